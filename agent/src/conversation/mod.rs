@@ -1,0 +1,197 @@
+//! The conversation loop: choose a tool, observe, repeat, answer.
+
+mod figures;
+mod heard;
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+pub(crate) use figures::Figures;
+pub(crate) use heard::Heard;
+
+use crate::agent::Work;
+use crate::model::{Message, Model, object_schema, one_of};
+use crate::soul::Role;
+use crate::tools::{self, CallError, Finding, TOOLS};
+use crate::{Failure, StepKind};
+
+const MAX_STEPS: usize = 6;
+const MAX_REPAIRS: usize = 2;
+const MAX_TOKENS: u32 = 160;
+/// Rules and schemas grow with a message, and no question needs more.
+const MAX_MESSAGE_CHARS: usize = 4000;
+
+/// How a conversation ended.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Ending {
+    Answered,
+    /// The owner is asked for a missing fact.
+    Asked,
+    /// There is no tool for it, or no data.
+    Declined,
+    /// With no model, the rules did not understand the message.
+    NotUnderstood,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Answer {
+    /// What the owner reads.
+    pub text: String,
+    pub ending: Ending,
+    /// The last tool that ran, with its arguments as it understood them.
+    pub tool: Option<String>,
+    pub args: Value,
+    /// The fact that the owner is asked for.
+    pub asks: Option<String>,
+}
+
+impl Answer {
+    /// The first figure in the answer that is neither in `message` nor in a tool's result.
+    #[doc(hidden)]
+    pub fn invented_figure(&self, message: &str, steps: &[crate::Step]) -> Option<String> {
+        let mut known = Figures::in_text(message);
+        steps.iter().filter(|step| step.kind == StepKind::Tool).for_each(|step| known.add(&step.text));
+        known.first_invented(&self.text)
+    }
+
+    /// Whether the answer gives this figure, however it is grouped.
+    #[doc(hidden)]
+    pub fn states(&self, figure: rust_decimal::Decimal) -> bool {
+        Figures::in_text(&self.text).contains(figure)
+    }
+
+    fn not_understood(text: String) -> Self {
+        Self { text, ending: Ending::NotUnderstood, tool: None, args: json!({}), asks: None }
+    }
+}
+
+struct Conversation<'w, 'a> {
+    heard: Heard,
+    work: &'w mut Work<'a>,
+    findings: Vec<(&'static str, Finding)>,
+}
+
+pub(crate) async fn converse(message: &str, work: &mut Work<'_>) -> Result<Answer, Failure> {
+    if message.chars().count() > MAX_MESSAGE_CHARS {
+        return Ok(Answer::not_understood("That message is too long for me. Please ask one short question.".into()));
+    }
+    let mut conversation = Conversation { heard: Heard::new(message), work, findings: Vec::new() };
+    if let Some((tool, args)) = tools::by_rule(&conversation.heard) {
+        conversation.work.note(StepKind::Rule, format!("every word was understood as a request for {tool}"));
+        return match conversation.call(tool, args).await {
+            Ok(()) => Ok(conversation.conclude(None)),
+            Err(CallError::Bad(problem)) => Ok(Answer::not_understood(format!("I cannot work that out: {problem}."))),
+            Err(CallError::Failed(failure)) => Err(failure),
+        };
+    }
+    match conversation.work.model() {
+        Some(model) => conversation.led_by(model).await,
+        None => Ok(Answer::not_understood(format!(
+            "Without a model I understand only plainly worded questions. {}",
+            tools::offer()
+        ))),
+    }
+}
+
+impl Conversation<'_, '_> {
+    async fn led_by(mut self, model: &Model) -> Result<Answer, Failure> {
+        let mut turns = vec![Message::User(self.heard.message.clone())];
+        let mut calls_made: Vec<Map<String, Value>> = Vec::new();
+        let mut repairs = 0;
+        for _ in 0..MAX_STEPS {
+            let role = if self.findings.is_empty() { Role::Choosing } else { Role::Answering };
+            let reply: Map<String, Value> =
+                match self.work.consult(model, role, &turns, self.schema(), MAX_TOKENS).await {
+                    Err(failure) if role == Role::Answering && !failure.is_setup() => {
+                        return Ok(self.fall_back(&failure.to_string()));
+                    }
+                    other => other?,
+                };
+            if let (Role::Answering, Some(phrasing)) = (role, reply.get("answer").and_then(Value::as_str)) {
+                return Ok(self.phrased(phrasing));
+            }
+            if role == Role::Answering
+                && (calls_made.contains(&reply) || reply.get("tool") == Some(&tools::DECLINE.into()))
+            {
+                return Ok(self.fall_back("the model had a result and did not answer from it"));
+            }
+            let mut args = reply.clone();
+            let tool = args.shift_remove("tool").unwrap_or_default();
+            let observation = match (self.call(tool.as_str().unwrap_or(""), args.into()).await, self.findings.last()) {
+                (Ok(()), Some((_, finding))) if finding.ending == Ending::Answered => {
+                    format!("Result: {}", finding.text)
+                }
+                (Ok(()), _) => return Ok(self.conclude(None)),
+                (Err(CallError::Failed(failure)), _) => return Err(failure),
+                (Err(CallError::Bad(problem)), Some(_)) if repairs == MAX_REPAIRS => {
+                    return Ok(self.fall_back(&problem));
+                }
+                (Err(CallError::Bad(problem)), None) if repairs == MAX_REPAIRS => {
+                    return Err(Failure::BadCalls(problem));
+                }
+                (Err(CallError::Bad(problem)), _) => {
+                    repairs += 1;
+                    self.work.note(StepKind::Repair, &problem);
+                    format!("Error: {problem}")
+                }
+            };
+            turns.extend([Message::Assistant(Value::from(reply.clone()).to_string()), Message::User(observation)]);
+            calls_made.push(reply);
+        }
+        Err(Failure::TooManySteps)
+    }
+
+    /// A call to any tool; or an answer, once there is a result to answer from.
+    fn schema(&self) -> Value {
+        let answer = (!self.findings.is_empty()).then(|| object_schema([("answer", json!({"type": "string"}))]));
+        let calls = TOOLS.iter().map(|tool| {
+            object_schema([("tool", one_of([tool.name()]))].into_iter().chain(tool.parameters(&self.heard)))
+        });
+        json!({"anyOf": answer.into_iter().chain(calls).collect::<Vec<_>>()})
+    }
+
+    async fn call(&mut self, name: &str, args: Value) -> Result<(), CallError> {
+        let tool = tools::named(name)?;
+        let finding = tool.run(args, &self.heard, self.work).await?;
+        self.work.note(StepKind::Tool, format!("{}: {}", tool.name(), finding.in_full()));
+        self.heard.figures.add(&finding.text);
+        self.findings.push((tool.name(), finding));
+        Ok(())
+    }
+
+    /// Takes the model's words only if they invent no figure and give one that a tool found.
+    fn phrased(self, phrasing: &str) -> Answer {
+        if let Some(figure) = self.heard.figures.first_invented(phrasing) {
+            return self.fall_back(&format!("the model's answer invented {figure}"));
+        }
+        let stated = Figures::in_text(phrasing);
+        if !self.findings.iter().any(|(_, finding)| finding.key_figures.iter().any(|figure| stated.contains(*figure))) {
+            return self.fall_back("the model's answer left out the result");
+        }
+        self.conclude(Some(phrasing.trim()))
+    }
+
+    fn fall_back(self, reason: &str) -> Answer {
+        self.work.note(StepKind::Guard, format!("{reason}; the owner gets the tool's own wording"));
+        self.conclude(None)
+    }
+
+    /// The tools' own wording always follows the model's: a real figure can still be put in the
+    /// wrong sentence, and the owner must be able to see that.
+    fn conclude(mut self, phrasing: Option<&str>) -> Answer {
+        let workings: Vec<String> = self.findings.iter().map(|(_, finding)| finding.in_full()).collect();
+        let text = match phrasing.filter(|phrasing| !workings.iter().any(|working| working.contains(phrasing))) {
+            Some(phrasing) => format!("{phrasing}\nWorking: {}", workings.join("\n")),
+            None => workings.join("\n"),
+        };
+        match self.findings.pop() {
+            Some((tool, last)) => {
+                Answer { text, ending: last.ending, tool: Some(tool.into()), args: last.args, asks: last.asks }
+            }
+            None => Answer::not_understood(text),
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! An invoice or note, as the books or the portal record it.
+
+use std::sync::Arc;
+
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+use super::{Gstin, Heads};
+use crate::money::Money;
+
+/// Named from the supplier's side, as the portal names them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    #[default]
+    Invoice,
+    DebitNote,
+    CreditNote,
+}
+
+/// Amounts are positive on every kind; a credit note's are subtracted when totalling.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(from = "Written")]
+pub struct Document {
+    pub gstin: Option<Gstin>,
+    pub name: Option<Arc<str>>,
+    pub kind: Kind,
+    /// As its file spells it.
+    pub number: Option<Box<str>>,
+    pub date: Option<Date>,
+    pub taxable: Option<Money>,
+    pub total: Option<Money>,
+    #[serde(flatten)]
+    pub tax: Heads,
+}
+
+/// The flat form in JSON. `flatten` would let a misspelt key through.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Written {
+    gstin: Option<Gstin>,
+    name: Option<Arc<str>>,
+    kind: Kind,
+    number: Option<Box<str>>,
+    date: Option<Date>,
+    taxable: Option<Money>,
+    total: Option<Money>,
+    igst: Money,
+    cgst: Money,
+    sgst: Money,
+    cess: Money,
+}
+
+impl From<Written> for Document {
+    fn from(written: Written) -> Self {
+        let Written { gstin, name, kind, number, date, taxable, total, igst, cgst, sgst, cess } = written;
+        Self { gstin, name, kind, number, date, taxable, total, tax: Heads { igst, cgst, sgst, cess } }
+    }
+}
+
+/// The calendar year in which the April-to-March year holding `date` began.
+pub fn financial_year(date: Date) -> i16 {
+    date.year() - i16::from(date.month() < 4)
+}

@@ -1,0 +1,9 @@
+//! GST as pure values: registration numbers, tax heads and the documents that carry them.
+
+mod document;
+mod gstin;
+mod tax;
+
+pub use document::{Document, Kind, financial_year};
+pub use gstin::Gstin;
+pub use tax::{Heads, Supply, Tax, TaxOrder};

@@ -1,0 +1,144 @@
+//! Dates as people and spreadsheets write them.
+
+use jiff::ToSpan;
+use jiff::civil::{Date, date};
+
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+/// Excel's day numbers for 2000 to 2099; any other bare number is not taken for a date.
+const SERIALS: std::ops::RangeInclusive<i32> = 36_526..=73_050;
+
+/// Which number comes first in `03/04/2026`. India writes the day first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum DateOrder {
+    #[default]
+    DayFirst,
+    MonthFirst,
+}
+
+impl DateOrder {
+    /// Day first, unless some date can only be month first and none can only be day first.
+    pub(super) fn of<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
+        let mut order = Self::DayFirst;
+        for text in texts {
+            match (parse_date(text, Self::DayFirst), parse_date(text, Self::MonthFirst)) {
+                (Some(_), None) => return Self::DayFirst,
+                (None, Some(_)) => order = Self::MonthFirst,
+                _ => {}
+            }
+        }
+        order
+    }
+}
+
+/// Reads `2026-04-03`, `3/4/26`, `03-Apr-2026`, `April 3rd, 2026`, `20260403` and Excel's day
+/// numbers, with or without a time of day after them.
+pub(super) fn parse_date(text: &str, order: DateOrder) -> Option<Date> {
+    let mut parts =
+        text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|part| !part.is_empty() && !is_weekday(part));
+    let first = parts.next()?;
+    let (year, month, day) = match (parts.next(), parts.next()) {
+        (Some(second), Some(third)) => {
+            let third = third.split('T').next()?;
+            match (first.len(), month_named(first), month_named(second)) {
+                (_, Some(month), _) => (year(third)?, month, day(second)?),
+                (4, None, named) if first.parse::<i16>().is_ok() => {
+                    (year(first)?, named.or_else(|| second.parse().ok())?, day(third)?)
+                }
+                (_, None, Some(month)) => (year(third)?, month, day(first)?),
+                _ if order == DateOrder::DayFirst => (year(third)?, second.parse().ok()?, day(first)?),
+                _ => (year(third)?, first.parse().ok()?, day(second)?),
+            }
+        }
+        (None, _) if first.len() == 8 => (year(&first[..4])?, first[4..6].parse().ok()?, day(&first[6..])?),
+        _ => {
+            let serial: i32 = first.parse().ok().filter(|serial| SERIALS.contains(serial))?;
+            return date(1899, 12, 30).checked_add(serial.days()).ok();
+        }
+    };
+    Date::new(year, month, day).ok()
+}
+
+fn year(text: &str) -> Option<i16> {
+    let year: i16 = text.parse().ok()?;
+    match text.len() {
+        2 => Some(2000 + year),
+        4 => (1990..2100).contains(&year).then_some(year),
+        _ => None,
+    }
+}
+
+fn day(text: &str) -> Option<i8> {
+    ["st", "nd", "rd", "th"].iter().find_map(|ending| text.strip_suffix(ending)).unwrap_or(text).parse().ok()
+}
+
+fn begins(word: &str, text: &str) -> bool {
+    text.len() >= 3 && word.get(..text.len()).is_some_and(|start| start.eq_ignore_ascii_case(text))
+}
+
+pub(crate) fn month_named(text: &str) -> Option<i8> {
+    MONTHS.iter().zip(1..).find(|(name, _)| begins(name, text)).map(|(_, month)| month)
+}
+
+fn is_weekday(text: &str) -> bool {
+    let days = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+    text.starts_with(char::is_alphabetic) && days.iter().any(|name| begins(name, text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    #[test]
+    fn reads_the_usual_spellings() {
+        for text in [
+            "2026-04-03",
+            "3/4/26",
+            "03.04.2026",
+            "03-Apr-2026",
+            "3-APR-26",
+            "April 3rd, 2026",
+            "Fri, 3 April 2026",
+            "20260403",
+            "46115",
+            "46115.5",
+            "2026-04-03T10:00:00",
+            "03/04/2026 10:00",
+        ] {
+            assert_eq!(parse_date(text, DateOrder::DayFirst), Some(date(2026, 4, 3)), "{text}");
+        }
+        for text in ["", "31/04/2026", "412", "Apr-2026", "3/4/202", "Total"] {
+            assert_eq!(parse_date(text, DateOrder::DayFirst), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn the_whole_column_decides_the_order() {
+        assert_eq!(DateOrder::of(["4/3/2026", "4/25/2026"].into_iter()), DateOrder::MonthFirst);
+        assert_eq!(DateOrder::of(["4/25/2026", "25/4/2026"].into_iter()), DateOrder::DayFirst);
+    }
+
+    proptest! {
+        #![proptest_config(crate::money::seeded())]
+
+        #[test]
+        fn every_format_reads_back(days in 0..9000i32, format in prop::sample::select(vec!["%F", "%d/%m/%y", "%d-%b-%Y", "%B %-d, %Y"])) {
+            let day = date(2017, 7, 1) + days.days();
+            prop_assert_eq!(parse_date(&day.strftime(format).to_string(), DateOrder::DayFirst), Some(day));
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! Files to values. A file as people really save it reads like a clean one, or is refused by cause.
+
+mod dates;
+mod rates;
+mod table;
+mod text;
+
+use std::path::{Path, PathBuf};
+
+pub use rates::read_rates;
+pub use table::{Row, heading_key, read_csv};
+pub use text::read_text;
+
+/// What is wrong with a file, where, and what to do about it.
+#[derive(Clone, Debug, PartialEq, thiserror::Error, serde::Serialize)]
+#[error("{}{}: {problem}", file.display(), row.map(|row| format!(", row {row}")).unwrap_or_default())]
+pub struct FileError {
+    pub file: PathBuf,
+    pub row: Option<usize>,
+    pub problem: String,
+}
+
+impl FileError {
+    pub fn new(file: &Path, problem: impl ToString) -> Self {
+        Self { file: file.into(), row: None, problem: problem.to_string() }
+    }
+
+    pub fn at(file: &Path, row: usize, problem: impl ToString) -> Self {
+        Self { row: Some(row), ..Self::new(file, problem) }
+    }
+}

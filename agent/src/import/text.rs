@@ -1,0 +1,84 @@
+//! Reads a text file in whichever encoding its program saved it.
+
+use std::io::Read;
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+use super::FileError;
+
+/// Refuses a file over `limit_mb` megabytes without reading it.
+pub fn read_text(path: &Path, limit_mb: u64) -> Result<String, FileError> {
+    decode(read_bytes(path, limit_mb)?).map_err(|problem| FileError::new(path, problem))
+}
+
+pub(super) fn read_bytes(path: &Path, limit_mb: u64) -> Result<Vec<u8>, FileError> {
+    let unreadable = |error: std::io::Error| FileError::new(path, format!("cannot be read: {error}"));
+    let too_large = || FileError::new(path, format!("is over the limit of {limit_mb} MB; split it into smaller files"));
+    let file = std::fs::File::open(path).map_err(unreadable)?;
+    let (size, limit) = (file.metadata().map_err(unreadable)?.len(), limit_mb << 20);
+    if size > limit {
+        return Err(too_large());
+    }
+    // A pipe states no size, so the limit is enforced on what is read as well.
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    file.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+}
+
+pub(super) fn decode(mut bytes: Vec<u8>) -> Result<String, &'static str> {
+    const NOT_TEXT: &str = "is not a text file; save it as UTF-8 text";
+    let (marked, mark_length) =
+        Encoding::for_bom(&bytes).map_or((None, 0), |(encoding, length)| (Some(encoding), length));
+    bytes.drain(..mark_length);
+    let wide = marked.filter(|encoding| *encoding != UTF_8).or(match bytes.as_slice() {
+        [1..=255, 0, _, 0, ..] => Some(UTF_16LE),
+        [0, 1..=255, 0, _, ..] => Some(UTF_16BE),
+        _ => None,
+    });
+    let mut text = match wide {
+        Some(encoding) => {
+            encoding.decode_without_bom_handling_and_without_replacement(&bytes).ok_or(NOT_TEXT)?.into_owned()
+        }
+        None => String::from_utf8(bytes).or_else(|error| from_windows(error.as_bytes()))?,
+    };
+    // Old DOS tools end a file with Ctrl-Z.
+    text.truncate(text.trim_end_matches(['\u{1a}', '\0']).len());
+    if text.contains('\0') { Err(NOT_TEXT) } else { Ok(text) }
+}
+
+/// Excel's "CSV" on Windows. A file that is UTF-8 in part is damaged, and would be garbled here.
+fn from_windows(bytes: &[u8]) -> Result<String, &'static str> {
+    if !bytes.contains(&0) && bytes.utf8_chunks().any(|chunk| chunk.valid().chars().any(|c| c.len_utf8() > 2)) {
+        return Err("mixes UTF-8 with another encoding; save it again as UTF-8");
+    }
+    Ok(WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_the_usual_encodings() {
+        let wide: Vec<u8> = "Café".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for bytes in [
+            b"Caf\xc3\xa9".to_vec(),
+            b"\xef\xbb\xbfCaf\xc3\xa9".to_vec(),
+            b"Caf\xe9".to_vec(),
+            [&[0xff, 0xfe], &wide[..]].concat(),
+            wide,
+        ] {
+            assert_eq!(decode(bytes).as_deref(), Ok("Café"));
+        }
+    }
+
+    #[test]
+    fn refuses_binary_damaged_and_oversized_files() {
+        assert!(decode(b"PK\x03\x04\x14\0\x06\0ab".to_vec()).unwrap_err().contains("not a text file"));
+        assert!(decode(["₹5 ".as_bytes(), b"\xe9"].concat()).unwrap_err().contains("mixes"));
+        let file = tempfile::NamedTempFile::new().unwrap();
+        file.as_file().set_len(2 << 20).unwrap();
+        assert!(read_text(file.path(), 1).unwrap_err().problem.contains("limit of 1 MB"));
+    }
+}

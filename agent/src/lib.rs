@@ -1,0 +1,42 @@
+//! Munshi's agent: the model decides and phrases, tools compute.
+//!
+//! [`Agent`] answers the owner's questions under a [`Soul`], with a [`model::Model`] or by rules
+//! alone. This crate knows nothing of cases, scores or variants.
+//!
+//! Modules hidden from this documentation serve the `munshi` binary and the benchmarks. They are
+//! not a stable interface.
+
+mod agent;
+mod conversation;
+#[doc(hidden)]
+pub mod gst;
+#[doc(hidden)]
+pub mod import;
+#[doc(hidden)]
+pub mod matching;
+pub mod model;
+#[doc(hidden)]
+pub mod money;
+mod soul;
+mod specialists;
+#[doc(hidden)]
+pub mod sqlite;
+mod tools;
+mod trace;
+#[doc(hidden)]
+pub mod trade;
+#[doc(hidden)]
+pub mod words;
+
+pub use agent::{Agent, Failure};
+pub use conversation::{Answer, Ending};
+pub use soul::{Section, Soul};
+pub use specialists::{Classification, Confidence, Judgment, PairVerdict};
+pub use trace::{Step, StepKind, Traced};
+
+/// The SHA-256 of `bytes` in hex: the one fingerprint used for prompts, cases and files.
+#[doc(hidden)]
+pub fn fingerprint(bytes: impl AsRef<[u8]>) -> String {
+    use sha2::Digest;
+    format!("{:x}", sha2::Sha256::digest(bytes))
+}

@@ -1,0 +1,81 @@
+//! Stored replies, so that an unchanged or interrupted run costs nothing to repeat.
+
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use rusqlite::{Connection, OptionalExtension};
+use sha2::{Digest, Sha256};
+
+use super::{Identity, ModelError, Reply};
+
+const MIGRATIONS: [&str; 1] =
+    ["CREATE TABLE replies (key BLOB PRIMARY KEY, text TEXT NOT NULL, cut_off INTEGER NOT NULL) WITHOUT ROWID"];
+const TURNSTILES: usize = 4096;
+
+pub(super) type Key = [u8; 32];
+
+/// Replies by model digest, server version, whole request and repeat number. Requests themselves
+/// are not stored.
+pub struct Cache {
+    connection: Mutex<Connection>,
+    turnstiles: Vec<tokio::sync::Mutex<()>>,
+}
+
+pub(super) fn key(identity: &Identity, body: &str, repeat: u32) -> Key {
+    let mut hasher = Sha256::new();
+    for part in [&identity.digest, &identity.server_version, body, &repeat.to_string()] {
+        hasher.update(part);
+        hasher.update([0]);
+    }
+    hasher.finalize().into()
+}
+
+fn failed(error: impl ToString) -> ModelError {
+    ModelError::Cache(error.to_string())
+}
+
+impl Cache {
+    /// Opens the cache at `path`, making it if need be.
+    pub fn open(path: &Path) -> Result<Self, ModelError> {
+        let connection = crate::sqlite::open(path, &MIGRATIONS).map_err(failed)?;
+        // With a write-ahead log a killed process loses nothing, and no reply waits for the disk.
+        // The switch fails while another command is making the same one, which is as good.
+        let _ = connection.pragma_update(None, "journal_mode", "WAL");
+        connection.pragma_update(None, "synchronous", "NORMAL").map_err(failed)?;
+        Ok(Self::over(connection))
+    }
+
+    /// A cache that lasts as long as the process.
+    pub fn in_memory() -> Result<Self, ModelError> {
+        let connection = Connection::open_in_memory().map_err(failed)?;
+        connection.execute_batch(&MIGRATIONS.join(";")).map_err(failed)?;
+        Ok(Self::over(connection))
+    }
+
+    fn over(connection: Connection) -> Self {
+        let turnstiles = (0..TURNSTILES).map(|_| tokio::sync::Mutex::new(())).collect();
+        Self { connection: Mutex::new(connection), turnstiles }
+    }
+
+    /// Makes identical requests wait for one another, so that only the first is sent.
+    pub(super) async fn turn_for(&self, key: &Key) -> tokio::sync::MutexGuard<'_, ()> {
+        self.turnstiles[usize::from(u16::from_le_bytes([key[0], key[1]])) % TURNSTILES].lock().await
+    }
+
+    pub(super) fn get(&self, key: &Key) -> Result<Option<Reply>, ModelError> {
+        let connection = self.connection();
+        let mut select =
+            connection.prepare_cached("SELECT text, cut_off FROM replies WHERE key = ?").map_err(failed)?;
+        select.query_row([key], |row| Ok(Reply { text: row.get(0)?, cut_off: row.get(1)? })).optional().map_err(failed)
+    }
+
+    pub(super) fn put(&self, key: &Key, reply: &Reply) -> Result<(), ModelError> {
+        let connection = self.connection();
+        let mut insert = connection.prepare_cached("INSERT OR IGNORE INTO replies VALUES (?, ?, ?)").map_err(failed)?;
+        insert.execute((key, &reply.text, reply.cut_off)).map(drop).map_err(failed)
+    }
+
+    fn connection(&self) -> MutexGuard<'_, Connection> {
+        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

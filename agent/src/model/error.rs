@@ -1,0 +1,39 @@
+//! Ways in which the set-up can fail. None is ever the model's wrong answer, and none is cached.
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ModelError {
+    #[error("{url:?} is not a server address ({reason}); write it like http://127.0.0.1:11434")]
+    BadUrl { url: String, reason: String },
+    #[error("{0} is not on this machine (loopback), so nothing is sent to it; pass --allow-remote if you mean it")]
+    NotLoopback(String),
+    #[error("{0} runs in a cloud, which would take your data off this machine; choose a local model")]
+    CloudModel(String),
+    #[error("the server has no model {name}; run `ollama pull {name}`, or pass --model (installed: {installed})")]
+    NotInstalled { name: String, installed: String },
+    #[error("Ollama {0} silently cuts a long prompt; upgrade to 0.12.6 or later")]
+    OldServer(String),
+    #[error("cannot reach a model server at {url} ({reason}); start `ollama serve`, pass --url, or use --model none")]
+    Unreachable { url: String, reason: String },
+    #[error("timed out: the model server gave no reply in {0} s; raise --timeout or lower --jobs")]
+    TimedOut(u64),
+    #[error("the request is too large for the model's context; raise --context or shorten the prompt")]
+    Overflow,
+    #[error("the model server answered {status}: {message}")]
+    Refused { status: u16, message: String },
+    #[error("the server's reply is not one that Ollama gives: {0}")]
+    Garbled(String),
+    #[error("not sent, since the model server keeps failing; its last failure was: {0}")]
+    BreakerOpen(Box<ModelError>),
+    #[error("the budget of model calls is spent")]
+    BudgetSpent,
+    #[error("the reply cache failed ({0}); it is safe to delete, or pass --no-cache")]
+    Cache(String),
+}
+
+impl ModelError {
+    /// Whether the same request might work in a moment. A time-out has had its chance.
+    pub(super) fn may_pass(&self) -> bool {
+        matches!(self, Self::Unreachable { .. } | Self::Refused { status: 429 | 500.., .. })
+    }
+}

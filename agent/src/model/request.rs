@@ -1,0 +1,56 @@
+//! Requests and replies, in terms that no particular server dictates.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Message {
+    System(String),
+    User(String),
+    Assistant(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub messages: Vec<Message>,
+    pub schema: Option<Value>,
+    pub max_tokens: u32,
+    pub temperature: f32,
+    pub seed: u32,
+}
+
+impl Request {
+    /// As repeatable as the server allows.
+    pub fn new(messages: Vec<Message>, max_tokens: u32) -> Self {
+        Self { messages, schema: None, max_tokens, temperature: 0.0, seed: 0 }
+    }
+
+    pub fn with_schema(self, schema: Value) -> Self {
+        Self { schema: Some(schema), ..self }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    pub text: String,
+    /// The model ran out of tokens, or was stopped for repeating itself.
+    pub cut_off: bool,
+}
+
+/// The schema of an object with exactly these fields, which the model writes in this order.
+pub fn object_schema<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
+    let properties: Map<String, Value> = fields.into_iter().map(|(name, schema)| (name.to_owned(), schema)).collect();
+    let required: Vec<&String> = properties.keys().collect();
+    json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+}
+
+/// The schema of a string that must be one of `choices`.
+pub fn one_of<T: ToString>(choices: impl IntoIterator<Item = T>) -> Value {
+    let mut distinct: Vec<String> = Vec::new();
+    for choice in choices.into_iter().map(|choice| choice.to_string()) {
+        if !distinct.contains(&choice) {
+            distinct.push(choice);
+        }
+    }
+    json!({"type": "string", "enum": distinct})
+}

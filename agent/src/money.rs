@@ -1,0 +1,290 @@
+//! Rupee amounts: exact from the file's text to the screen.
+
+use std::fmt;
+use std::iter::Sum;
+use std::ops::{Add, AddAssign, Neg, Sub};
+use std::str::FromStr;
+
+use rust_decimal::{Decimal, RoundingStrategy};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// Far above any real amount, and low enough that no sum or product of two figures overflows.
+const MAX_WHOLE_DIGITS: usize = 13;
+/// Spreadsheets write binary noise this far out; later digits cannot move a paisa.
+const MAX_DECIMALS: usize = 14;
+
+/// An amount in rupees, always a whole number of paise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Money(Decimal);
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("{0:?} is not an amount; write it like 125000.50 or 1,25,000.50")]
+pub struct NotAnAmount(pub String);
+
+impl Money {
+    pub const ZERO: Self = Self(Decimal::from_parts(0, 0, 0, false, 2));
+
+    /// Rounds half up to the paisa.
+    pub fn round(value: Decimal) -> Self {
+        Self(round_half_up(value, 2))
+    }
+
+    pub fn from_paise(paise: i64) -> Self {
+        Self(Decimal::new(paise, 2))
+    }
+
+    pub fn decimal(self) -> Decimal {
+        self.0
+    }
+
+    pub fn paise(self) -> i128 {
+        self.0.mantissa()
+    }
+
+    pub fn abs(self) -> Self {
+        Self(self.0.abs())
+    }
+
+    pub fn is_zero(self) -> bool {
+        self.0.is_zero()
+    }
+
+    /// For people: `₹1,25,000.50`. `Display` gives the plain form that programs read.
+    pub fn rupees(self) -> String {
+        let sign = if self < Self::ZERO { "-" } else { "" };
+        format!("{sign}₹{}", grouped(self.0.abs(), Grouping::Indian))
+    }
+
+    /// `Decimal` forgets the scale of a zero and can keep its sign.
+    fn exact(value: Decimal) -> Self {
+        if value.is_zero() { Self::ZERO } else { Self(value) }
+    }
+}
+
+/// `round_dp` alone rounds half to even, which tax law does not.
+pub(crate) fn round_half_up(value: Decimal, places: u32) -> Decimal {
+    let mut rounded = value.round_dp_with_strategy(places, RoundingStrategy::MidpointAwayFromZero);
+    rounded.rescale(places);
+    if rounded.is_zero() {
+        rounded.set_sign_positive(true);
+    }
+    rounded
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Grouping {
+    Indian,
+    Western,
+}
+
+/// Writes a number that is not negative with its digits grouped.
+pub(crate) fn grouped(value: Decimal, grouping: Grouping) -> String {
+    let text = value.to_string();
+    let (whole, fraction) = text.split_at(text.find('.').unwrap_or(text.len()));
+    let step = if grouping == Grouping::Indian { 2 } else { 3 };
+    let mut out = String::new();
+    for (index, digit) in whole.chars().enumerate() {
+        let left = whole.len() - index;
+        if index > 0 && left >= 3 && (left - 3) % step == 0 {
+            out.push(',');
+        }
+        out.push(digit);
+    }
+    out + fraction
+}
+
+/// Reads unsigned digits with an optional point. Commas must sit where Indian or Western grouping
+/// puts them, so that a decimal comma (`12,50`) is refused and not read as 1250.
+pub fn parse_decimal(text: &str) -> Option<Decimal> {
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    if whole.is_empty() && fraction.is_empty() || whole.contains(',') && !is_grouped(whole) {
+        return None;
+    }
+    let mut mantissa: i128 = 0;
+    let mut digits = 0;
+    for byte in whole.bytes().filter(|byte| *byte != b',') {
+        mantissa = mantissa * 10 + i128::from(char::from(byte).to_digit(10)?);
+        digits += usize::from(mantissa > 0);
+        if digits > MAX_WHOLE_DIGITS {
+            return None;
+        }
+    }
+    let mut scale = 0;
+    for (index, byte) in fraction.bytes().enumerate() {
+        let digit = char::from(byte).to_digit(10)?;
+        if index < MAX_DECIMALS {
+            mantissa = mantissa * 10 + i128::from(digit);
+            scale += 1;
+        }
+    }
+    Decimal::try_from_i128_with_scale(mantissa, scale).ok()
+}
+
+fn is_grouped(whole: &str) -> bool {
+    let sizes: Vec<usize> = whole.split(',').map(str::len).collect();
+    let [first, middle @ .., 3] = sizes.as_slice() else {
+        return false;
+    };
+    let fits = |step: usize| (1..=3).contains(first) && middle.iter().all(|size| *size == step);
+    !whole.starts_with('0') && (fits(2) || fits(3))
+}
+
+impl FromStr for Money {
+    type Err = NotAnAmount;
+
+    /// Takes the spellings of invoices and ledgers: `₹1,25,000`, `Rs. 450/-`, `(90.00)`, `90-`.
+    fn from_str(text: &str) -> Result<Self, NotAnAmount> {
+        if let Some(plain) = parse_decimal(text) {
+            return Ok(Self::round(plain));
+        }
+        let mut rest = text.trim();
+        rest = rest.strip_suffix("/-").unwrap_or(rest);
+        let mut minus_signs = 0;
+        for _ in 0..2 {
+            let signed = rest
+                .strip_prefix('(')
+                .and_then(|inner| inner.strip_suffix(')'))
+                .or_else(|| rest.strip_prefix(['-', '−']))
+                .or_else(|| rest.strip_prefix("(-)"))
+                .or_else(|| rest.strip_suffix('-'));
+            minus_signs += usize::from(signed.is_some());
+            rest = without_rupee_mark(signed.unwrap_or(rest).trim());
+        }
+        match parse_decimal(rest.strip_prefix('+').unwrap_or(rest)) {
+            Some(value) if minus_signs == 0 => Ok(Self::round(value)),
+            Some(value) if minus_signs == 1 => Ok(-Self::round(value)),
+            _ => Err(NotAnAmount(text.to_owned())),
+        }
+    }
+}
+
+fn without_rupee_mark(text: &str) -> &str {
+    const MARKS: [&str; 7] = ["₹", "Rs.", "Rs", "RS.", "rs.", "rs", "INR"];
+    let bare = MARKS.iter().find_map(|mark| text.strip_prefix(mark).or_else(|| text.strip_suffix(mark)));
+    bare.unwrap_or(text).trim()
+}
+
+impl Default for Money {
+    fn default() -> Self {
+        Self::ZERO
+    }
+}
+
+impl fmt::Display for Money {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl Add for Money {
+    type Output = Self;
+    fn add(self, other: Self) -> Self {
+        Self::exact(self.0 + other.0)
+    }
+}
+
+impl AddAssign for Money {
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+impl Sub for Money {
+    type Output = Self;
+    fn sub(self, other: Self) -> Self {
+        Self::exact(self.0 - other.0)
+    }
+}
+
+impl Neg for Money {
+    type Output = Self;
+    fn neg(self) -> Self {
+        Self::exact(-self.0)
+    }
+}
+
+impl Sum for Money {
+    fn sum<I: Iterator<Item = Self>>(amounts: I) -> Self {
+        amounts.fold(Self::ZERO, Add::add)
+    }
+}
+
+impl Serialize for Money {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Money {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}
+
+/// The same inputs on every run, so that a failing property fails again.
+#[cfg(test)]
+pub(crate) fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(2017),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    #[test]
+    fn reads_the_usual_spellings() {
+        for (text, plain) in [
+            ("47,500", "47500.00"),
+            ("₹ 1,25,000.5", "125000.50"),
+            ("1,250,000.00", "1250000.00"),
+            ("Rs. 450/-", "450.00"),
+            ("(90.00)", "-90.00"),
+            ("-₹90", "-90.00"),
+            ("₹-90", "-90.00"),
+            ("90-", "-90.00"),
+            ("-0", "0.00"),
+            ("0.125", "0.13"),
+            ("520.9499999999999318", "520.95"),
+        ] {
+            assert_eq!(text.parse::<Money>().unwrap().to_string(), plain, "{text}");
+        }
+    }
+
+    #[test]
+    fn refuses_what_it_might_misread() {
+        for text in ["", ".", "12,50", "1.250,00", "0,125", "1,2,345", "--5", "1e5", "12a", "99999999999999"] {
+            assert!(text.parse::<Money>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn groups_in_lakhs_and_crores() {
+        for (paise, shown) in [(5, "₹0.05"), (855_000, "₹8,550.00"), (-1_234_567_890, "-₹1,23,45,678.90")] {
+            assert_eq!(Money::from_paise(paise).rupees(), shown);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn what_is_shown_reads_back(paise in -99_999_999_999_999i64..99_999_999_999_999) {
+            let money = Money::from_paise(paise);
+            prop_assert_eq!(money.rupees().parse(), Ok(money));
+            prop_assert_eq!(money.to_string().parse(), Ok(money));
+            prop_assert_eq!((money - money).to_string(), "0.00");
+        }
+
+        #[test]
+        fn whatever_parses_has_two_decimals(text in "[-0-9,.₹() Rs/]{0,24}") {
+            if let Ok(money) = text.parse::<Money>() {
+                prop_assert_eq!(money.decimal().scale(), 2);
+            }
+        }
+    }
+}

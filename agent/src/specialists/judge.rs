@@ -1,0 +1,63 @@
+//! Says whether two entries are one document. The model's verdict is only ever advice.
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::Confidence;
+use crate::agent::Work;
+use crate::conversation::Figures;
+use crate::gst::Document;
+use crate::matching::{Assessment, Class, Thresholds};
+use crate::model::{Message, Model, object_schema, one_of};
+use crate::soul::Role;
+use crate::{Failure, StepKind};
+
+const MAX_REASONING_CHARS: u32 = 140;
+const MAX_TOKENS: u32 = 120;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PairVerdict {
+    Same,
+    Different,
+    Unsure,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Judgment {
+    pub verdict: PairVerdict,
+    pub confidence: Confidence,
+    pub reasoning: String,
+}
+
+pub(crate) async fn judge(books: &Document, portal: &Document, work: &mut Work<'_>) -> Result<Judgment, Failure> {
+    let pair = Assessment::of(books, portal, &Thresholds::default());
+    let signals = pair.explain(books, portal).join(" ");
+    let (verdict, confidence) = match (pair.class, work.model()) {
+        (Class::Match, _) => (PairVerdict::Same, Confidence::High),
+        (Class::None, _) => (PairVerdict::Different, Confidence::High),
+        (Class::Ambiguous, None) => (PairVerdict::Unsure, Confidence::Low),
+        (Class::Ambiguous, Some(model)) => return advise(&signals, model, work).await,
+    };
+    work.note(StepKind::Rule, &signals);
+    Ok(Judgment { verdict, confidence, reasoning: signals })
+}
+
+/// The model's opinion of an ambiguous pair. It sees the signals in words, which is shorter than
+/// the two documents and spares it the arithmetic.
+pub(crate) async fn advise(signals: &str, model: &Model, work: &mut Work<'_>) -> Result<Judgment, Failure> {
+    work.note(StepKind::Request, signals);
+    let schema = object_schema([
+        ("verdict", one_of(["same", "different", "unsure"])),
+        ("confidence", one_of(["low", "medium", "high"])),
+        ("reasoning", json!({"type": "string", "maxLength": MAX_REASONING_CHARS})),
+    ]);
+    let mut judgment: Judgment =
+        work.consult(model, Role::Judging, &[Message::User(signals.into())], schema, MAX_TOKENS).await?;
+    if let Some(figure) = Figures::in_text(signals).first_invented(&judgment.reasoning) {
+        work.note(StepKind::Guard, format!("the reasoning invented {figure}, so the signals are shown in its place"));
+        judgment.reasoning = signals.into();
+    }
+    Ok(judgment)
+}

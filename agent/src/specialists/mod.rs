@@ -1,0 +1,19 @@
+//! Single model calls, each under the Charter and its own section, for what rules cannot settle.
+
+mod classify;
+mod judge;
+
+use serde::{Deserialize, Serialize};
+
+pub use classify::Classification;
+pub(crate) use classify::classify;
+pub(crate) use judge::judge;
+pub use judge::{Judgment, PairVerdict};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Confidence {
+    Low,
+    Medium,
+    High,
+}

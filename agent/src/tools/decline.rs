@@ -1,0 +1,31 @@
+//! Says plainly that there is no tool for a request. The wording is fixed, so it promises nothing.
+
+use serde_json::Value;
+
+use super::{DECLINE, Finding, Running, Tool, offer};
+use crate::agent::Work;
+use crate::conversation::Heard;
+
+pub(super) struct Decline;
+
+impl Tool for Decline {
+    fn name(&self) -> &'static str {
+        DECLINE
+    }
+
+    fn offer(&self) -> Option<&'static str> {
+        None
+    }
+
+    fn parameters(&self, _: &Heard) -> Vec<(&'static str, Value)> {
+        Vec::new()
+    }
+
+    fn by_rule(&self, _: &Heard) -> Option<Value> {
+        None
+    }
+
+    fn run<'a>(&'a self, _: Value, _: &'a Heard, _: &'a mut Work<'_>) -> Running<'a> {
+        Box::pin(async { Ok(Finding::refusal(format!("I can't do that: I have no tool for it. {}", offer()))) })
+    }
+}

@@ -1,0 +1,220 @@
+//! Reads cases from JSON Lines and CSV, reporting every bad row.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Component, Path, PathBuf};
+
+use jiff::civil::{Date, date};
+use munshi_agent::import::{FileError, heading_key, read_csv, read_text};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::{Case, Split, Tier, plain_text};
+use crate::Error;
+use crate::home::files_under;
+
+const LIMIT_MB: u64 = 200;
+const KEYS: [&str; 11] =
+    ["id", "task", "tier", "split", "group", "pinned", "source", "input", "expect", "as_of", "files"];
+/// The date of a case that gives none. Changing it would move scores.
+const DEFAULT_AS_OF: Date = date(2026, 12, 1);
+
+type Fields = Map<String, Value>;
+/// Each row's line, with its fields or what is wrong with it.
+type Rows = Vec<(usize, Result<Fields, String>)>;
+
+/// Reads the named files, and every `*.jsonl` and `*.csv` under the named folders.
+pub fn load_cases(paths: &[PathBuf]) -> Result<Vec<Case>, Error> {
+    load_with_warnings(paths).map(|(cases, _)| cases)
+}
+
+pub(crate) fn load_with_warnings(paths: &[PathBuf]) -> Result<(Vec<Case>, BTreeSet<String>), Error> {
+    let mut files = Vec::new();
+    for path in paths {
+        files.extend(if path.is_dir() { files_under(path, &["jsonl", "csv"])? } else { vec![path.clone()] });
+    }
+    let (mut cases, mut problems, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+    let mut first_seen: HashMap<String, (&Path, usize)> = HashMap::new();
+    for file in &files {
+        let text = read_text(file, LIMIT_MB)?;
+        let is_csv = file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
+        for (line, fields) in if is_csv { csv_rows(file, &text)? } else { json_rows(&text) } {
+            match fields.and_then(|fields| from_fields(fields, &mut warnings)) {
+                Ok(case) => match first_seen.insert(case.id.clone(), (file, line)) {
+                    Some((other, row)) => {
+                        let problem = format!(
+                            "the duplicate id {:?} is also at {}, row {row}; give each case its own",
+                            case.id,
+                            other.display()
+                        );
+                        problems.push(FileError::at(file, line, problem));
+                    }
+                    None => cases.push(case),
+                },
+                Err(problem) => problems.push(FileError::at(file, line, problem)),
+            }
+        }
+    }
+    if !problems.is_empty() {
+        return Err(Error::Input(problems));
+    }
+    if cases.is_empty() {
+        let places: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
+        return Err(Error::Usage(format!(
+            "there are no cases in {}; add some, or run `munshi init`",
+            places.join(", ")
+        )));
+    }
+    let mut splits = HashMap::new();
+    if let Some(case) = cases.iter().find(|case| *splits.entry(&case.group).or_insert(case.split) != case.split) {
+        warnings.push(format!("the group {:?} lies in two splits, which lets a search learn its own test", case.group));
+    }
+    Ok((cases, warnings.into_iter().collect()))
+}
+
+fn json_rows(text: &str) -> Rows {
+    let lines = text.lines().flat_map(|line| line.split('\r')).zip(1..).filter(|(line, _)| !line.trim().is_empty());
+    let parse = |line: &str| {
+        serde_json::from_str(line.trim_start_matches('\u{feff}'))
+            .map_err(|error| format!("not one JSON object on one line ({error})"))
+    };
+    lines.map(|(line, number)| (number, parse(line))).collect()
+}
+
+fn csv_rows(file: &Path, text: &str) -> Result<Rows, FileError> {
+    let rows = read_csv(file, text)?;
+    let Some(at) = rows.iter().position(|row| ["id", "input", "expect"].iter().all(|name| row.column(name).is_some()))
+    else {
+        return Err(FileError::new(file, "needs a header row with the columns id, input and expect"));
+    };
+    let named = |heading: &String| {
+        KEYS.iter()
+            .find(|key| heading_key(key) == heading_key(heading))
+            .map_or(heading.clone(), |key| (*key).to_owned())
+    };
+    let keys: Vec<String> = rows[at].cells.iter().map(named).collect();
+    let fields = |cells: &[String]| {
+        let mut fields = Fields::new();
+        for (column, cell) in cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty()) {
+            let key = keys.get(column).ok_or_else(|| {
+                format!("{cell:?} is under no heading; put quotation marks round a cell that holds the separator")
+            })?;
+            let value = serde_json::from_str::<Fields>(cell).map_or_else(|_| cell.as_str().into(), Value::Object);
+            if fields.insert(key.clone(), value).is_some() && KEYS.contains(&key.as_str()) {
+                return Err(format!("two columns are headed {key:?}; keep one"));
+            }
+        }
+        Ok(fields)
+    };
+    Ok(rows[at + 1..]
+        .iter()
+        .filter(|row| row.cells != rows[at].cells)
+        .map(|row| (row.line, fields(&row.cells)))
+        .collect())
+}
+
+pub(super) fn from_fields(mut fields: Fields, warnings: &mut Vec<String>) -> Result<Case, String> {
+    for key in fields.keys().filter(|key| !KEYS.contains(&key.as_str())) {
+        // A misspelt "tier" or "split" would silently move a case, so only a plainly foreign key passes.
+        let near = |known: &&str| {
+            !fields.contains_key(*known) && strsim::osa_distance(known, &key.to_lowercase()) <= known.len() / 3
+        };
+        match KEYS.into_iter().find(near) {
+            Some(known) => return Err(format!("unknown key {key:?}; did you mean {known:?}?")),
+            None => warnings.push(format!("the cases' key {key:?} is not one that Munshi reads")),
+        }
+    }
+    let mut take = |key: &str| {
+        fields
+            .shift_remove(key)
+            .filter(|value| !value.is_null() && value.as_str().is_none_or(|text| !text.trim().is_empty()))
+    };
+    let mut required = |key: &str| {
+        take(key).ok_or_else(|| format!("{key:?} is missing or empty; every case needs id, input and expect"))
+    };
+    let (id, input, expect) = (plain_text(&required("id")?), required("input")?, required("expect")?);
+    if expect.as_object().is_some_and(Map::is_empty) {
+        return Err("\"expect\" is empty, so any answer would pass; say what is expected".into());
+    }
+    let group = take("group").map_or_else(|| id.clone(), |group| plain_text(&group));
+    let pinned = match take("pinned").map(|value| plain_text(&value).to_lowercase()).as_deref() {
+        Some("true" | "yes" | "1") => true,
+        None | Some("false" | "no" | "0") => false,
+        Some(other) => return Err(format!("pinned is {other:?}; write true or false")),
+    };
+    Ok(Case {
+        task: take("task").map(|task| plain_text(&task).trim().to_lowercase()),
+        tier: word("tier", take("tier"), "easy or hard")?.unwrap_or(Tier::Hard),
+        split: word("split", take("split"), "train, val or holdout")?.unwrap_or_else(|| Split::of_group(&group)),
+        as_of: word("as_of", take("as_of"), "a date like 2026-04-30")?.unwrap_or(DEFAULT_AS_OF),
+        files: take("files").map_or(Ok(BTreeMap::new()), files)?,
+        id,
+        group,
+        pinned,
+        input,
+        expect,
+    })
+}
+
+fn word<T: DeserializeOwned>(key: &str, value: Option<Value>, allowed: &str) -> Result<Option<T>, String> {
+    let read = |value: Value| {
+        serde_json::from_value(plain_text(&value).trim().to_lowercase().into())
+            .map_err(|_| format!("{key} is {value}; write {allowed}"))
+    };
+    value.map(read).transpose()
+}
+
+fn files(value: Value) -> Result<BTreeMap<String, String>, String> {
+    let Value::Object(files) = value else {
+        return Err("files must be an object, from a path such as data/rates.csv to its contents".into());
+    };
+    let inside = |path: &str| Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
+    match files.keys().find(|path| !inside(path)) {
+        Some(path) => Err(format!("the file {path:?} is outside the case's home; give a relative path with no `..`")),
+        None => Ok(files.iter().map(|(path, contents)| (path.clone(), plain_text(contents))).collect()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn load(name: &str, text: &str) -> Result<Vec<Case>, Error> {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join(name), text).unwrap();
+        load_cases(&[folder.path().into()])
+    }
+
+    #[test]
+    fn a_spreadsheet_reads_like_json_lines() {
+        let json =
+            load("a.jsonl", r#"{"id": 7, "tier": "easy", "pinned": true, "input": "a; b", "expect": {"hsn": "0901"}}"#)
+                .unwrap();
+        let csv = load("a.CSV", "\u{feff}My cases\r\nID;Tier;Pinned;Input;Expect;Notes\r\n7;EASY;TRUE;\"a; b\";\"{\"\"hsn\"\":\"\"0901\"\"}\";x\r\n").unwrap();
+        assert_eq!(json[0].hash(), csv[0].hash());
+    }
+
+    #[test]
+    fn reports_every_bad_row() {
+        let rows = [
+            (r#"{"id": "a", "input": "x", "expect": "y"}"#, ""),
+            (r#"{"id": "a", "input": "x", "expect": "y"}"#, "row 2: the duplicate id \"a\""),
+            (r#"{"id": "b", "input": "x"}"#, "row 3: \"expect\" is missing"),
+            (
+                r#"{"id": "c", "input": "x", "expect": "y", "tire": "easy"}"#,
+                "row 4: unknown key \"tire\"; did you mean \"tier\"?",
+            ),
+            (
+                r#"{"id": "d", "input": "x", "expect": "y", "split": "test"}"#,
+                "row 5: split is \"test\"; write train, val or holdout",
+            ),
+            (
+                r#"{"id": "e", "input": "x", "expect": "y", "files": {"../x": ""}}"#,
+                "row 6: the file \"../x\" is outside",
+            ),
+            (r#"{"id": "f", "input": "x", "expect": {}}"#, "row 7: \"expect\" is empty"),
+            ("{", "row 8: not one JSON object"),
+        ];
+        let error = load("a.jsonl", &rows.map(|(row, _)| row).join("\n")).unwrap_err().to_string();
+        rows.iter().for_each(|(_, problem)| assert!(error.contains(problem), "{error}"));
+    }
+}

@@ -1,0 +1,169 @@
+//! The commands, and the flags that several of them share. A command's own flags sit beside it.
+
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use super::{decide, measure, owner, search};
+use crate::settings::Api;
+use crate::{Selection, Split, Tier};
+
+/// A local-first GST agent, and the harness that improves its prompt and proves the gain.
+#[derive(Parser)]
+#[command(name = "munshi", version, after_help = "Example: munshi init && munshi doctor && munshi eval")]
+pub(super) struct Cli {
+    #[command(flatten)]
+    pub(super) global: Global,
+    #[command(subcommand)]
+    pub(super) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Ask the agent one question
+    #[command(after_help = "Example: munshi ask \"GST on 47,500 at 18%?\"")]
+    Ask(owner::AskArgs),
+    /// Work out GST on an amount, with no model
+    #[command(after_help = "Example: munshi tax 47,500 --rate 18 --supply same-state")]
+    Tax(owner::TaxArgs),
+    /// Find the HSN code of a handicraft
+    #[command(after_help = "Example: munshi hsn \"brass figurine\"")]
+    Hsn(owner::HsnArgs),
+    /// Score a prompt on the cases
+    #[command(after_help = "Example: munshi eval --task ask --min-accuracy 0.7")]
+    Eval(measure::EvalArgs),
+    /// Rank several prompts on the same cases
+    #[command(after_help = "Example: munshi compare SOUL.md variants/terse.md --task ask")]
+    Compare(measure::CompareArgs),
+    /// Group a prompt's training failures by kind, and explain each kind
+    #[command(after_help = "Example: munshi reflect --task ask")]
+    Reflect(search::ReflectArgs),
+    /// Search for a better prompt, and put the best one through the gate
+    #[command(after_help = "Example: munshi optimize --task ask --budget 300")]
+    Optimize(search::OptimizeArgs),
+    /// Test a variant against SOUL.md, without storing a proposal
+    #[command(after_help = "Example: munshi gate --variant variants/terse.md --require better")]
+    Gate(decide::GateArgs),
+    /// Put your own variant through the gate, and store it as a proposal
+    #[command(after_help = "Example: munshi propose variants/terse.md")]
+    Propose(decide::ProposeArgs),
+    /// List, read, approve or reject proposals
+    #[command(subcommand, after_help = "Example: munshi proposals approve p-1a2b3c4d --by NAME")]
+    Proposals(decide::ProposalsCommand),
+    /// Restore SOUL.md as it was before the last approval
+    #[command(after_help = "Example: munshi rollback --by NAME")]
+    Rollback(decide::Person),
+    /// List the versions of SOUL.md, or print one
+    #[command(after_help = "Example: munshi history 1 --before")]
+    History(decide::HistoryArgs),
+    /// Write the starter files into the home, leaving any that exist
+    #[command(after_help = "Example: munshi init --home my-shop")]
+    Init,
+    /// Say what is missing and how to fix it
+    #[command(after_help = "Example: munshi doctor --model qwen3:8b")]
+    Doctor,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options for every command")]
+pub(super) struct Global {
+    /// The folder that holds SOUL.md, cases/, variants/ and reports/ [default: the current one]
+    #[arg(long, global = true, env = "MUNSHI_HOME", value_name = "DIR")]
+    pub(super) home: Option<PathBuf>,
+    /// The model's name, or `none` for rules alone [default: qwen3:8b]
+    #[arg(long, global = true, env = "MUNSHI_MODEL", value_name = "NAME")]
+    pub(super) model: Option<String>,
+    /// The model server [default: http://127.0.0.1:11434]
+    #[arg(long, global = true, env = "OLLAMA_HOST")]
+    pub(super) url: Option<String>,
+    /// The kind of model server
+    #[arg(long, global = true)]
+    pub(super) api: Option<Api>,
+    /// Let data go to a server on another machine
+    #[arg(long, global = true)]
+    pub(super) allow_remote: bool,
+    /// The model's context size [default: 4096]
+    #[arg(long, global = true, value_name = "TOKENS")]
+    pub(super) context: Option<NonZeroU32>,
+    /// The deadline for one model call [default: 300]
+    #[arg(long, global = true, value_name = "SECONDS")]
+    pub(super) timeout: Option<NonZeroU64>,
+    /// The date for deadlines and stale rates; cases carry their own [default: today]
+    #[arg(long, global = true, value_name = "YYYY-MM-DD")]
+    pub(super) as_of: Option<jiff::civil::Date>,
+    /// Print one JSON document
+    #[arg(long, global = true)]
+    pub(super) json: bool,
+}
+
+/// What to run, and how.
+#[derive(Args)]
+pub(super) struct RunArgs {
+    /// A file or folder of cases; may be repeated [default: cases/]
+    #[arg(long, value_name = "PATH")]
+    pub(super) cases: Vec<PathBuf>,
+    /// What is being scored
+    #[arg(long, default_value = "agent")]
+    pub(super) target: TargetKind,
+    /// With --target prompt, constrain the reply to the expected labels
+    #[arg(long)]
+    pub(super) choices: bool,
+    /// Run each case this often; it passes when most repeats do
+    #[arg(long, default_value_t = 1, value_name = "K", value_parser = clap::value_parser!(u32).range(1..=1000))]
+    pub(super) repeats: u32,
+    /// Trials in flight at once [default: 1 for the agent, 4 for a prompt]
+    #[arg(long, value_name = "N")]
+    pub(super) jobs: Option<NonZeroUsize>,
+    /// Neither read nor write stored replies
+    #[arg(long)]
+    pub(super) no_cache: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(super) enum TargetKind {
+    /// Munshi's own agent
+    Agent,
+    /// One chat call a case, with the variant as the system message
+    Prompt,
+}
+
+#[derive(Args)]
+pub(super) struct SelectArgs {
+    /// Only this task; may be repeated
+    #[arg(long, value_delimiter = ',')]
+    task: Vec<String>,
+    /// Only this tier
+    #[arg(long, ignore_case = true)]
+    tier: Option<Tier>,
+    /// Only these splits; running the holdout counts as a look at it
+    #[arg(long, value_delimiter = ',', ignore_case = true, default_value = "train,val")]
+    split: Vec<SplitChoice>,
+    /// Only the first N of those selected
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum SplitChoice {
+    Train,
+    Val,
+    Holdout,
+    All,
+}
+
+impl SelectArgs {
+    pub(super) fn selection(&self) -> Selection {
+        let splits = self.split.iter().flat_map(|choice| match choice {
+            SplitChoice::Train => vec![Split::Train],
+            SplitChoice::Val => vec![Split::Val],
+            SplitChoice::Holdout => vec![Split::Holdout],
+            SplitChoice::All => vec![Split::Train, Split::Val, Split::Holdout],
+        });
+        Selection { tier: self.tier, splits: splits.collect(), limit: self.limit, ..of_tasks(&self.task) }
+    }
+}
+
+pub(super) fn of_tasks(tasks: &[String]) -> Selection {
+    Selection { tasks: tasks.iter().map(|task| task.to_lowercase()).collect(), ..Selection::default() }
+}

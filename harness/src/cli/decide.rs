@@ -1,0 +1,241 @@
+//! `gate`, `propose`, `proposals`, `rollback` and `history`.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Subcommand, ValueEnum};
+use serde_json::{Value, json};
+
+use super::args::RunArgs;
+use super::output::warn;
+use super::{Context, Exit};
+use crate::gate::Verdict;
+use crate::ledger::Ledger;
+use crate::proposal::{self, Approval, Draft, Filed, History, Proposal};
+use crate::report::{self, Page};
+use crate::{Error, gate};
+
+#[derive(Args)]
+pub(super) struct GateArgs {
+    /// The prompt to test against SOUL.md
+    #[arg(long, value_name = "FILE")]
+    variant: PathBuf,
+    /// Exit 1 unless the gain is proven
+    #[arg(long)]
+    require: Option<Requirement>,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Requirement {
+    Better,
+}
+
+#[derive(Args)]
+pub(super) struct ProposeArgs {
+    /// Your variant of SOUL.md
+    #[arg(value_name = "FILE")]
+    variant: PathBuf,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+#[derive(Subcommand)]
+pub(super) enum ProposalsCommand {
+    /// List every proposal with its verdict and status
+    List,
+    /// Show a proposal's diagnosis, diff and evidence
+    Show { id: String },
+    /// Replace SOUL.md with a proposal
+    Approve {
+        id: String,
+        #[command(flatten)]
+        person: Person,
+        /// Adopt it although the gain could be luck; needs --reason
+        #[arg(long)]
+        accept_unproven: bool,
+        /// Why, for the record
+        #[arg(long, value_parser = not_blank)]
+        reason: Option<String>,
+    },
+    /// Turn a proposal down; the reason guides later searches
+    Reject {
+        id: String,
+        #[command(flatten)]
+        person: Person,
+        /// Why
+        #[arg(long, value_parser = not_blank)]
+        reason: String,
+    },
+}
+
+#[derive(Args)]
+pub(super) struct Person {
+    /// Who decides
+    #[arg(long, value_name = "NAME", value_parser = not_blank)]
+    by: String,
+}
+
+#[derive(Args)]
+pub(super) struct HistoryArgs {
+    /// Print SOUL.md as this change left it
+    number: Option<i64>,
+    /// Print it as it was before that change
+    #[arg(long, requires = "number")]
+    before: bool,
+}
+
+fn not_blank(text: &str) -> Result<String, &'static str> {
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or("it cannot be blank")
+}
+
+impl From<Verdict> for Exit {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Inconclusive => Self::Inconclusive,
+            Verdict::Regressed => Self::CheckFailed,
+            Verdict::Unproven | Verdict::Better => Self::Done,
+        }
+    }
+}
+
+pub(super) fn in_brief(context: &Context, proposal: &Proposal) -> Value {
+    let path = context.home.join(&proposal.path);
+    json!({"id": proposal.id, "path": std::path::absolute(&path).unwrap_or(path), "verdict": proposal.evidence.verdict})
+}
+
+pub(super) async fn gate(context: &Context, args: GateArgs) -> Result<Exit, Error> {
+    Ok(match (judge(context, &args.variant, &args.run, false).await?, args.require) {
+        (Verdict::Unproven, Some(Requirement::Better)) => Exit::CheckFailed,
+        (verdict, _) => verdict.into(),
+    })
+}
+
+pub(super) async fn propose(context: &Context, args: ProposeArgs) -> Result<Exit, Error> {
+    Ok(judge(context, &args.variant, &args.run, true).await?.into())
+}
+
+async fn judge(context: &Context, path: &Path, run: &RunArgs, store: bool) -> Result<Verdict, Error> {
+    let (current, variant, bench) = (context.variant(None)?, context.variant(Some(path))?, context.bench(run)?);
+    let (eval, ledger) = (context.eval(run, &bench).await?, Ledger::open(&context.home)?);
+    let looks = context.count_look(&ledger, &eval, &bench.cases)?;
+    let evidence = gate::gate(&eval, &current, &variant, &bench.cases).await?;
+    let (verdict, mut result, mut page) = (evidence.verdict, json!(evidence), report::evidence(&evidence));
+    result["holdout_looks"] = json!(looks);
+    let summary =
+        json!({"verdict": verdict, "before": evidence.before, "after": evidence.after, "model": evidence.model});
+    if store {
+        let source = context.locate(path);
+        let draft = Draft {
+            current: &current,
+            variant: &variant,
+            source: Some(&source),
+            cases: &bench.paths,
+            diagnosis: Vec::new(),
+            evidence,
+        };
+        let proposal = draft.file(&context.home, &ledger)?;
+        result["proposal"] = in_brief(context, &proposal);
+        page = report::proposal(&proposal);
+    }
+    context.show(&context.record(&ledger, "gate", &summary, result, &page)?, &page)?;
+    Ok(verdict)
+}
+
+pub(super) async fn proposals(context: &Context, command: ProposalsCommand) -> Result<Exit, Error> {
+    let ledger = Ledger::open(&context.home)?;
+    let history = History::open(&context.home, &ledger)?;
+    let described = |filed: &Filed| {
+        let mut brief = in_brief(context, &filed.proposal);
+        for (key, value) in [
+            ("status", json!(filed.status)),
+            ("at", json!(filed.at)),
+            ("by", json!(filed.decided_by)),
+            ("reason", json!(filed.reason)),
+        ] {
+            brief[key] = value;
+        }
+        brief
+    };
+    match command {
+        ProposalsCommand::List => {
+            let all = proposal::all(&ledger)?;
+            let row = |Filed { proposal, at, status, .. }: &Filed| {
+                [
+                    proposal.id.clone(),
+                    at.clone(),
+                    proposal.evidence.verdict.to_string(),
+                    status.clone(),
+                    proposal.path.display().to_string(),
+                ]
+            };
+            let mut page = Page::default();
+            match all.is_empty() {
+                true => page.text("There are no proposals. `munshi optimize` and `munshi propose` make them."),
+                false => page.table(["Proposal", "Gated", "Verdict", "Status", "File"], all.iter().map(row)),
+            };
+            context.show(&json!({"proposals": all.iter().map(described).collect::<Vec<_>>()}), &page)
+        }
+        ProposalsCommand::Show { id } => {
+            let filed = proposal::find(&ledger, &id)?;
+            let Proposal { diagnosis, diff, evidence, .. } = &filed.proposal;
+            let (mut result, mut page) = (described(&filed), report::proposal(&filed.proposal));
+            (result["diagnosis"], result["diff"], result["evidence"]) =
+                (json!(diagnosis), json!(diff), json!(evidence));
+            if let Some(person) = filed.decided_by.as_ref().filter(|_| filed.status != "pending") {
+                page.text(format!("It was {} by {person}. {}", filed.status, filed.reason.as_deref().unwrap_or("")));
+            }
+            context.show(&result, &page)
+        }
+        ProposalsCommand::Approve { id, person, accept_unproven, reason } => {
+            let approval = Approval {
+                id: &id,
+                person: &person.by,
+                reason: reason.as_deref(),
+                accept_unproven,
+                allow_remote: context.flags.allow_remote,
+            };
+            proposal::approve(&history, &approval).await?.inspect(|warning| warn(warning));
+            let page = Page::of(format!(
+                "SOUL.md is now {id}, approved by {}. To undo that: munshi rollback --by NAME",
+                person.by
+            ));
+            context.show(&described(&proposal::find(&ledger, &id)?), &page)
+        }
+        ProposalsCommand::Reject { id, person, reason } => {
+            proposal::reject(&history, &id, &person.by, &reason)?;
+            context.show(
+                &described(&proposal::find(&ledger, &id)?),
+                &Page::of(format!("{id} is rejected. SOUL.md is unchanged.")),
+            )
+        }
+    }?;
+    Ok(Exit::Done)
+}
+
+pub(super) fn rollback(context: &Context, person: &Person) -> Result<Exit, Error> {
+    let ledger = Ledger::open(&context.home)?;
+    let id = History::open(&context.home, &ledger)?.roll_back(&person.by)?;
+    let result = json!({"rolled_back": id, "prompt_hash": context.home.soul()?.soul.hash()});
+    context.show(&result, &Page::of(format!("SOUL.md is as it was before {id}.")))?;
+    Ok(Exit::Done)
+}
+
+pub(super) fn history(context: &Context, args: &HistoryArgs) -> Result<Exit, Error> {
+    let ledger = Ledger::open(&context.home)?;
+    let versions = History::open(&context.home, &ledger)?.versions()?;
+    let mut page = Page::default();
+    if let Some(number) = args.number {
+        let version = versions.iter().find(|version| version.number == number);
+        let version =
+            version.ok_or_else(|| Error::Usage(format!("there is no change {number}; see `munshi history`")))?;
+        context.show(version, page.verbatim(if args.before { &version.before } else { &version.after }))?;
+    } else {
+        let rows = versions.iter().map(|version| {
+            let change = format!("{} {}", if version.rollback { "rolled back" } else { "adopted" }, version.proposal);
+            [version.number.to_string(), version.at.clone(), version.by.clone(), change]
+        });
+        context.show(&json!({"versions": versions}), page.table(["No.", "When", "By", "Change"], rows))?;
+    }
+    Ok(Exit::Done)
+}

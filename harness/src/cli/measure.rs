@@ -1,0 +1,95 @@
+//! `eval` and `compare`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use super::args::{RunArgs, SelectArgs};
+use super::output::note;
+use super::{Context, Exit};
+use crate::home::files_under;
+use crate::ledger::Ledger;
+use crate::{Error, Score, report, run_eval, score_variants};
+
+const FAILURES_SHOWN: usize = 30;
+
+#[derive(Args)]
+pub(super) struct EvalArgs {
+    /// The prompt to score [default: SOUL.md]
+    #[arg(long, value_name = "FILE")]
+    variant: Option<PathBuf>,
+    /// Exit 1 when the share of correct cases is below this, from 0 to 1
+    #[arg(long, value_name = "X", value_parser = share)]
+    min_accuracy: Option<f64>,
+    #[command(flatten)]
+    select: SelectArgs,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+#[derive(Args)]
+pub(super) struct CompareArgs {
+    /// The prompts; the others are tested against the first [default: SOUL.md and variants/]
+    #[arg(value_name = "FILE")]
+    variants: Vec<PathBuf>,
+    #[command(flatten)]
+    select: SelectArgs,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("give a number from 0 to 1, such as 0.8")
+}
+
+pub(super) async fn eval(context: &Context, args: EvalArgs) -> Result<Exit, Error> {
+    let (variant, bench) = (context.variant(args.variant.as_deref())?, context.bench(&args.run)?);
+    let cases = args.select.selection().apply(&bench.cases)?;
+    let (eval, ledger) = (context.eval(&args.run, &bench).await?, Ledger::open(&context.home)?);
+    context.count_look(&ledger, &eval, &cases)?;
+    let run = run_eval(&eval, &variant, &cases).await?;
+
+    let (mut full, mut shown) = (report::run(&run), report::failures(&run, FAILURES_SHOWN));
+    full.append(report::failures(&run, usize::MAX));
+    shown.append(report::run(&run));
+    let summary = json!({"prompt_hash": run.prompt_hash, "model": run.model, "score": run.score});
+    context.show(&context.record(&ledger, "eval", &summary, &run, &full)?, &shown)?;
+
+    let Score { total, correct, errors, .. } = run.score;
+    // Errors do not leave it open when even their all passing would fall short.
+    if let Some(least) = args.min_accuracy.filter(|least| ((correct + errors) as f64 / total as f64) < *least) {
+        note(&format!("The accuracy {:.3} is below --min-accuracy {least}.", run.score.accuracy));
+        return Ok(Exit::CheckFailed);
+    }
+    Ok(if errors > 0 { Exit::Inconclusive } else { Exit::Done })
+}
+
+pub(super) async fn compare(context: &Context, args: CompareArgs) -> Result<Exit, Error> {
+    let (mut variants, mut paths) = (Vec::new(), args.variants);
+    if paths.is_empty() {
+        variants.push(context.variant(None)?);
+        let folder = context.home.join("variants");
+        paths = if folder.exists() { files_under(&folder, &["md"])? } else { Vec::new() };
+    }
+    for path in &paths {
+        variants.push(context.variant(Some(path))?);
+    }
+    let bench = context.bench(&args.run)?;
+    let cases = args.select.selection().apply(&bench.cases)?;
+    let (eval, ledger) = (context.eval(&args.run, &bench).await?, Ledger::open(&context.home)?);
+    // Each variant is another chance to get lucky on the holdout.
+    for _ in 0..variants.len().saturating_sub(1).max(1) {
+        context.count_look(&ledger, &eval, &cases)?;
+    }
+    let comparison = score_variants(&eval, &variants, &cases).await?;
+
+    let mut full = report::comparison(&comparison);
+    for run in &comparison.runs {
+        full.append(report::run(run)).append(report::failures(run, usize::MAX));
+    }
+    let model = eval.model.as_ref().map(|model| model.identity());
+    let result = json!({"reference": comparison.reference, "ranking": comparison.ranking, "model": model, "model_calls": eval.calls().0});
+    context.show(&context.record(&ledger, "compare", &result, &result, &full)?, &report::comparison(&comparison))?;
+    Ok(if comparison.runs.iter().any(|run| run.score.errors > 0) { Exit::Inconclusive } else { Exit::Done })
+}

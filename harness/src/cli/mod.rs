@@ -1,0 +1,75 @@
+//! The command line: a thin way in to the library.
+
+mod args;
+mod context;
+mod decide;
+mod measure;
+mod output;
+mod owner;
+mod search;
+mod setup;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use args::{Cli, Command};
+use context::Context;
+
+use crate::Error;
+
+/// The exit codes that scripts rely on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Exit {
+    Done = 0,
+    CheckFailed = 1,
+    BadSetup = 2,
+    Inconclusive = 3,
+}
+
+impl From<&Error> for Exit {
+    fn from(error: &Error) -> Self {
+        match error {
+            Error::Refused(_) => Self::CheckFailed,
+            Error::Inconclusive(_) => Self::Inconclusive,
+            Error::Usage(_) | Error::Input(_) | Error::Model(_) | Error::Write { .. } | Error::Ledger(_) => {
+                Self::BadSetup
+            }
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let json = cli.global.json;
+    // Trials wait on the server, so one thread serves any number of them.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let result = runtime
+        .map_err(|error| Error::Usage(format!("cannot start: {error}")))
+        .and_then(|runtime| runtime.block_on(run(cli)));
+    let exit = result.unwrap_or_else(|error| {
+        output::failure(&error, json);
+        Exit::from(&error)
+    });
+    ExitCode::from(exit as u8)
+}
+
+async fn run(cli: Cli) -> Result<Exit, Error> {
+    let context = Context::new(cli.global, matches!(cli.command, Command::Init))?;
+    match cli.command {
+        Command::Ask(args) => owner::ask(&context, args).await,
+        Command::Tax(args) => owner::tax(&context, &args),
+        Command::Hsn(args) => owner::hsn(&context, args).await,
+        Command::Eval(args) => measure::eval(&context, args).await,
+        Command::Compare(args) => measure::compare(&context, args).await,
+        Command::Reflect(args) => search::reflect(&context, args).await,
+        Command::Optimize(args) => search::optimize(&context, args).await,
+        Command::Gate(args) => decide::gate(&context, args).await,
+        Command::Propose(args) => decide::propose(&context, args).await,
+        Command::Proposals(command) => decide::proposals(&context, command).await,
+        Command::Rollback(args) => decide::rollback(&context, &args),
+        Command::History(args) => decide::history(&context, &args),
+        Command::Init => setup::init(&context),
+        Command::Doctor => setup::doctor(&context).await,
+    }
+}

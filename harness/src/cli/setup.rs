@@ -1,0 +1,147 @@
+//! `init` and `doctor`.
+
+use munshi_agent::Soul;
+use munshi_agent::import::read_rates;
+use munshi_agent::model::Ollama;
+use serde::Serialize;
+use serde_json::json;
+
+use super::{Context, Exit};
+use crate::home::write_atomically;
+use crate::ledger::Ledger;
+use crate::report::{Page, model_name, short};
+use crate::{Error, Split, load_cases};
+
+const STARTERS: [(&str, &str); 7] = [
+    ("munshi.toml", include_str!("starter.toml")),
+    ("cases/ask.jsonl", include_str!("../../../cases/ask.jsonl")),
+    ("cases/hsn.jsonl", include_str!("../../../cases/hsn.jsonl")),
+    ("cases/match.jsonl", include_str!("../../../cases/match.jsonl")),
+    ("variants/terse.md", include_str!("../../../variants/terse.md")),
+    ("variants/checklist.md", include_str!("../../../variants/checklist.md")),
+    ("variants/by-example.md", include_str!("../../../variants/by-example.md")),
+];
+
+pub(super) fn init(context: &Context) -> Result<Exit, Error> {
+    let soul = Soul::built_in().text();
+    let (mut written, mut kept) = (Vec::new(), Vec::new());
+    for (name, contents) in [("SOUL.md", soul.as_str())].into_iter().chain(STARTERS) {
+        let path = context.home.join(name);
+        if path.exists() {
+            kept.push(name);
+        } else {
+            write_atomically(&path, contents)?;
+            written.push(name);
+        }
+    }
+    let lines =
+        written.iter().map(|name| format!("wrote {name}")).chain(kept.iter().map(|name| format!("kept your {name}")));
+    let mut page = Page::default();
+    page.verbatim(lines.collect::<Vec<_>>().join("\n")).text("Next: munshi doctor");
+    context.show(&json!({"written": written, "kept": kept}), &page)?;
+    Ok(Exit::Done)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Health {
+    Ok,
+    Warning,
+    Problem,
+}
+
+#[derive(Serialize)]
+struct Check {
+    check: &'static str,
+    status: Health,
+    detail: String,
+}
+
+fn check(check: &'static str, finding: Result<(Health, String), Error>) -> Check {
+    let (status, detail) = finding.unwrap_or_else(|error| (Health::Problem, error.to_string()));
+    Check { check, status, detail }
+}
+
+pub(super) async fn doctor(context: &Context) -> Result<Exit, Error> {
+    let mut checks = vec![
+        check("prompt", prompt(context)),
+        check("cases", cases(context)),
+        check("rates", rates(context)),
+        check("records", records(context)),
+    ];
+    match context.model_name() {
+        Some(name) => {
+            let connected = context.connect(name).await;
+            let found = connected.as_ref().ok().map(|model| model.identity().clone());
+            checks.push(check("model", connected.map(|model| (Health::Ok, model_name(Some(model.identity()))))));
+            if let Some(identity) = found {
+                checks.push(check("server", server(context, &identity.server_version).await));
+            }
+        }
+        None => checks.push(check("model", Ok((Health::Ok, model_name(None))))),
+    }
+    let lines = checks.iter().map(|Check { check, status, detail }| {
+        format!("{:<8} {check}: {detail}", format!("{status:?}").to_lowercase())
+    });
+    let healthy = checks.iter().all(|check| check.status != Health::Problem);
+    context.show(
+        &json!({"ok": healthy, "checks": checks}),
+        Page::default().verbatim(lines.collect::<Vec<_>>().join("\n")),
+    )?;
+    Ok(if healthy { Exit::Done } else { Exit::BadSetup })
+}
+
+fn prompt(context: &Context) -> Result<(Health, String), Error> {
+    let soul = context.home.soul()?.soul;
+    Ok(match context.home.soul_path().exists() {
+        true => (Health::Ok, format!("SOUL.md (prompt {})", short(&soul.hash()))),
+        false => (Health::Warning, "there is no SOUL.md, so the built-in one is used; `munshi init` writes it".into()),
+    })
+}
+
+fn cases(context: &Context) -> Result<(Health, String), Error> {
+    let folder = context.home.join("cases");
+    if !folder.exists() {
+        return Ok((Health::Warning, "there is no cases/ folder; `munshi init` writes one".into()));
+    }
+    let cases = load_cases(&[folder])?;
+    let [train, val, holdout] =
+        [Split::Train, Split::Val, Split::Holdout].map(|split| cases.iter().filter(|case| case.split == split).count());
+    let counts = format!("{train} train, {val} val, {holdout} holdout");
+    Ok(if holdout < 30 {
+        (Health::Warning, format!("{counts}; so small a holdout can prove only a very large gain"))
+    } else {
+        (Health::Ok, counts)
+    })
+}
+
+fn rates(context: &Context) -> Result<(Health, String), Error> {
+    Ok(match read_rates(Some(context.home.folder()))?.are_samples() {
+        true => (
+            Health::Warning,
+            "exchange rates are samples; write data/rates.csv with the columns date, currency and rupees".into(),
+        ),
+        false => (Health::Ok, "data/rates.csv".into()),
+    })
+}
+
+fn records(context: &Context) -> Result<(Health, String), Error> {
+    let folder = context.home.state("");
+    if !folder.exists() {
+        return Ok((Health::Ok, "none yet".into()));
+    }
+    Ledger::open(&context.home)?;
+    context.cache()?;
+    Ok((Health::Ok, folder.display().to_string()))
+}
+
+async fn server(context: &Context, version: &str) -> Result<(Health, String), Error> {
+    let endpoint = context.endpoint()?;
+    Ok(match Ollama::new(&endpoint, context.limits().deadline)?.cloud_disabled().await {
+        Some(true) => (Health::Ok, format!("Ollama {version} at {endpoint}, with its cloud features off")),
+        _ => (
+            Health::Warning,
+            format!("Ollama {version} at {endpoint} may make calls of its own; start it with OLLAMA_NO_CLOUD=1"),
+        ),
+    })
+}

@@ -1,0 +1,51 @@
+//! Every foreseeable reason for a command to stop.
+
+use std::path::{Path, PathBuf};
+
+use munshi_agent::import::FileError;
+use munshi_agent::model::ModelError;
+
+const PROBLEMS_SHOWN: usize = 20;
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Bad usage, an empty selection included.
+    #[error("{0}")]
+    Usage(String),
+    /// Every bad row that was found.
+    #[error("{}", listed(.0))]
+    Input(Vec<FileError>),
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    #[error("cannot write {}: {source}", path.display())]
+    Write { path: PathBuf, source: std::io::Error },
+    #[error("the record of runs and proposals failed: {0}")]
+    Ledger(String),
+    /// A check said no to an approval or a rollback.
+    #[error("refused: {0}")]
+    Refused(String),
+    /// The server failed part of the way.
+    #[error("inconclusive: {0}")]
+    Inconclusive(String),
+}
+
+impl Error {
+    pub(crate) fn writing(path: &Path) -> impl Fn(std::io::Error) -> Self {
+        move |source| Self::Write { path: path.into(), source }
+    }
+}
+
+impl From<FileError> for Error {
+    fn from(error: FileError) -> Self {
+        Self::Input(vec![error])
+    }
+}
+
+fn listed(problems: &[FileError]) -> String {
+    let mut lines: Vec<String> = problems.iter().take(PROBLEMS_SHOWN).map(FileError::to_string).collect();
+    if problems.len() > PROBLEMS_SHOWN {
+        lines.push(format!("and {} more", problems.len() - PROBLEMS_SHOWN));
+    }
+    lines.join("\n")
+}

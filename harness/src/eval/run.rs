@@ -1,0 +1,134 @@
+//! The record of one variant on a set of cases. Tables, JSON and the gate all read this.
+
+use std::collections::BTreeMap;
+
+use munshi_agent::Step;
+use munshi_agent::model::Identity;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::stats::wilson;
+use crate::target::Trial;
+use crate::{Case, Split, Target, Tier};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Pass,
+    /// The model or the rules got it wrong.
+    Fail,
+    /// The set-up failed. It stays in the denominator, and is never counted as wrong.
+    Error,
+}
+
+/// One case's result, over all its repeats.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Row {
+    pub id: String,
+    pub outcome: Outcome,
+    pub answer: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    pub task: Option<String>,
+    pub tier: Tier,
+    pub split: Split,
+    /// How many of the repeats passed.
+    pub passes: u32,
+    pub input: Value,
+    pub trace: Vec<Step>,
+}
+
+/// A count with its Wilson 95% interval.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Score {
+    pub total: usize,
+    pub correct: usize,
+    pub errors: usize,
+    pub accuracy: f64,
+    pub interval: [f64; 2],
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Run {
+    pub variant: String,
+    pub prompt_hash: String,
+    pub cases_hash: String,
+    /// `None` for rules alone.
+    pub model: Option<Identity>,
+    pub target: Target,
+    #[serde(flatten)]
+    pub score: Score,
+    pub repeats: u32,
+    /// The share of cases that passed every repeat.
+    pub pass_k: f64,
+    /// Cases that passed some repeats and failed others.
+    pub flaky: Vec<String>,
+    pub seconds: f64,
+    /// Requests sent to the server.
+    pub model_calls: u64,
+    pub cached_calls: u64,
+    pub rows: Vec<Row>,
+}
+
+impl Row {
+    /// A case passes when most of its repeats do. The rule is the same for every run, so it
+    /// cannot be chosen after the results are in. The row shows a trial with its own outcome.
+    pub(super) fn of(case: &Case, trials: Vec<Trial>) -> Self {
+        let count = |wanted| trials.iter().filter(|trial| trial.passed() == wanted).count();
+        let passes = count(Some(true));
+        let (outcome, typical) = match count(None) {
+            0 if passes * 2 > trials.len() => (Outcome::Pass, Some(true)),
+            0 => (Outcome::Fail, Some(false)),
+            _ => (Outcome::Error, None),
+        };
+        let (answer, reason, trace) = trials
+            .into_iter()
+            .find(|trial| trial.passed() == typical)
+            .map(|trial| (trial.answer, trial.result.err().map(|fault| fault.to_string()), trial.steps))
+            .unwrap_or_default();
+        let (id, task, input) = (case.id.clone(), case.task.clone(), case.input.clone());
+        Self {
+            id,
+            outcome,
+            answer,
+            reason,
+            task,
+            tier: case.tier,
+            split: case.split,
+            passes: passes as u32,
+            input,
+            trace,
+        }
+    }
+}
+
+impl Score {
+    pub(crate) fn of<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Self {
+        let (mut total, mut correct, mut errors) = (0, 0, 0);
+        for row in rows {
+            total += 1;
+            correct += usize::from(row.outcome == Outcome::Pass);
+            errors += usize::from(row.outcome == Outcome::Error);
+        }
+        Self {
+            total,
+            correct,
+            errors,
+            accuracy: correct as f64 / total.max(1) as f64,
+            interval: wilson(correct, total),
+        }
+    }
+}
+
+impl Run {
+    pub(crate) fn by_task_and_tier(&self) -> Vec<(Option<&str>, Tier, Score)> {
+        let mut groups: BTreeMap<_, Vec<&Row>> = BTreeMap::new();
+        for row in &self.rows {
+            groups.entry((row.task.as_deref(), row.tier)).or_default().push(row);
+        }
+        groups.into_iter().map(|((task, tier), rows)| (task, tier, Score::of(rows))).collect()
+    }
+}

@@ -1,0 +1,208 @@
+//! Decides whether a variant may replace the prompt in force.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use munshi_agent::model::Identity;
+use munshi_agent::{Section, Soul};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::compare::{Paired, ids};
+use crate::stats::more_cases_needed;
+use crate::{Case, Error, Eval, Outcome, Row, Run, Score, Split, Target, Variant, run_eval};
+
+const SIGNIFICANCE: f64 = 0.05;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Verdict {
+    Inconclusive,
+    Regressed,
+    Unproven,
+    Better,
+}
+
+/// A verdict and all that it rests on. Stored in proposals, so a new field needs a default.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Evidence {
+    pub(crate) verdict: Verdict,
+    pub(crate) reason: String,
+    /// In any split.
+    pub(crate) fixed: Vec<String>,
+    pub(crate) broken: Vec<String>,
+    /// Of the gain on the holdout alone.
+    pub(crate) p_value: f64,
+    pub(crate) more_cases_needed: Option<usize>,
+    pub(crate) errors: usize,
+    pub(crate) flaky: BTreeSet<String>,
+    pub(crate) before: Side,
+    pub(crate) after: Side,
+    pub(crate) changes: Vec<Change>,
+    pub(crate) model: Option<Identity>,
+    pub(crate) target: Target,
+    pub(crate) cases_hash: String,
+    pub(crate) repeats: u32,
+    pub(crate) model_calls: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Side {
+    pub(crate) variant: String,
+    pub(crate) prompt_hash: String,
+    pub(crate) holdout: Score,
+    pub(crate) all: Score,
+}
+
+/// A case that was fixed or broken.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Change {
+    pub(crate) id: String,
+    pub(crate) input: Value,
+    pub(crate) before: Value,
+    pub(crate) after: Value,
+    /// What was wrong on the side that failed.
+    pub(crate) reason: String,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// Runs both prompts on every case. The caller counts the look at the holdout.
+pub(crate) async fn gate(eval: &Eval, current: &Variant, variant: &Variant, cases: &[Case]) -> Result<Evidence, Error> {
+    let before = run_eval(eval, current, cases).await?;
+    // A prompt against itself differs by noise alone, which must never read as a gain or a loss.
+    let after = match current.soul == variant.soul {
+        true => Run { variant: variant.name.clone(), model_calls: 0, ..before.clone() },
+        false => run_eval(eval, variant, cases).await?,
+    };
+    Ok(weigh(cases, &before, &after, changed_lock(&current.soul, &variant.soul)))
+}
+
+/// The heading of a locked section that was edited, dropped, added or shadowed by a namesake.
+fn changed_lock(current: &Soul, variant: &Soul) -> Option<String> {
+    let under = |soul: &Soul, heading: &str| -> Vec<(bool, String)> {
+        let namesakes = soul.sections().iter().filter(|section| section.heading().eq_ignore_ascii_case(heading));
+        namesakes.map(|section| (section.is_locked(), section.body().to_owned())).collect()
+    };
+    let mut locked =
+        current.sections().iter().chain(variant.sections()).filter(|section| section.is_locked()).map(Section::heading);
+    locked.find(|heading| under(current, heading) != under(variant, heading)).map(str::to_owned)
+}
+
+fn weigh(cases: &[Case], before: &Run, after: &Run, changed_lock: Option<String>) -> Evidence {
+    let all = Paired::of(cases, &before.rows, &after.rows, |_| true);
+    let holdout = Paired::of(cases, &before.rows, &after.rows, |case| case.split == Split::Holdout);
+    let pairs = || before.rows.iter().zip(&after.rows);
+    let errored =
+        || pairs().filter(|(before, after)| before.outcome == Outcome::Error || after.outcome == Outcome::Error);
+    let could_be_fixed = errored()
+        .filter(|(before, after)| {
+            before.split == Split::Holdout && before.outcome != Outcome::Pass && after.outcome != Outcome::Fail
+        })
+        .count();
+    let must_hold: Vec<&Case> = all.broken.iter().copied().filter(|case| case.must_hold()).collect();
+    let (old, new) = (Side::of(before), Side::of(after));
+    let (fixed, broken, p_value) = (holdout.fixed.len(), holdout.broken.len(), holdout.p_value(1));
+    let tally = format!("{fixed} fixed and {broken} broken of {} holdout cases", new.holdout.total);
+    let chance = crate::report::chance(p_value);
+
+    let (verdict, reason) = match (changed_lock, errored().count()) {
+        (Some(heading), _) => (
+            Verdict::Regressed,
+            format!("the locked section {heading:?} changed; only a person may edit it, in SOUL.md itself"),
+        ),
+        _ if !must_hold.is_empty() => {
+            (Verdict::Regressed, format!("EASY or pinned cases that passed now fail: {}", ids(&must_hold).join(", ")))
+        }
+        _ if broken > fixed + could_be_fixed => (Verdict::Regressed, format!("the holdout score fell: {tally}")),
+        (None, errors @ 1..) => {
+            let cause = errored()
+                .flat_map(<[&Row; 2]>::from)
+                .find(|row| row.outcome == Outcome::Error)
+                .and_then(|row| row.reason.clone());
+            (
+                Verdict::Inconclusive,
+                format!("{errors} cases errored ({}); mend that and run again", cause.unwrap_or_default()),
+            )
+        }
+        _ if p_value <= SIGNIFICANCE => {
+            (Verdict::Better, format!("nothing regressed, and the gain is more than luck: {tally} ({chance})"))
+        }
+        _ if old.prompt_hash == new.prompt_hash => {
+            (Verdict::Unproven, "the variant is the prompt already in force".into())
+        }
+        _ if new.holdout.total == 0 => {
+            (Verdict::Unproven, "nothing regressed, but there is no holdout case to prove a gain on".into())
+        }
+        _ if fixed == broken => {
+            (Verdict::Unproven, format!("nothing regressed, but the holdout shows no gain: {tally}"))
+        }
+        _ => (Verdict::Unproven, format!("nothing regressed, but the gain could be luck: {tally} ({chance})")),
+    };
+    let moved = |(before, after): &(&Row, &Row)| {
+        matches!((before.outcome, after.outcome), (Outcome::Pass, Outcome::Fail) | (Outcome::Fail, Outcome::Pass))
+    };
+    Evidence {
+        verdict,
+        reason,
+        fixed: ids(&all.fixed),
+        broken: ids(&all.broken),
+        p_value,
+        more_cases_needed: more_cases_needed(fixed, broken, new.holdout.total).filter(|_| verdict == Verdict::Unproven),
+        errors: errored().count(),
+        flaky: before.flaky.iter().chain(&after.flaky).cloned().collect(),
+        before: old,
+        after: new,
+        changes: pairs().filter(moved).map(|(before, after)| Change::of(before, after)).collect(),
+        model: after.model.clone(),
+        target: after.target.clone(),
+        cases_hash: after.cases_hash.clone(),
+        repeats: after.repeats,
+        model_calls: before.model_calls + after.model_calls,
+    }
+}
+
+impl Side {
+    fn of(run: &Run) -> Self {
+        let holdout = Score::of(run.rows.iter().filter(|row| row.split == Split::Holdout));
+        Self { variant: run.variant.clone(), prompt_hash: run.prompt_hash.clone(), holdout, all: run.score }
+    }
+}
+
+impl Change {
+    fn of(before: &Row, after: &Row) -> Self {
+        let reason = after.reason.clone().or_else(|| before.reason.clone()).unwrap_or_default();
+        Self {
+            id: after.id.clone(),
+            input: after.input.clone(),
+            before: before.answer.clone(),
+            after: after.answer.clone(),
+            reason,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn notices_every_way_round_a_lock() {
+        let charter = "## Charter\n<!-- locked -->\nBe true.\n";
+        let check =
+            |variant: &str| changed_lock(&Soul::parse(&format!("{charter}## Style\nBrief.")), &Soul::parse(variant));
+        assert_eq!(check(&format!("{charter}\n## Style\nLong.")), None);
+        for variant in [
+            "## Style\nBrief.",
+            "## Charter\nBe true.",
+            "## Charter\n<!-- locked -->\nLie.",
+            &format!("{charter}## charter\nLie."),
+        ] {
+            assert_eq!(check(variant).as_deref(), Some("Charter"), "{variant}");
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The home folder: where each thing lives, and how files there are replaced.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use munshi_agent::import::FileError;
+
+use crate::{Error, Variant};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Home(PathBuf);
+
+impl Home {
+    pub(crate) fn at(folder: impl Into<PathBuf>) -> Self {
+        Self(folder.into())
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        &self.0
+    }
+
+    pub(crate) fn join(&self, relative: impl AsRef<Path>) -> PathBuf {
+        if self.0 == Path::new(".") { relative.as_ref().into() } else { self.0.join(relative) }
+    }
+
+    pub(crate) fn soul_path(&self) -> PathBuf {
+        self.join("SOUL.md")
+    }
+
+    pub(crate) fn state(&self, file: &str) -> PathBuf {
+        self.join(".munshi").join(file)
+    }
+
+    /// The prompt in force.
+    pub(crate) fn soul(&self) -> Result<Variant, Error> {
+        let path = self.soul_path();
+        if path.exists() {
+            Ok(Variant { name: "SOUL.md".into(), ..Variant::read(&path)? })
+        } else {
+            Ok(Variant::built_in())
+        }
+    }
+
+    /// A path as it is stored: relative when inside the home, so that the home can move.
+    pub(crate) fn portable(&self, path: &Path) -> PathBuf {
+        let whole = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
+        let path = whole(path);
+        path.strip_prefix(whole(&self.0)).map(Path::to_path_buf).unwrap_or(path)
+    }
+}
+
+/// The files under `folder` with one of `extensions`, in a stable order. Hidden files and the
+/// lock files of office programs are left out.
+pub(crate) fn files_under(folder: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, FileError> {
+    let unreadable = |error: std::io::Error| FileError::new(folder, format!("cannot be read: {error}"));
+    let mut found = Vec::new();
+    for entry in std::fs::read_dir(folder).map_err(unreadable)? {
+        let entry = entry.map_err(unreadable)?;
+        let path = entry.path();
+        if entry.file_name().to_string_lossy().starts_with(['.', '~']) {
+            continue;
+        }
+        if entry.file_type().map_err(unreadable)?.is_dir() {
+            found.extend(files_under(&path, extensions)?);
+        } else if path
+            .extension()
+            .is_some_and(|extension| extensions.iter().any(|wanted| extension.eq_ignore_ascii_case(wanted)))
+        {
+            found.push(path);
+        }
+    }
+    found.sort();
+    Ok(found)
+}
+
+/// Replaces a file so that a crash leaves the old contents or the new, never a part.
+pub(crate) fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
+    // Writing through a link keeps it a link.
+    let target = path.canonicalize().unwrap_or_else(|_| path.into());
+    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let write = || {
+        std::fs::create_dir_all(folder)?;
+        // Made as an ordinary file is, since a temporary one could be read by its owner alone.
+        let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+        if let Ok(existing) = std::fs::metadata(&target) {
+            file.as_file().set_permissions(existing.permissions())?;
+        }
+        file.write_all(contents.as_ref())?;
+        file.as_file().sync_all()?;
+        file.persist(&target).map(drop).map_err(|failure| failure.error)
+    };
+    write().map_err(Error::writing(path))
+}

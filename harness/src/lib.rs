@@ -1,0 +1,38 @@
+//! Scores an agent's prompt on labelled cases, and ranks variants of it.
+//!
+//! ```
+//! use munshi::{Eval, Selection, Target, Variant, load_cases, run_eval};
+//!
+//! # #[tokio::main] async fn main() -> Result<(), munshi::Error> {
+//! # let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../cases");
+//! let cases = Selection::default().apply(&load_cases(&[folder])?)?;
+//! let eval = Eval::new(Target::Agent, None); // No model: rules alone.
+//! let run = run_eval(&eval, &Variant::built_in(), &cases).await?;
+//! assert_eq!(run.score.total, cases.len());
+//! # Ok(()) }
+//! ```
+
+mod case;
+#[doc(hidden)]
+pub mod cli;
+mod compare;
+mod error;
+mod eval;
+mod gate;
+mod home;
+mod ledger;
+mod optimize;
+mod proposal;
+mod report;
+mod settings;
+mod stats;
+mod target;
+mod variant;
+
+pub use case::{Case, Selection, Split, Tier, load_cases};
+pub use compare::{Comparison, Ranked, score_variants};
+pub use error::Error;
+pub use eval::{Eval, Outcome, Row, Run, Score, run_eval};
+pub use munshi_agent::model;
+pub use target::Target;
+pub use variant::Variant;

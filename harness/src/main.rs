@@ -1,0 +1,5 @@
+//! The `munshi` command.
+
+fn main() -> std::process::ExitCode {
+    munshi::cli::main()
+}

@@ -1,0 +1,122 @@
+//! Gated variants waiting for a person's decision.
+
+mod approve;
+mod history;
+
+use std::path::{Path, PathBuf};
+
+use munshi_agent::fingerprint;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use approve::{Approval, approve};
+pub(crate) use history::History;
+
+use crate::gate::Evidence;
+use crate::home::{Home, write_atomically};
+use crate::ledger::{Ledger, now};
+use crate::{Error, Variant};
+
+/// Stored as JSON in the ledger, whose format number covers it. Paths are relative to the home
+/// when they are inside it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Proposal {
+    pub(crate) id: String,
+    pub(crate) path: PathBuf,
+    /// The person's own file, when `path` is a copy of it.
+    pub(crate) source: Option<PathBuf>,
+    pub(crate) cases: Vec<PathBuf>,
+    pub(crate) diagnosis: Vec<String>,
+    pub(crate) diff: String,
+    pub(crate) evidence: Evidence,
+}
+
+/// A proposal, and what has become of it.
+pub(crate) struct Filed {
+    pub(crate) proposal: Proposal,
+    pub(crate) at: String,
+    /// `pending`, `approved`, `rejected` or `rolled back`.
+    pub(crate) status: String,
+    pub(crate) decided_by: Option<String>,
+    pub(crate) reason: Option<String>,
+}
+
+/// What a proposal is made from.
+pub(crate) struct Draft<'a> {
+    pub(crate) current: &'a Variant,
+    pub(crate) variant: &'a Variant,
+    pub(crate) source: Option<&'a Path>,
+    pub(crate) cases: &'a [PathBuf],
+    pub(crate) diagnosis: Vec<String>,
+    pub(crate) evidence: Evidence,
+}
+
+impl Draft<'_> {
+    /// Writes the variant and its evidence to `variants/`. The id follows from what was gated, so
+    /// proposing the same thing again renews its evidence and makes no second proposal.
+    pub(crate) fn file(self, home: &Home, ledger: &Ledger) -> Result<Proposal, Error> {
+        let Evidence { before, after, cases_hash, model, target, .. } = &self.evidence;
+        let digest = model.as_ref().map(|model| &model.digest);
+        let gated = serde_json::json!([before.prompt_hash, after.prompt_hash, cases_hash, digest, target]);
+        let id = format!("p-{}", &fingerprint(gated.to_string())[..8]);
+        let (old, new) = (self.current.soul.text(), self.variant.soul.text());
+        let (path, source) = match self.source.map(|source| home.portable(source)) {
+            Some(own) if own.starts_with("variants") => (own, None),
+            source => {
+                let path = PathBuf::from(format!("variants/{id}.md"));
+                write_atomically(&home.join(&path), &new)?;
+                (path, source)
+            }
+        };
+        let diff = similar::TextDiff::from_lines(&old, &new)
+            .unified_diff()
+            .missing_newline_hint(false)
+            .header("SOUL.md", &path.to_string_lossy())
+            .to_string();
+        let cases = self.cases.iter().map(|path| home.portable(path)).collect();
+        let proposal = Proposal { id, path, source, cases, diagnosis: self.diagnosis, diff, evidence: self.evidence };
+        write_atomically(
+            &home.join(format!("variants/{}.txt", proposal.id)),
+            crate::report::proposal(&proposal).plain(),
+        )?;
+        let record = serde_json::to_string(&proposal).map_err(|error| Error::Ledger(error.to_string()))?;
+        ledger.connection.execute(
+            "INSERT INTO proposals (id, at, record) VALUES (?, ?, ?)
+             ON CONFLICT DO UPDATE SET at = excluded.at, record = excluded.record, status = 'pending'",
+            (&proposal.id, now(), record),
+        )?;
+        Ok(proposal)
+    }
+}
+
+/// Oldest first.
+pub(crate) fn all(ledger: &Ledger) -> Result<Vec<Filed>, Error> {
+    let mut select =
+        ledger.connection.prepare("SELECT record, at, status, decided_by, reason FROM proposals ORDER BY at, rowid")?;
+    let read = |row: &rusqlite::Row| -> Result<Filed, Error> {
+        let proposal =
+            serde_json::from_str(&row.get::<_, String>(0)?).map_err(|error| Error::Ledger(error.to_string()))?;
+        Ok(Filed { proposal, at: row.get(1)?, status: row.get(2)?, decided_by: row.get(3)?, reason: row.get(4)? })
+    };
+    select.query_and_then([], read)?.collect()
+}
+
+pub(crate) fn find(ledger: &Ledger, id: &str) -> Result<Filed, Error> {
+    let found = all(ledger)?.into_iter().find(|filed| filed.proposal.id == id);
+    found.ok_or_else(|| Error::Usage(format!("there is no proposal {id:?}; see `munshi proposals list`")))
+}
+
+fn pending(ledger: &Ledger, id: &str) -> Result<Proposal, Error> {
+    match find(ledger, id)? {
+        Filed { proposal, status, .. } if status == "pending" => Ok(proposal),
+        Filed { status, decided_by, .. } => {
+            Err(Error::Refused(format!("{id} was already {status} by {}", decided_by.unwrap_or_default())))
+        }
+    }
+}
+
+pub(crate) fn reject(history: &History, id: &str, person: &str, reason: &str) -> Result<(), Error> {
+    pending(history.ledger, id)?;
+    let update = "UPDATE proposals SET status = 'rejected', decided_by = ?, reason = ? WHERE id = ?";
+    history.ledger.connection.execute(update, (person, reason, id))?;
+    Ok(())
+}

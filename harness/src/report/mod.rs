@@ -1,0 +1,33 @@
+//! Turns runs, verdicts and searches into pages for people.
+
+mod page;
+mod scores;
+mod search;
+mod verdict;
+
+use munshi_agent::model::Identity;
+
+pub(crate) use page::{Page, clipped, printable};
+pub(crate) use scores::{comparison, failures, run};
+pub(crate) use search::{diagnoses, search};
+pub(crate) use verdict::{evidence, proposal};
+
+use crate::Score;
+
+/// `17/20 = 85% (64–95%)`
+fn scored(score: &Score) -> String {
+    let ([low, high], accuracy) = (score.interval.map(|bound| bound * 100.0), score.accuracy * 100.0);
+    format!("{}/{} = {accuracy:.0}% ({low:.0}–{high:.0}%)", score.correct, score.total)
+}
+
+pub(crate) fn chance(p_value: f64) -> String {
+    if p_value < 0.001 { "p < 0.001".into() } else { format!("p = {p_value:.3}") }
+}
+
+pub(crate) fn short(hash: &str) -> String {
+    hash.trim_start_matches("sha256:").chars().take(12).collect()
+}
+
+pub(crate) fn model_name(model: Option<&Identity>) -> String {
+    model.map_or("rules alone".into(), |model| format!("{} (digest {})", model.name, short(&model.digest)))
+}

@@ -1,0 +1,106 @@
+//! Pages for `eval` and `compare`.
+
+use super::{Page, chance, clipped, model_name, scored, short};
+use crate::case::plain_text;
+use crate::{Comparison, Outcome, Ranked, Row, Run};
+
+const SCORE: &str = "Correct (95% interval)";
+
+pub(crate) fn run(run: &Run) -> Page {
+    let mut page = Page::default();
+    page.heading(format!(
+        "{} (prompt {}) with {}",
+        run.variant,
+        short(&run.prompt_hash),
+        model_name(run.model.as_ref())
+    ));
+    let parts = run
+        .by_task_and_tier()
+        .into_iter()
+        .map(|(task, tier, score)| (task.unwrap_or("-").to_owned(), tier.to_string(), score));
+    let rows = parts.chain([("all".into(), String::new(), run.score)]);
+    page.table(
+        ["Task", "Tier", SCORE, "Errors"],
+        rows.map(|(task, tier, score)| [task, tier, scored(&score), score.errors.to_string()]),
+    );
+    if run.repeats > 1 {
+        let flaky = if run.flaky.is_empty() { "none".into() } else { run.flaky.join(", ") };
+        page.text(format!(
+            "A case passes when most of its {0} repeats do. pass^{0}: {1:.0}%. Flaky: {flaky}.",
+            run.repeats,
+            run.pass_k * 100.0
+        ));
+    }
+    page.text(format!(
+        "{} model calls, {} replies from the cache, {:.1} s.",
+        run.model_calls, run.cached_calls, run.seconds
+    ));
+    page
+}
+
+/// Up to `limit` failures with their traces. Errors that share a cause are listed together.
+pub(crate) fn failures(run: &Run, limit: usize) -> Page {
+    let mut page = Page::default();
+    let with = |outcome| run.rows.iter().filter(move |row| row.outcome == outcome);
+    let failed: Vec<&Row> = with(Outcome::Fail).collect();
+    if !failed.is_empty() {
+        page.heading("Failures");
+    }
+    for row in failed.iter().take(limit) {
+        let mut lines = vec![format!("{} [{}] {}", row.id, row.tier, row.reason.as_deref().unwrap_or(""))];
+        lines.push(format!("  input: {}", clipped(&plain_text(&row.input), 400)));
+        lines.extend(row.trace.iter().map(|step| format!("  {}", clipped(&step.to_string(), 400))));
+        page.verbatim(lines.join("\n"));
+    }
+    if failed.len() > limit {
+        page.text(format!("{} more failures are in the report.", failed.len() - limit));
+    }
+    let mut causes: std::collections::BTreeMap<&str, Vec<&str>> = Default::default();
+    with(Outcome::Error).for_each(|row| causes.entry(row.reason.as_deref().unwrap_or("")).or_default().push(&row.id));
+    if !causes.is_empty() {
+        page.heading("Errors (the set-up's fault, not the model's)");
+    }
+    for (cause, ids) in causes {
+        page.text(format!("{cause}. Cases ({}): {}", ids.len(), clipped(&ids.join(", "), 200)));
+    }
+    page
+}
+
+pub(crate) fn comparison(comparison: &Comparison) -> Page {
+    let mut page = Page::default();
+    let Some(reference) = comparison.runs.first() else {
+        return page;
+    };
+    page.heading(format!("Variants with {}", model_name(reference.model.as_ref())));
+    let against = |ranked: &Ranked| match ranked.p_value {
+        None => "the reference".to_owned(),
+        Some(_) if ranked.prompt_hash == reference.prompt_hash => "the same text".into(),
+        Some(p_value) => {
+            let (fixed, broken) = (ranked.fixed.len(), ranked.broken.len());
+            let reading = match () {
+                () if ranked.score.errors + reference.score.errors > 0 => "inconclusive",
+                () if p_value > 0.05 => "no proven difference",
+                () if fixed > broken => "better",
+                () => "worse",
+            };
+            format!("{reading}: +{fixed} −{broken}, {}", chance(p_value))
+        }
+    };
+    let row = |ranked: &Ranked| {
+        [
+            ranked.variant.clone(),
+            short(&ranked.prompt_hash),
+            scored(&ranked.score),
+            ranked.score.errors.to_string(),
+            against(ranked),
+        ]
+    };
+    page.table(
+        ["Variant", "Prompt", SCORE, "Errors", &format!("Against {}", reference.variant)],
+        comparison.ranking.iter().map(row),
+    );
+    page.text(
+        "The tests are paired, and corrected for the number of variants. To adopt one, run `munshi propose FILE`.",
+    );
+    page
+}

@@ -1,0 +1,85 @@
+//! Pages for `optimize` and `reflect`.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::{Page, clipped};
+use crate::optimize::{Attempt, Diagnosis, Fate, Findings, Stop};
+
+/// An enum's JSON name, with spaces.
+fn worded(value: impl Serialize) -> String {
+    serde_json::json!(value).as_str().unwrap_or_default().replace('_', " ")
+}
+
+impl fmt::Display for Attempt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parents: Vec<String> = self
+            .parents
+            .iter()
+            .map(|parent| if *parent == 0 { "the seed".into() } else { format!("#{parent}") })
+            .collect();
+        let section = if self.section.is_empty() { String::new() } else { format!(" in {:?}", self.section) };
+        write!(f, "[{:>4} calls] {}{section} of {}: ", self.spent, worded(self.edit), parents.join(" and "))?;
+        match &self.fate {
+            Fate::Refused => write!(f, "refused ({})", self.refusals.last().map(worded).unwrap_or_default()),
+            Fate::NoBetterOnMinibatch => f.write_str("no better on its minibatch"),
+            Fate::Broke { case } => write!(f, "dropped for breaking the EASY or pinned case {case}"),
+            Fate::FellBehind { after_cases } => write!(f, "fell behind after {after_cases} val cases"),
+            Fate::OutOfBudget => f.write_str("the budget ran out"),
+            Fate::Pooled { candidate, val_correct } => {
+                write!(f, "kept as #{candidate}, with {val_correct} right on val")
+            }
+        }
+    }
+}
+
+pub(crate) fn search(findings: &Findings) -> Page {
+    let mut page = Page::default();
+    let why = match findings.stopped {
+        Stop::Budget => "too little of the budget was left to validate another candidate",
+        Stop::Time => "its time was up",
+        Stop::Saturated => "no training failure is left that a prompt could mend",
+        Stop::Stalled => "many attempts in a row gained nothing",
+    };
+    page.heading("Search").text(format!(
+        "It made {} attempts in {} calls, and stopped because {why}.",
+        findings.attempts.len(),
+        findings.spent
+    ));
+    if !findings.refused.is_empty() {
+        let counts: Vec<String> =
+            findings.refused.iter().map(|(refusal, count)| format!("{} {count}", worded(refusal))).collect();
+        page.text(format!("Texts refused: {}.", counts.join(", ")));
+    }
+    if findings.errors > 0 {
+        page.text(format!("{} trials errored, and were compared with nothing.", findings.errors));
+    }
+    let (seed, total) = (findings.seed_val_correct, findings.plan.val_cases);
+    page.text(match &findings.finalist {
+        Some(best) => format!("On val the seed has {seed} of {total} and the finalist {}. That chose the finalist; only the gate can prove it.", best.val_correct),
+        None => format!("No candidate beat the seed ({seed} of {total} on val), so there is no proposal and the holdout was not used."),
+    });
+    page
+}
+
+pub(crate) fn diagnoses(diagnoses: &[Diagnosis], cases: usize) -> Page {
+    let failed: usize = diagnoses.iter().map(|diagnosis| diagnosis.cases.len()).sum();
+    let mut page = Page::of(format!("{failed} of {cases} training cases fail, in {} kinds.", diagnoses.len()));
+    for Diagnosis { kind, section, cases, example, diagnosis, suggestion } in diagnoses {
+        let source = match section.as_deref() {
+            None => "no editable text has a part in this".to_owned(),
+            Some("") => "the prompt".into(),
+            Some(heading) => format!("the section {heading:?}"),
+        };
+        let mut lines = vec![
+            format!("{kind} ({}): {source}", cases.len()),
+            format!("cases: {}", cases.join(", ")),
+            format!("for example: {}", clipped(example, 300)),
+        ];
+        lines.extend(diagnosis.iter().map(|text| format!("the reflector's diagnosis: {}", clipped(text, 300))));
+        lines.extend(suggestion.iter().map(|text| format!("its suggestion, untested: {}", clipped(text, 300))));
+        page.verbatim(lines.join("\n  "));
+    }
+    page
+}

@@ -1,0 +1,73 @@
+//! Pages for the gate and for proposals.
+
+use serde_json::Value;
+
+use super::{Page, clipped, model_name, scored, short};
+use crate::case::plain_text;
+use crate::gate::{Evidence, Side, Verdict};
+use crate::proposal::Proposal;
+
+const CHANGES_SHOWN: usize = 12;
+
+pub(crate) fn evidence(evidence: &Evidence) -> Page {
+    let mut page = Page::default();
+    page.heading(format!("Gate with {}", model_name(evidence.model.as_ref())));
+    let side = |side: &Side| [side.variant.clone(), short(&side.prompt_hash), scored(&side.holdout), scored(&side.all)];
+    page.table(
+        ["Variant", "Prompt", "Holdout (95% interval)", "All cases"],
+        [&evidence.before, &evidence.after].map(side),
+    );
+    for (title, ids) in [("Broken", &evidence.broken), ("Fixed", &evidence.fixed)] {
+        let changes = evidence.changes.iter().filter(|change| ids.contains(&change.id)).take(CHANGES_SHOWN);
+        let lines: Vec<String> = changes
+            .map(|change| {
+                format!(
+                    "  {}: {}\n    before: {}\n    after:  {}",
+                    change.id,
+                    gist(&change.input),
+                    gist(&change.before),
+                    gist(&change.after)
+                )
+            })
+            .collect();
+        if !ids.is_empty() {
+            let rest = if ids.len() > lines.len() { format!(", the first {}", lines.len()) } else { String::new() };
+            page.verbatim(format!("{title} ({}{rest}):\n{}", ids.len(), lines.join("\n")));
+        }
+    }
+    if !evidence.flaky.is_empty() {
+        page.text(format!(
+            "Flaky over {} repeats: {}.",
+            evidence.repeats,
+            Vec::from_iter(evidence.flaky.iter().cloned()).join(", ")
+        ));
+    }
+    page.text(format!("Verdict: {}. In short, {}.", evidence.verdict, evidence.reason));
+    if let Some(more) = evidence.more_cases_needed {
+        page.text(format!("If the gain is real and of this size, about {more} more holdout cases would prove it."));
+    }
+    page
+}
+
+fn gist(answer: &Value) -> String {
+    let telling = ["text", "verdict"].iter().find_map(|field| answer.get(field)).unwrap_or(answer);
+    if telling.is_null() { "no answer".into() } else { clipped(&plain_text(telling), 100) }
+}
+
+pub(crate) fn proposal(proposal: &Proposal) -> Page {
+    let Proposal { id, path, diagnosis, diff, .. } = proposal;
+    let mut page = Page::default();
+    page.heading(format!("Proposal {id}: {}", path.display()));
+    if !diagnosis.is_empty() {
+        page.verbatim(format!("Diagnosis:\n  {}", diagnosis.join("\n  ")));
+    }
+    page.verbatim(diff).append(evidence(&proposal.evidence));
+    page.text(match proposal.evidence.verdict {
+        Verdict::Better => format!("To adopt it: munshi proposals approve {id} --by NAME"),
+        Verdict::Unproven => {
+            format!("To adopt it all the same: munshi proposals approve {id} --by NAME --accept-unproven --reason WHY")
+        }
+        Verdict::Regressed | Verdict::Inconclusive => "It cannot be approved.".into(),
+    });
+    page
+}

@@ -1,0 +1,214 @@
+//! The `agent` target, and what each of its tasks may expect.
+
+use munshi_agent::gst::Document;
+use munshi_agent::model::Model;
+use munshi_agent::money::parse_decimal;
+use munshi_agent::{Agent, Answer, Ending, Failure, Step, Traced};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::{Fault, Trial};
+use crate::case::plain_text;
+use crate::eval::{Miss, score};
+use crate::home::write_atomically;
+use crate::{Case, Error, Variant};
+
+#[derive(Clone, Copy)]
+enum Task {
+    Ask,
+    Hsn,
+    Match,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Pair {
+    books: Document,
+    portal: Document,
+}
+
+impl Task {
+    fn of(case: &Case) -> Result<Self, String> {
+        match case.task.as_deref() {
+            Some("ask") => Ok(Self::Ask),
+            Some("hsn") => Ok(Self::Hsn),
+            Some("match") => Ok(Self::Match),
+            other => Err(format!(
+                "the agent's tasks are ask, hsn and match, not {}; set \"task\", or pass --target prompt to score a bare prompt",
+                other.map_or("none".into(), |task| format!("{task:?}"))
+            )),
+        }
+    }
+
+    /// What `expect` may hold, in the order checked. A plain string stands for the first.
+    fn fields(self) -> &'static [&'static str] {
+        match self {
+            Self::Ask => &["text", "tool", "asks", "args", "hsn", "figure"],
+            Self::Hsn => &["hsn", "asks", "confidence"],
+            Self::Match => &["verdict", "confidence"],
+        }
+    }
+
+    fn expected(self, case: &Case) -> Map<String, Value> {
+        match &case.expect {
+            Value::Object(given) => self
+                .fields()
+                .iter()
+                .filter_map(|field| Some(((*field).to_owned(), given.get(*field)?.clone())))
+                .collect(),
+            plain => Map::from_iter([(self.fields()[0].to_owned(), plain.clone())]),
+        }
+    }
+}
+
+fn pair(case: &Case) -> Result<Pair, String> {
+    Pair::deserialize(&case.input)
+        .map_err(|error| format!("a match case's input is {{\"books\": …, \"portal\": …}} ({error})"))
+}
+
+pub(super) fn check(case: &Case) -> Result<(), String> {
+    let task = Task::of(case)?;
+    if let Some(key) =
+        case.expect.as_object().and_then(|given| given.keys().find(|key| !task.fields().contains(&key.as_str())))
+    {
+        return Err(format!("expect has {key:?}; this task can check {}", task.fields().join(", ")));
+    }
+    if let Some(figure) = case.expect.get("figure").filter(|figure| parse_decimal(&plain_text(figure)).is_none()) {
+        return Err(format!("the figure {figure} is not a number; write it like \"8550.00\""));
+    }
+    if matches!(task, Task::Match) { pair(case).map(drop) } else { Ok(()) }
+}
+
+pub(super) async fn run(variant: &Variant, model: Option<Model>, case: &Case) -> Trial {
+    attempt(variant, model, case).await.unwrap_or_else(|problem| Trial::unanswered(Fault::Setup(problem), Vec::new()))
+}
+
+async fn attempt(variant: &Variant, model: Option<Model>, case: &Case) -> Result<Trial, String> {
+    let mut agent = Agent::new(variant.soul.clone(), model, case.as_of);
+    let scratch =
+        (!case.files.is_empty()).then(|| scratch_home(case)).transpose().map_err(|error| error.to_string())?;
+    if let Some(scratch) = &scratch {
+        agent = agent.at_home(scratch.path());
+    }
+    let (task, input) = (Task::of(case)?, case.input_text());
+    let expected = task.expected(case);
+    let by_fields = |answer: Value| (score(&expected.clone().into(), &answer), answer);
+    Ok(match task {
+        Task::Ask => {
+            trial(agent.ask(&input).await, |answer, steps| score_answer(expected.clone(), &input, answer, steps))
+        }
+        Task::Hsn => trial(agent.classify(&input).await, |found, _| {
+            let (result, answer) = by_fields(json!(found));
+            // Expecting no code means a refusal; putting a question instead is not one.
+            let asked_instead =
+                found.asks.is_some() && expected.get("hsn") == Some(&Value::Null) && !expected.contains_key("asks");
+            (
+                if asked_instead {
+                    Err(Miss::of_kind("hsn", "asked a question where it should have refused"))
+                } else {
+                    result
+                },
+                answer,
+            )
+        }),
+        Task::Match => {
+            let Pair { books, portal } = pair(case)?;
+            trial(agent.judge(&books, &portal).await, |judgment, _| by_fields(json!(judgment)))
+        }
+    })
+}
+
+/// The case's own files, so that it never sees the owner's.
+fn scratch_home(case: &Case) -> Result<tempfile::TempDir, Error> {
+    let scratch = tempfile::tempdir().map_err(Error::writing(&std::env::temp_dir()))?;
+    case.files.iter().try_for_each(|(path, contents)| write_atomically(&scratch.path().join(path), contents))?;
+    Ok(scratch)
+}
+
+fn trial<T>(traced: Traced<T>, judge: impl FnOnce(&T, &[Step]) -> (Result<(), Miss>, Value)) -> Trial {
+    let fault = match traced.result {
+        Ok(value) => {
+            let (result, answer) = judge(&value, &traced.steps);
+            return Trial { answer, result: result.map_err(Fault::Miss), steps: traced.steps };
+        }
+        Err(Failure::Server(error)) => Fault::Server(error),
+        Err(failure) if failure.is_setup() => Fault::Setup(failure.to_string()),
+        Err(failure @ Failure::CutOff) => Fault::Miss(Miss::of_kind("cut off", failure.to_string())),
+        Err(failure @ Failure::Unparseable(_)) => Fault::Miss(Miss::of_kind("unparseable", failure.to_string())),
+        Err(failure) => Fault::Miss(Miss::of_kind("bad steps", failure.to_string())),
+    };
+    Trial::unanswered(fault, traced.steps)
+}
+
+fn score_answer(
+    mut expected: Map<String, Value>,
+    message: &str,
+    answer: &Answer,
+    steps: &[Step],
+) -> (Result<(), Miss>, Value) {
+    let mut seen = json!(answer);
+    seen["hsn"] = answer.args["hsn"].clone();
+    let figure = expected.shift_remove("figure").and_then(|figure| parse_decimal(&plain_text(&figure)));
+    let result = match (answer.invented_figure(message, steps), figure) {
+        (Some(invented), _) => Err(Miss::of_kind(
+            "invented figure",
+            format!("the answer gives {invented}, which neither the owner nor a tool did"),
+        )),
+        // Not understanding is no refusal, or rules alone would pass every case that expects one.
+        _ if answer.ending == Ending::NotUnderstood => {
+            Err(Miss::of_kind("not understood", "the rules did not understand the message"))
+        }
+        (None, Some(figure)) if !answer.states(figure) => score(&expected.into(), &seen)
+            .and(Err(Miss::of_kind("figure", format!("the answer does not give {figure}")))),
+        _ => score(&expected.into(), &seen),
+    };
+    (result, seen)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::case::case;
+
+    async fn reason(task: &str, input: &str, expect: Value) -> Option<String> {
+        let case = case(json!({"id": "a", "task": task, "input": input, "expect": expect}));
+        run(&Variant::built_in(), None, &case).await.result.err().map(|fault| fault.to_string())
+    }
+
+    #[tokio::test]
+    async fn each_check_of_an_answer_can_fail() {
+        let tax = "GST on 47,500 at 18%";
+        assert_eq!(
+            reason("ask", tax, json!({"tool": "compute_tax", "args": {"rate": "18"}, "figure": "8550.00"})).await,
+            None
+        );
+        for (input, expect, problem) in [
+            (tax, json!({"tool": "decline"}), "tool: expected decline, got compute_tax"),
+            (tax, json!({"args": {"rate": "12"}}), "args.rate: expected 12, got 18"),
+            (tax, json!({"figure": "8550.01"}), "the answer does not give 8550.01"),
+            (tax, json!({"asks": "rate"}), "asks: expected rate, got nothing"),
+            ("Write a poem", json!({"tool": "decline"}), "the rules did not understand the message"),
+        ] {
+            assert_eq!(reason("ask", input, expect).await.as_deref(), Some(problem));
+        }
+        assert!(reason("hsn", "a statue", json!({"hsn": null})).await.unwrap().contains("should have refused"));
+    }
+
+    #[tokio::test]
+    async fn an_invented_figure_fails_whatever_is_expected() {
+        let message = "GST on 100 at 5%";
+        let traced = Agent::new(Variant::built_in().soul, None, jiff::civil::date(2026, 1, 1)).ask(message).await;
+        let mut answer = traced.result.unwrap();
+        answer.text.push_str(" Pay ₹999.");
+        assert_eq!(score_answer(Map::new(), message, &answer, &traced.steps).0.unwrap_err().kind, "invented figure");
+    }
+
+    #[tokio::test]
+    async fn a_case_brings_its_own_date_and_files() {
+        let files = json!({"data/rates.csv": "date,currency,rupees\n2025-01-01,EUR,100\n2025-06-01,EUR,50"});
+        let case = case(
+            json!({"id": "a", "task": "ask", "as_of": "2025-02-01", "files": files, "input": "₹500 in euros", "expect": {"figure": "5"}}),
+        );
+        assert_eq!(run(&Variant::built_in(), None, &case).await.passed(), Some(true));
+    }
+}

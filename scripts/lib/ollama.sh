@@ -1,0 +1,114 @@
+# shellcheck shell=bash
+# Finds or installs Ollama, runs a private server on loopback, and imports SmolLM2 into it.
+# A function that fails says why on stderr and returns 1, so that its caller can fall back.
+
+MUNSHI_CACHE=${MUNSHI_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/munshi}
+OLLAMA_BIN=
+OLLAMA_PID=
+OLLAMA_URL=
+
+say() { printf '%s\n' "$*" >&2; }
+
+# Proxies are for downloads. Nothing sent to the local server may pass through one.
+local_curl() { curl --noproxy '*' --silent --fail --max-time 5 "$@"; }
+
+# Sets OLLAMA_BIN.
+find_ollama() {
+  local prefix=$MUNSHI_CACHE/ollama installer spec=ollama
+  OLLAMA_BIN=$(command -v ollama) && return 0
+  OLLAMA_BIN=$prefix/bin/ollama
+  [[ -x $OLLAMA_BIN ]] && return 0
+
+  if [[ $(uname) == Darwin ]] && command -v brew >/dev/null; then
+    install_with_brew && return 0
+  fi
+  # Left to choose, the solver may pick a CUDA build of several gigabytes.
+  [[ $(uname) == Linux ]] && spec='ollama=0.24.0=cpu*'
+  for installer in micromamba mamba conda; do
+    command -v "$installer" >/dev/null || continue
+    say "Installing Ollama from conda-forge into $prefix"
+    "$installer" create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge "$spec" >&2 &&
+      return 0
+  done
+  if command -v brew >/dev/null; then
+    install_with_brew && return 0
+  fi
+  say "Ollama is not installed, and none of Homebrew, micromamba, mamba or conda could install it."
+  say "Install it from https://ollama.com/download and run this again."
+  return 1
+}
+
+install_with_brew() {
+  say "Installing Ollama with Homebrew"
+  brew install ollama >&2 && OLLAMA_BIN=$(command -v ollama)
+}
+
+# start_ollama MODELS_DIR: sets OLLAMA_URL and OLLAMA_PID. Call stop_ollama from an EXIT trap.
+start_ollama() {
+  local log=$MUNSHI_CACHE/ollama.log port _
+  mkdir -p "$1" "$MUNSHI_CACHE" || return 1
+  for _ in 1 2 3; do
+    port=${MUNSHI_OLLAMA_PORT:-$((20000 + RANDOM % 10000))}
+    OLLAMA_URL=http://127.0.0.1:$port
+    OLLAMA_HOST=127.0.0.1:$port OLLAMA_MODELS=$1 OLLAMA_NO_CLOUD=1 OLLAMA_NOPRUNE=1 \
+      "$OLLAMA_BIN" serve >"$log" 2>&1 &
+    OLLAMA_PID=$!
+    await_ollama "$log" && return 0
+    stop_ollama
+  done
+  say "Ollama did not start; its log is $log"
+  return 1
+}
+
+# Our own server's log is the proof that it holds the port: something else may answer there.
+await_ollama() {
+  local _
+  for _ in $(seq 120); do
+    kill -0 "$OLLAMA_PID" 2>/dev/null || return 1
+    grep -q 'Listening on' "$1" && local_curl "$OLLAMA_URL/api/version" >/dev/null && return 0
+    sleep 0.25
+  done
+  return 1
+}
+
+stop_ollama() {
+  [[ -n $OLLAMA_PID ]] || return 0
+  kill "$OLLAMA_PID" 2>/dev/null || true
+  wait "$OLLAMA_PID" 2>/dev/null || true
+  OLLAMA_PID=
+}
+
+has_model() { OLLAMA_HOST=$OLLAMA_URL "$OLLAMA_BIN" show "$1" >/dev/null 2>&1; }
+
+# import_smollm2 SIZE NAME QUANTISATION, such as: 1.7B smollm2-starter:1.7b q4_K_M
+import_smollm2() {
+  local repo=HuggingFaceTB/SmolLM2-$1-Instruct folder=$MUNSHI_CACHE/downloads/$1 file
+  has_model "$2" && return 0
+  mkdir -p "$folder" || return 1
+  say "Downloading $repo from Hugging Face"
+  for file in config.json generation_config.json tokenizer.json tokenizer_config.json \
+    special_tokens_map.json model.safetensors; do
+    [[ -f $folder/$file ]] && continue
+    if ! curl --silent --show-error --fail --location --retry 2 --connect-timeout 30 \
+      --output "$folder/$file.part" "${HF_ENDPOINT:-https://huggingface.co}/$repo/resolve/main/$file"; then
+      say "Could not download $file of $repo."
+      return 1
+    fi
+    mv "$folder/$file.part" "$folder/$file"
+  done
+  cat >"$folder/Modelfile" <<'MODELFILE'
+FROM .
+TEMPLATE """{{- range .Messages }}<|im_start|>{{ .Role }}
+{{ .Content }}<|im_end|>
+{{ end }}<|im_start|>assistant
+"""
+PARAMETER stop <|im_end|>
+MODELFILE
+  say "Importing it as $2 (a few minutes for the 1.7B model)"
+  if ! (cd "$folder" && OLLAMA_HOST=$OLLAMA_URL "$OLLAMA_BIN" create "$2" -q "$3" -f Modelfile) \
+    >"$MUNSHI_CACHE/import.log" 2>&1; then
+    say "Ollama could not import $repo; see $MUNSHI_CACHE/import.log"
+    return 1
+  fi
+  rm -r "$folder"
+}

@@ -2,6 +2,21 @@
 
 use std::ops::Range;
 
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+
 /// A text as lower-case words, in which phrases can be found and used up.
 #[derive(Clone, Debug)]
 pub struct Words {
@@ -73,6 +88,15 @@ impl Words {
 /// Whether `word` is one of the space-separated `list`.
 pub(crate) fn among(word: &str, list: &str) -> bool {
     list.split_whitespace().any(|listed| listed == word)
+}
+
+/// Whether `text` is `word` or an abbreviation of it.
+pub(crate) fn begins(word: &str, text: &str) -> bool {
+    text.len() >= 3 && word.get(..text.len()).is_some_and(|start| start.eq_ignore_ascii_case(text))
+}
+
+pub(crate) fn month_named(text: &str) -> Option<i8> {
+    MONTHS.iter().zip(1..).find(|(name, _)| begins(name, text)).map(|(_, month)| month)
 }
 
 fn same_noun(word: &str, singular: &str) -> bool {

@@ -104,7 +104,7 @@ TEMPLATE """{{- range .Messages }}<|im_start|>{{ .Role }}
 """
 PARAMETER stop <|im_end|>
 MODELFILE
-  say "Importing it as $2 (a few minutes for the 1.7B model)"
+  say "Importing it as $2, which can take a few minutes"
   if ! (cd "$folder" && OLLAMA_HOST=$OLLAMA_URL "$OLLAMA_BIN" create "$2" -q "$3" -f Modelfile) \
     >"$MUNSHI_CACHE/import.log" 2>&1; then
     say "Ollama could not import $repo; see $MUNSHI_CACHE/import.log"

@@ -3,6 +3,7 @@
 mod figures;
 mod heard;
 
+use rust_decimal::Decimal;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -12,7 +13,7 @@ pub(crate) use heard::Heard;
 use crate::agent::Work;
 use crate::model::{Message, Model, object_schema, one_of};
 use crate::soul::Role;
-use crate::tools::{self, CallError, Finding, TOOLS};
+use crate::tools::{self, Bearing, CallError, Finding, TOOLS, Tool};
 use crate::{Failure, StepKind};
 
 const MAX_STEPS: usize = 6;
@@ -59,7 +60,7 @@ impl Answer {
 
     /// Whether the answer gives this figure, however it is grouped.
     #[doc(hidden)]
-    pub fn states(&self, figure: rust_decimal::Decimal) -> bool {
+    pub fn states(&self, figure: Decimal) -> bool {
         Figures::in_text(&self.text).contains(figure)
     }
 
@@ -80,7 +81,7 @@ pub(crate) async fn converse(message: &str, work: &mut Work<'_>) -> Result<Answe
     }
     let mut conversation = Conversation { heard: Heard::new(message), work, findings: Vec::new() };
     if let Some((tool, args)) = tools::by_rule(&conversation.heard) {
-        conversation.work.note(StepKind::Rule, format!("every word was understood as a request for {tool}"));
+        conversation.work.note(StepKind::Rule, format!("every word was understood as a request for {}", tool.name()));
         return match conversation.call(tool, args).await {
             Ok(()) => Ok(conversation.conclude(None)),
             Err(CallError::Bad(problem)) => Ok(Answer::not_understood(format!("I cannot work that out: {problem}."))),
@@ -99,7 +100,7 @@ pub(crate) async fn converse(message: &str, work: &mut Work<'_>) -> Result<Answe
 impl Conversation<'_, '_> {
     async fn led_by(mut self, model: &Model) -> Result<Answer, Failure> {
         let mut turns = vec![Message::User(self.heard.message.clone())];
-        let mut calls_made: Vec<Map<String, Value>> = Vec::new();
+
         let mut repairs = 0;
         for _ in 0..MAX_STEPS {
             let role = if self.findings.is_empty() { Role::Choosing } else { Role::Answering };
@@ -113,14 +114,15 @@ impl Conversation<'_, '_> {
             if let (Role::Answering, Some(phrasing)) = (role, reply.get("answer").and_then(Value::as_str)) {
                 return Ok(self.phrased(phrasing));
             }
-            if role == Role::Answering
-                && (calls_made.contains(&reply) || reply.get("tool") == Some(&tools::DECLINE.into()))
-            {
-                return Ok(self.fall_back("the model had a result and did not answer from it"));
-            }
             let mut args = reply.clone();
-            let tool = args.shift_remove("tool").unwrap_or_default();
-            let observation = match (self.call(tool.as_str().unwrap_or(""), args.into()).await, self.findings.last()) {
+            let called = match self.named(&args.shift_remove("tool").unwrap_or_default()) {
+                Ok(tool) => self.call(tool, args.into()).await,
+                Err(_) if role == Role::Answering => {
+                    return Ok(self.fall_back("the model had a result and did not answer from it"));
+                }
+                Err(problem) => Err(problem),
+            };
+            let observation = match (called, self.findings.last()) {
                 (Ok(()), Some((_, finding))) if finding.ending == Ending::Answered => {
                     format!("Result: {}", finding.text)
                 }
@@ -138,23 +140,39 @@ impl Conversation<'_, '_> {
                     format!("Error: {problem}")
                 }
             };
-            turns.extend([Message::Assistant(Value::from(reply.clone()).to_string()), Message::User(observation)]);
-            calls_made.push(reply);
+            turns.extend([Message::Assistant(Value::from(reply).to_string()), Message::User(observation)]);
         }
         Err(Failure::TooManySteps)
     }
 
-    /// A call to any tool; or an answer, once there is a result to answer from.
+    /// Left free after a result, a small model feeds each tool its own output for ever. So a tool
+    /// is offered then only if the message mentions it, and again only for another of her amounts.
+    fn on_offer(&self) -> impl Iterator<Item = &'static dyn Tool> {
+        let needed = if self.findings.is_empty() { Bearing::Possible } else { Bearing::Mentioned };
+        let is_used = |amount: &Decimal| {
+            self.findings.iter().any(|(_, finding)| Figures::in_text(&finding.text).contains(*amount))
+        };
+        let more_to_do = self.heard.words.has("and|also|aur") && !self.heard.figures.amounts().iter().all(is_used);
+        let is_fresh = move |tool: &dyn Tool| more_to_do || self.findings.iter().all(|(name, _)| *name != tool.name());
+        TOOLS.into_iter().filter(move |tool| tool.bearing(&self.heard) >= needed && is_fresh(*tool))
+    }
+
+    fn named(&self, name: &Value) -> Result<&'static dyn Tool, CallError> {
+        let names = || self.on_offer().map(|tool| tool.name()).collect::<Vec<_>>().join(", ");
+        let found = self.on_offer().find(|tool| name == tool.name());
+        found.ok_or_else(|| CallError::Bad(format!("{name} is not a tool for this; choose from {}", names())))
+    }
+
+    /// A call to a tool; or an answer, once there is a result to answer from.
     fn schema(&self) -> Value {
         let answer = (!self.findings.is_empty()).then(|| object_schema([("answer", json!({"type": "string"}))]));
-        let calls = TOOLS.iter().map(|tool| {
+        let calls = self.on_offer().map(|tool| {
             object_schema([("tool", one_of([tool.name()]))].into_iter().chain(tool.parameters(&self.heard)))
         });
         json!({"anyOf": answer.into_iter().chain(calls).collect::<Vec<_>>()})
     }
 
-    async fn call(&mut self, name: &str, args: Value) -> Result<(), CallError> {
-        let tool = tools::named(name)?;
+    async fn call(&mut self, tool: &dyn Tool, args: Value) -> Result<(), CallError> {
         let finding = tool.run(args, &self.heard, self.work).await?;
         self.work.note(StepKind::Tool, format!("{}: {}", tool.name(), finding.in_full()));
         self.heard.figures.add(&finding.text);
@@ -183,7 +201,9 @@ impl Conversation<'_, '_> {
     /// wrong sentence, and the owner must be able to see that.
     fn conclude(mut self, phrasing: Option<&str>) -> Answer {
         let workings: Vec<String> = self.findings.iter().map(|(_, finding)| finding.in_full()).collect();
-        let text = match phrasing.filter(|phrasing| !workings.iter().any(|working| working.contains(phrasing))) {
+        let adds_something =
+            |phrasing: &&str| phrasing.contains(' ') && !workings.iter().any(|working| working.contains(phrasing));
+        let text = match phrasing.filter(adds_something) {
             Some(phrasing) => format!("{phrasing}\nWorking: {}", workings.join("\n")),
             None => workings.join("\n"),
         };

@@ -3,20 +3,8 @@
 use jiff::ToSpan;
 use jiff::civil::{Date, date};
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
+use crate::words::{begins, month_named};
+
 /// Excel's day numbers for 2000 to 2099; any other bare number is not taken for a date.
 const SERIALS: std::ops::RangeInclusive<i32> = 36_526..=73_050;
 
@@ -83,14 +71,6 @@ fn year(text: &str) -> Option<i16> {
 
 fn day(text: &str) -> Option<i8> {
     ["st", "nd", "rd", "th"].iter().find_map(|ending| text.strip_suffix(ending)).unwrap_or(text).parse().ok()
-}
-
-fn begins(word: &str, text: &str) -> bool {
-    text.len() >= 3 && word.get(..text.len()).is_some_and(|start| start.eq_ignore_ascii_case(text))
-}
-
-pub(crate) fn month_named(text: &str) -> Option<i8> {
-    MONTHS.iter().zip(1..).find(|(name, _)| begins(name, text)).map(|(_, month)| month)
 }
 
 fn is_weekday(text: &str) -> bool {

@@ -18,7 +18,7 @@ pub(super) enum Relation {
     Shortened,
     /// They share a serial or its tail, but neither is a short form of the other.
     Similar,
-    /// Different numbers in one series, or in series that the text does not tell apart.
+    /// One follows closely on the other, as the next invoice or the next month's does.
     Neighbours,
     Conflicting,
 }
@@ -78,6 +78,9 @@ impl<'a> Number<'a> {
         if self.is_short_for(other) || other.is_short_for(self) {
             return Relation::Shortened;
         }
+        if self.month().zip(other.month()).is_some_and(|(a, b)| a != b) {
+            return Relation::Neighbours;
+        }
         let pairs = || self.serials().flat_map(|a| other.serials().map(move |b| (a, b)));
         let one_series = self.tokens.len() == other.tokens.len() && self.letters().eq(other.letters());
         let ends = |a: Token, b: Token| {
@@ -113,6 +116,11 @@ impl<'a> Number<'a> {
 
     fn letters(&self) -> impl Iterator<Item = &Token<'a>> {
         self.tokens.iter().filter(|token| token.width == 0)
+    }
+
+    /// Rent and retainers are numbered by month.
+    fn month(&self) -> Option<i8> {
+        self.letters().find_map(|token| crate::words::month_named(token.text))
     }
 
     fn squeezed(&self) -> impl Iterator<Item = u8> {
@@ -196,6 +204,7 @@ mod tests {
             ("1/12", "11/2", Similar),
             ("48213", "Z900148213", Similar),
             ("451", "452", Neighbours),
+            ("R/MAY/25", "R/JUNE/25", Neighbours),
             ("451", "GST/25-26/452", Neighbours),
             ("1", "101", Conflicting),
             ("1", "T1/04407", Conflicting),

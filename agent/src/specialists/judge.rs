@@ -55,6 +55,10 @@ pub(crate) async fn advise(signals: &str, model: &Model, work: &mut Work<'_>) ->
     ]);
     let mut judgment: Judgment =
         work.consult(model, Role::Judging, &[Message::User(signals.into())], schema, MAX_TOKENS).await?;
+    // The schema's limit stops a ramble in mid-sentence.
+    if judgment.reasoning.chars().count() >= MAX_REASONING_CHARS as usize {
+        judgment.reasoning.push('…');
+    }
     if let Some(figure) = Figures::in_text(signals).first_invented(&judgment.reasoning) {
         work.note(StepKind::Guard, format!("the reasoning invented {figure}, so the signals are shown in its place"));
         judgment.reasoning = signals.into();

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Finding, Running, Tool, decode};
+use super::{Bearing, Finding, Running, Tool, decode};
 use crate::agent::Work;
 use crate::conversation::Heard;
 use crate::specialists::classify;
@@ -29,6 +29,10 @@ impl Tool for ClassifyHsn {
 
     fn offer(&self) -> Option<&'static str> {
         Some("find a handicraft's HSN code")
+    }
+
+    fn bearing(&self, heard: &Heard) -> Bearing {
+        Bearing::mentioned_if(heard.words.has("hsn|code|tariff"))
     }
 
     fn parameters(&self, _: &Heard) -> Vec<(&'static str, Value)> {

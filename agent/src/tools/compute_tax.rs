@@ -4,7 +4,7 @@ use rust_decimal::Decimal;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{CallError, Finding, Running, Tool, decode, figure_among, only, traced};
+use super::{Bearing, CallError, Finding, Running, Tool, decode, figure_among, only, traced};
 use crate::agent::Work;
 use crate::conversation::Heard;
 use crate::gst::{Supply, TaxOrder};
@@ -13,8 +13,13 @@ use crate::money::Money;
 
 const PLAIN_WORDS: &str = "gst tax igst cgst sgst and percent rate invoice bill sale price total taxable plus extra add including inclusive \
     excluding exclusive interstate intrastate inter intra state lagega banega";
-const EXCLUDED: &str = "not included|not including|not inclusive|excluding|excl|exclusive|plus gst|plus tax|extra|on top|upar|alag se|taxable value of";
+const OTHER_PERCENTAGES: &str = "tds|tcs|income|interest|loan|duty|commission|discount|profit|margin";
+const NOT_INCLUDED: &str = "not included|not including|not inclusive|shamil nahi";
 const INCLUDED: &str = "including|inclusive|incl|included|includes|shamil|sahit|mrp";
+const ADDED: &str = "excluding|excl|exclusive|plus gst|plus tax|extra|on top|upar|alag se";
+/// Without one of these, nothing suggests that a price already holds its tax.
+const MAY_BE_INCLUDED: &str = "paid|received|collected|mila|mile|andar|milake|mila ke|samet|all in|gross|with gst|with tax|after gst|\
+    after tax|inside|back out|take out|remove|reverse|already|final price";
 const OTHER_STATE: &str = "igst|interstate|inter state|another state|other state|different state|out of state|outside the state|outside my state|dusre state|doosre state|dusre rajya";
 const SAME_STATE: &str =
     "cgst|sgst|utgst|intrastate|intra state|same state|within the state|within my state|within state|local";
@@ -37,7 +42,12 @@ struct Args {
 
 /// What the owner's own words settle, which the model is then not asked.
 fn said_includes_tax(heard: &Heard) -> Option<bool> {
-    if heard.words.has(EXCLUDED) { Some(false) } else { heard.words.has(INCLUDED).then_some(true) }
+    match (heard.words.has(INCLUDED), heard.words.has(ADDED)) {
+        _ if heard.words.has(NOT_INCLUDED) => Some(false),
+        (true, true) => None,
+        (false, false) if heard.words.has(MAY_BE_INCLUDED) => None,
+        (included, _) => Some(included),
+    }
 }
 
 fn said_supply(heard: &Heard) -> Option<Supply> {
@@ -67,11 +77,19 @@ impl Tool for ComputeTax {
         Some("work out GST on an amount")
     }
 
+    fn bearing(&self, heard: &Heard) -> Bearing {
+        if heard.words.has(OTHER_PERCENTAGES) && !heard.words.has("gst|igst|cgst|sgst") {
+            return Bearing::RuledOut;
+        }
+        Bearing::mentioned_if(!heard.figures.percents().is_empty())
+    }
+
     fn parameters(&self, heard: &Heard) -> Vec<(&'static str, Value)> {
         let (amounts, rates) = (heard.figures.amounts(), stated_rates(heard));
         let mut parameters = vec![("amount", figure_among(&amounts)), ("rate", figure_among(&rates))];
         if amounts.len() > 1 && heard.words.has("each|per|apiece|a piece|x|har|ek|prati|hisaab") {
-            parameters.push(("quantity", one_of(amounts.iter().map(Decimal::to_string).chain([String::new()]))));
+            // First, since "40 lamps at 850" is read in that order.
+            parameters.insert(0, ("quantity", one_of(amounts.iter().map(Decimal::to_string).chain([String::new()]))));
         }
         if rates.len() > 1 && heard.words.has("cess") {
             parameters.push(("cess_rate", figure_among(&rates)));
@@ -92,7 +110,8 @@ impl Tool for ComputeTax {
         let plain = heard.words.has("gst|tax|igst|cgst")
             && !names_half
             && heard.is_all(|index| heard.words.is_among(index, PLAIN_WORDS));
-        (plain && !(amount.is_empty() && rate.is_empty())).then(|| json!({"amount": amount, "rate": rate}))
+        (plain && said_includes_tax(heard).is_some() && !(amount.is_empty() && rate.is_empty()))
+            .then(|| json!({"amount": amount, "rate": rate}))
     }
 
     fn run<'a>(&'a self, args: Value, heard: &'a Heard, _: &'a mut Work<'_>) -> Running<'a> {

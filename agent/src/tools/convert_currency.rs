@@ -5,7 +5,7 @@ use rust_decimal::Decimal;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{CallError, Finding, Running, Tool, decode, figure_among, only, traced};
+use super::{Bearing, CallError, Finding, Running, Tool, decode, figure_among, only, traced};
 use crate::agent::Work;
 use crate::conversation::Heard;
 use crate::import::read_rates;
@@ -61,6 +61,10 @@ impl Tool for ConvertCurrency {
 
     fn offer(&self) -> Option<&'static str> {
         Some("convert between rupees and a buyer's currency")
+    }
+
+    fn bearing(&self, heard: &Heard) -> Bearing {
+        Bearing::mentioned_if(abroad(heard).next().is_some())
     }
 
     fn parameters(&self, heard: &Heard) -> Vec<(&'static str, Value)> {

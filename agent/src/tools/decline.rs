@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{DECLINE, Finding, Running, Tool, offer};
+use super::{Bearing, Finding, Running, Tool, offer};
 use crate::agent::Work;
 use crate::conversation::Heard;
 
@@ -10,11 +10,15 @@ pub(super) struct Decline;
 
 impl Tool for Decline {
     fn name(&self) -> &'static str {
-        DECLINE
+        "decline"
     }
 
     fn offer(&self) -> Option<&'static str> {
         None
+    }
+
+    fn bearing(&self, _: &Heard) -> Bearing {
+        Bearing::Possible
     }
 
     fn parameters(&self, _: &Heard) -> Vec<(&'static str, Value)> {

@@ -18,7 +18,6 @@ use crate::conversation::Heard;
 use crate::model::one_of;
 use crate::{Ending, Failure};
 
-pub(crate) const DECLINE: &str = "decline";
 pub(crate) const TOOLS: [&dyn Tool; 4] =
     [&compute_tax::ComputeTax, &classify_hsn::ClassifyHsn, &convert_currency::ConvertCurrency, &decline::Decline];
 
@@ -30,6 +29,9 @@ pub(crate) trait Tool: Sync {
     /// How "I can …" goes on, for an owner who asked for something else.
     fn offer(&self) -> Option<&'static str>;
 
+    /// What the owner's words alone say about this tool.
+    fn bearing(&self, heard: &Heard) -> Bearing;
+
     /// The arguments' schemas. Figures and places are offered as a choice among those that the
     /// message holds, which makes most inventions impossible to write.
     fn parameters(&self, heard: &Heard) -> Vec<(&'static str, Value)>;
@@ -38,6 +40,22 @@ pub(crate) trait Tool: Sync {
     fn by_rule(&self, heard: &Heard) -> Option<Value>;
 
     fn run<'a>(&'a self, args: Value, heard: &'a Heard, work: &'a mut Work<'_>) -> Running<'a>;
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(crate) enum Bearing {
+    /// Its result would look like an answer and not be one, so it is not offered.
+    RuledOut,
+    /// Offered as the first step.
+    Possible,
+    /// Offered after another tool's result as well.
+    Mentioned,
+}
+
+impl Bearing {
+    fn mentioned_if(is_mentioned: bool) -> Self {
+        if is_mentioned { Self::Mentioned } else { Self::Possible }
+    }
 }
 
 pub(crate) enum CallError {
@@ -83,16 +101,9 @@ impl Finding {
     }
 }
 
-pub(crate) fn named(name: &str) -> Result<&'static dyn Tool, CallError> {
-    let unknown = || {
-        CallError::Bad(format!("there is no tool {name:?}; the tools are {}", TOOLS.map(|tool| tool.name()).join(", ")))
-    };
-    TOOLS.into_iter().find(|tool| tool.name() == name).ok_or_else(unknown)
-}
-
 /// The call that the rules are sure of: exactly one tool must claim the message.
-pub(crate) fn by_rule(heard: &Heard) -> Option<(&'static str, Value)> {
-    let mut claims = TOOLS.iter().filter_map(|tool| Some((tool.name(), tool.by_rule(heard)?)));
+pub(crate) fn by_rule(heard: &Heard) -> Option<(&'static dyn Tool, Value)> {
+    let mut claims = TOOLS.into_iter().filter_map(|tool| Some((tool, tool.by_rule(heard)?)));
     claims.next().filter(|_| claims.next().is_none())
 }
 

@@ -3,9 +3,10 @@
 use std::sync::LazyLock;
 
 use super::description::Description;
-use crate::words::Words;
+use crate::words::{Words, among};
 
 const MAX_CANDIDATES: usize = 6;
+const SAID_OF_ANYTHING: &str = "with hand handmade handcrafted made other similar kind stated";
 
 pub(crate) struct Catalogue {
     pub(super) entries: Vec<Entry>,
@@ -120,17 +121,15 @@ impl Catalogue {
     /// For an article that the catalogue has no word for: entries in the right material whose
     /// wording shares most with the description.
     fn by_shared_words(&self, description: &Description) -> Vec<&Entry> {
-        let telling: Vec<Words> = description
-            .words
-            .as_slice()
-            .iter()
-            .filter(|word| word.len() > 3 && *word != "with")
-            .map(|word| Words::of(word))
-            .collect();
+        // Five letters are stem enough for "painted" to find "painting".
+        let stems = |words: &Words| -> Vec<String> {
+            let telling = words.as_slice().iter().filter(|word| word.len() > 3 && !among(word, SAID_OF_ANYTHING));
+            telling.map(|word| word.chars().take(5).collect()).collect()
+        };
+        let wanted = stems(&description.words);
         let mut ranked: Vec<(usize, &Entry)> = Vec::new();
         for entry in &self.entries {
-            let goods = Words::of(entry.goods);
-            let shared = telling.iter().filter(|word| goods.find(word).next().is_some()).count();
+            let shared = stems(&Words::of(entry.goods)).iter().filter(|stem| wanted.contains(stem)).count();
             let in_material = |material: &&Material| {
                 entry.fit(description, Some(material)).is_some_and(|(_, closeness)| closeness > 0)
             };

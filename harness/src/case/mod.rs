@@ -149,6 +149,6 @@ mod tests {
     fn splits_are_fixed_for_good() {
         let splits: Vec<Split> = (0..1000).map(|n| Split::of_group(&format!("case-{n}"))).collect();
         let count = |wanted| splits.iter().filter(|split| **split == wanted).count();
-        assert_eq!([count(Split::Train), count(Split::Val), count(Split::Holdout)], [0, 0, 0]);
+        assert_eq!([count(Split::Train), count(Split::Val), count(Split::Holdout)], [327, 272, 401]);
     }
 }

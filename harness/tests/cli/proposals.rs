@@ -1,0 +1,98 @@
+//! Only a person's approval of unchanged evidence replaces SOUL.md.
+
+use std::process::Stdio;
+
+use crate::gate::{gated, variant};
+use crate::home::Home;
+
+const BETTER: &str = "easy pin old kept five";
+
+fn propose(home: &Home, words: &str, exit: i32) -> String {
+    let result = home.write("mine.md", variant(words)).json("propose mine.md --target prompt", exit);
+    result["proposal"]["id"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn approval_adopts_and_rollback_restores_each_version_in_turn() {
+    let home = gated();
+    let original = format!("\u{feff}{}", home.read("SOUL.md").replace('\n', "\r\n"));
+    let first = propose(home.write("SOUL.md", &original), BETTER, 0);
+    assert_eq!(home.read("SOUL.md"), original);
+    assert!(home.read(&format!("variants/{first}.txt")).contains(&format!("+{BETTER}")));
+    home.run(&format!("proposals approve {first} --by owner"), 0);
+    assert_eq!(home.read("SOUL.md"), variant(BETTER));
+    home.run(&format!("proposals approve {first} --by owner"), 1).says("already approved by owner");
+
+    let second = propose(&home, &format!("{BETTER} four"), 0);
+    home.run(&format!("proposals approve {second} --by owner"), 1).says("unproven");
+    home.run(&format!("proposals approve {second} --by owner --accept-unproven"), 1);
+    home.run(&format!("proposals approve {second} --by owner --accept-unproven --reason clearer"), 0);
+    for expected in [variant(BETTER), original] {
+        home.run("rollback --by owner", 0);
+        assert_eq!(home.read("SOUL.md"), expected);
+    }
+    home.run("rollback --by owner", 1).says("no adopted change");
+    home.run("history 2", 0).says("five four");
+    assert_eq!(home.json("proposals list", 0)["proposals"][0]["status"], "rolled back");
+}
+
+#[test]
+fn a_regressed_inconclusive_or_rejected_proposal_is_refused() {
+    let home = gated();
+    let rejected = propose(&home, BETTER, 0);
+    home.run(&format!("proposals reject {rejected} --by owner --reason curt"), 0);
+    for (id, why) in [
+        (rejected, "rejected"),
+        (propose(&home, "five", 1), "regressed"),
+        (propose(&home, &format!("{BETTER} crash-old"), 3), "inconclusive"),
+    ] {
+        home.run(&format!("proposals approve {id} --by owner --accept-unproven --reason please"), 1).says(why);
+    }
+    home.run("proposals approve p-none --by owner", 2);
+    assert!(!home.read("SOUL.md").contains("five"));
+}
+
+#[test]
+fn anything_changed_since_the_gate_is_refused() {
+    let changes: [(&str, fn(&Home, &str)); 5] = [
+        ("SOUL.md", |home, _| _ = home.write("SOUL.md", variant("easy"))),
+        ("variants/", |home, id| _ = home.write(&format!("variants/{id}.md"), variant("five evil"))),
+        ("mine.md", |home, _| _ = home.write("mine.md", variant("five evil"))),
+        ("the cases", |home, _| _ = home.write("cases/more.jsonl", r#"{"id": "new", "input": "x", "expect": "y"}"#)),
+        ("the model", |home, _| home.server.model.lock().unwrap()["digest"] = "d2".into()),
+    ];
+    for (what, change) in changes {
+        let home = gated();
+        let id = propose(&home, BETTER, 0);
+        change(&home, &id);
+        home.run(&format!("proposals approve {id} --by owner"), 1).says(what).says("changed since the gate");
+        assert!(!home.read("SOUL.md").contains("five"));
+    }
+}
+
+#[test]
+fn a_server_that_cannot_say_only_warns() {
+    let home = gated();
+    let id = propose(&home, BETTER, 0);
+    home.server.model.lock().unwrap()["version"].take();
+    home.run(&format!("proposals approve {id} --by owner"), 0).says("was not checked");
+}
+
+#[test]
+fn rollback_does_not_discard_a_later_hand_edit() {
+    let home = gated();
+    home.run(&format!("proposals approve {} --by owner", propose(&home, BETTER, 0)), 0);
+    home.write("SOUL.md", "by hand").run("rollback --by owner", 1).says("history 1 --before");
+    assert_eq!(home.read("SOUL.md"), "by hand");
+}
+
+#[test]
+fn two_approvals_at_once_adopt_once() {
+    let home = gated();
+    let approve = format!("proposals approve {} --by owner", propose(&home, BETTER, 0));
+    let racing = [(); 2].map(|()| home.command(&approve).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
+    let mut exits = racing.map(|mut child| child.wait().unwrap().code());
+    exits.sort();
+    assert_eq!(exits, [Some(0), Some(1)]);
+    assert_eq!(home.json("history", 0)["versions"].as_array().unwrap().len(), 1);
+}

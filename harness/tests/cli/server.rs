@@ -1,0 +1,115 @@
+//! Model access: what is sent, what is kept, and whose fault a failure is.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use serde_json::json;
+
+use crate::home::{Home, Ran};
+use crate::scripted::{Says, Scripted, says};
+
+const EVAL: &str = "eval --target prompt";
+
+fn with_cases(home: Home, count: usize) -> Home {
+    home.write("SOUL.md", "apple").cases(&[("apple", count, json!({"split": "train"}))]);
+    home
+}
+
+#[test]
+fn asks_for_no_truncation_and_an_explicit_context() {
+    let home = with_cases(Home::knowing_words(), 1);
+    home.run(&format!("{EVAL} --context 2048"), 0);
+    let sent = &home.server.chats()[0].0;
+    assert_eq!([&sent["truncate"], &sent["shift"], &sent["stream"], &sent["think"]], [false; 4]);
+    assert_eq!(sent["options"]["num_ctx"], 2048);
+}
+
+#[test]
+fn the_models_faults_fail_and_the_servers_error() {
+    let scripts: [(fn() -> Says, &str, &str); 8] = [
+        (|| Says::CutOff("yes"), "fail", "cut off"),
+        (|| Says::Raw(r#"{"message": {"content": "yes"}, "done": false}"#), "fail", "cut off"),
+        (|| says(""), "fail", "blank"),
+        (
+            || Says::Status(400, "the input length exceeds the context length"),
+            "error",
+            "too large for the model's context",
+        ),
+        (|| Says::Status(500, "runner died"), "error", "runner died"),
+        (|| Says::Status(307, "moved"), "error", "307"),
+        (|| Says::Raw("<html>"), "error", "not one that Ollama gives"),
+        (|| Says::After(Duration::from_secs(30), says("yes").into()), "error", "timed out"),
+    ];
+    for (script, outcome, reason) in scripts {
+        let home = with_cases(Home::new(move |_| script()), 1);
+        let run = home.json(&format!("{EVAL} --timeout 2"), if outcome == "error" { 3 } else { 0 });
+        assert_eq!(
+            (&run["total"], &run["correct"], &run["rows"][0]["outcome"]),
+            (&json!(1), &json!(0), &json!(outcome))
+        );
+        assert!(run["rows"][0]["reason"].as_str().unwrap().contains(reason), "{run}");
+    }
+}
+
+#[test]
+fn retries_are_bounded_and_a_failure_is_never_cached() {
+    let calls = AtomicUsize::new(0);
+    let home = with_cases(
+        Home::new(
+            move |_| if calls.fetch_add(1, Ordering::SeqCst) < 4 { Says::Status(503, "busy") } else { says("yes") },
+        ),
+        1,
+    );
+    home.run(EVAL, 3);
+    assert_eq!(home.server.chats().len(), 3);
+    assert_eq!(home.json(EVAL, 0)["correct"], 1);
+}
+
+#[test]
+fn the_breaker_ends_a_run_early_with_every_case_still_counted() {
+    let home = with_cases(Home::new(|_| Says::Status(404, "model gone")), 200);
+    let run = home.json(EVAL, 3);
+    assert_eq!([&run["total"], &run["errors"]], [200, 200]);
+    assert!(home.server.chats().len() < 10);
+}
+
+#[test]
+fn replies_are_kept_by_digest_version_request_and_repeat() {
+    let home = with_cases(Home::knowing_words(), 3);
+    let calls = |flags: &str| home.json(&format!("{EVAL}{flags}"), 0)["model_calls"].clone();
+    assert_eq!(
+        [calls(""), calls(""), calls(" --repeats 2"), calls(" --no-cache"), calls(" --context 999")],
+        [3, 0, 3, 3, 3]
+    );
+    for (key, value) in [("digest", "d2"), ("version", "0.25.0")] {
+        home.server.model.lock().unwrap()[key] = value.into();
+        assert_eq!(calls(""), 3);
+    }
+    assert_eq!(home.server.chats().len(), 18);
+}
+
+#[test]
+fn refuses_a_cloud_model_an_old_server_and_a_missing_model() {
+    let home = with_cases(Home::knowing_words(), 1);
+    home.run(&format!("{EVAL} --model gpt-oss:120b-CLOUD"), 2).says("cloud");
+    home.run(&format!("{EVAL} --model other"), 2).says("ollama pull other").says("scripted:latest");
+    home.server.model.lock().unwrap()["remote_host"] = "elsewhere".into();
+    home.run(EVAL, 2).says("cloud");
+    home.server.model.lock().unwrap()["version"] = "0.11.0".into();
+    home.run(EVAL, 2).says("upgrade");
+    assert!(home.server.chats().is_empty());
+}
+
+#[test]
+fn ignores_proxy_settings() {
+    let (home, proxy) = (with_cases(Home::knowing_words(), 1), Scripted::start(|_| says("no")));
+    let mut command = home.command(&format!("{EVAL} --min-accuracy 1"));
+    Ran::of(
+        command
+            .envs(["HTTP_PROXY", "http_proxy", "ALL_PROXY"].map(|name| (name, &proxy.url)))
+            .env("NO_PROXY", "")
+            .env("no_proxy", ""),
+        0,
+    );
+    assert_eq!(home.server.chats().len(), 1);
+}

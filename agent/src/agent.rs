@@ -10,6 +10,7 @@ use serde_json::Value;
 use crate::gst::Document;
 use crate::import::FileError;
 use crate::model::{Message, Model, ModelError, Request};
+use crate::reconcile::Rules;
 use crate::soul::Role;
 use crate::{Answer, Classification, Judgment, Soul, Step, StepKind, Traced};
 use crate::{conversation, specialists};
@@ -21,6 +22,7 @@ pub struct Agent {
     model: Option<Model>,
     pub(crate) as_of: Date,
     pub(crate) home: Option<PathBuf>,
+    pub(crate) rules: Rules,
 }
 
 /// Why there is no result.
@@ -52,12 +54,18 @@ impl Agent {
     /// With no model, rules answer what they can and the rest goes to the owner. `as_of` is the
     /// date for deadlines and stale rates; the agent never reads the clock.
     pub fn new(soul: impl Into<Arc<Soul>>, model: Option<Model>, as_of: Date) -> Self {
-        Self { soul: soul.into(), model, as_of, home: None }
+        Self { soul: soul.into(), model, as_of, home: None, rules: Rules::default() }
     }
 
     /// Lets tools read the owner's files under `home/data`.
     pub fn at_home(self, home: impl Into<PathBuf>) -> Self {
         Self { home: Some(home.into()), ..self }
+    }
+
+    /// Reads and matches the owner's books by her own settings.
+    #[doc(hidden)]
+    pub fn with_rules(self, rules: Rules) -> Self {
+        Self { rules, ..self }
     }
 
     /// Answers one message from the owner.
@@ -80,6 +88,12 @@ impl Agent {
         let mut work = Work::new(self);
         let result = specialists::judge(books, portal, &mut work).await;
         work.finish(result)
+    }
+
+    /// The model's opinion of a pair in review, from its signals. `None` with no model.
+    #[doc(hidden)]
+    pub async fn advise(&self, signals: &[String]) -> Option<Result<Judgment, Failure>> {
+        Some(specialists::advise(&signals.join(" "), self.model.as_ref()?, &mut Work::new(self)).await)
     }
 }
 

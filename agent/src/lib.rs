@@ -17,6 +17,8 @@ pub mod matching;
 pub mod model;
 #[doc(hidden)]
 pub mod money;
+#[doc(hidden)]
+pub mod reconcile;
 mod soul;
 mod specialists;
 #[doc(hidden)]

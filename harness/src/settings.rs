@@ -1,8 +1,12 @@
 //! `munshi.toml`. Flags and the environment beat it.
 
+use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 
-use munshi_agent::import::{FileError, read_text};
+use munshi_agent::gst::Gstin;
+use munshi_agent::import::{Columns, FileError, read_text};
+use munshi_agent::matching::Thresholds;
+use munshi_agent::reconcile::Rules;
 use serde::Deserialize;
 
 use crate::Error;
@@ -25,6 +29,12 @@ pub(crate) struct Settings {
     pub(crate) context: Option<NonZeroU32>,
     pub(crate) timeout: Option<NonZeroU64>,
     pub(crate) jobs: Option<NonZeroUsize>,
+    #[serde(default)]
+    matching: Thresholds,
+    #[serde(default)]
+    columns: Columns,
+    #[serde(default)]
+    suppliers: BTreeMap<String, Gstin>,
 }
 
 impl Settings {
@@ -33,7 +43,20 @@ impl Settings {
         if !path.exists() {
             return Ok(Self::default());
         }
-        Ok(toml::from_str(&read_text(&path, 1)?)
-            .map_err(|error| FileError::new(&path, error.to_string().trim_end()))?)
+        let settings: Self = toml::from_str(&read_text(&path, 1)?)
+            .map_err(|error| FileError::new(&path, error.to_string().trim_end()))?;
+        settings.matching.check().map_err(|problem| FileError::new(&path, problem))?;
+        match settings.suppliers.iter().find(|(_, gstin)| !gstin.is_valid()) {
+            Some((name, gstin)) => Err(FileError::new(
+                &path,
+                format!("the GSTIN {gstin} of {name:?} fails its check character; copy it from the portal"),
+            )
+            .into()),
+            None => Ok(settings),
+        }
+    }
+
+    pub(crate) fn rules(&self) -> Rules {
+        Rules { matching: self.matching, columns: self.columns.clone(), suppliers: self.suppliers.clone() }
     }
 }

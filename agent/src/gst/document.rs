@@ -62,3 +62,21 @@ impl From<Written> for Document {
 pub fn financial_year(date: Date) -> i16 {
     date.year() - i16::from(date.month() < 4)
 }
+
+impl Document {
+    /// Its effect on credit: negative for a credit note.
+    pub fn signed_tax(&self) -> Heads {
+        if self.kind == Kind::CreditNote { -self.tax } else { self.tax }
+    }
+
+    /// The last day for claiming its credit: 30 November after its financial year. An annual
+    /// return filed earlier ends the claim earlier, which no file here can show.
+    pub fn deadline(&self) -> Option<Date> {
+        Date::new(financial_year(self.date?) + 1, 11, 30).ok()
+    }
+
+    /// The supplier's name, or failing that its GSTIN.
+    pub fn supplier(&self) -> &str {
+        self.name.as_deref().or(self.gstin.as_ref().map(Gstin::as_str)).unwrap_or("an unnamed supplier")
+    }
+}

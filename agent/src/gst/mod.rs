@@ -2,8 +2,12 @@
 
 mod document;
 mod gstin;
+mod period;
+mod records;
 mod tax;
 
 pub use document::{Document, Kind, financial_year};
 pub use gstin::Gstin;
+pub use period::Period;
+pub use records::{Books, Entry, Original, Purchase, Source, Standing, Statement};
 pub use tax::{Heads, Supply, Tax, TaxOrder};

@@ -1,15 +1,26 @@
 //! Files to values. A file as people really save it reads like a clean one, or is refused by cause.
 
 mod dates;
+mod month;
 mod rates;
+mod register;
+mod sheets;
+mod statement;
 mod table;
 mod text;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use month::{INVOICES, STATEMENTS, periods_in};
+pub use month::{data_files, read_both};
 pub use rates::read_rates;
+pub use register::{Columns, read_books};
+pub use statement::read_statement;
 pub use table::{Row, heading_key, read_csv};
 pub use text::read_text;
+
+/// For one statement or register: about two million documents.
+const FILE_LIMIT_MB: u64 = 600;
 
 /// What is wrong with a file, where, and what to do about it.
 #[derive(Clone, Debug, PartialEq, thiserror::Error, serde::Serialize)]

@@ -34,24 +34,7 @@ pub fn heading_key(heading: &str) -> String {
 }
 
 pub fn read_csv(path: &Path, text: &str) -> Result<Vec<Row>, FileError> {
-    let separator = separator(text);
-    let mut rows = Vec::new();
-    let mut lines = Lines::default();
-    let (mut reader, mut record) = (reader(text, separator), csv::StringRecord::new());
-    loop {
-        let start = reader.position().byte() as usize;
-        if !reader.read_record(&mut record).map_err(|error| FileError::new(path, error))? {
-            return Ok(rows);
-        }
-        let line = lines.at(text, start);
-        if swallowed_rows(&text[start..reader.position().byte() as usize], separator) {
-            return Err(FileError::at(path, line, UNCLOSED_QUOTE));
-        }
-        let cells: Vec<String> = record.iter().map(|cell| cell.trim().to_owned()).collect();
-        if cells.iter().any(|cell| !cell.is_empty()) {
-            rows.push(Row { line, cells });
-        }
-    }
+    super::sheets::Sheet::delimited(text).first_rows(path, usize::MAX)
 }
 
 pub(super) const UNCLOSED_QUOTE: &str =

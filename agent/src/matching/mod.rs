@@ -1,8 +1,14 @@
-//! Decides whether an entry in the books and one on the portal are the same document.
+//! Decides which entries in the books and on the portal are the same documents.
 
+mod closest;
 mod name;
 mod number;
+mod pairing;
+mod shelf;
 mod signals;
+mod suppliers;
 
+pub use closest::Closest;
 pub use name::Name;
+pub use pairing::{Certainty, Pair, pair_up};
 pub use signals::{Assessment, Class, Signal, Thresholds};

@@ -1,5 +1,7 @@
 //! Supplier names, reduced to what survives a bookkeeper.
 
+use std::hash::BuildHasher;
+
 const EXPANSIONS: [(&str, &str); 27] = [
     ("PVT", "PRIVATE"),
     ("PRIV", "PRIVATE"),
@@ -77,6 +79,25 @@ impl Name {
             return 1.0;
         }
         strsim::normalized_levenshtein(&self.joined, &other.joined).max(self.token_set(other))
+    }
+
+    /// The similarity, if it reaches `least`. Lengths alone rule out most edit distances.
+    pub(super) fn likeness(&self, other: &Self, least: f64) -> Option<f64> {
+        let (a, b) = (self.joined.len() as f64, other.joined.len() as f64);
+        let similarity = if a.min(b) / a.max(b) >= least { self.similarity(other) } else { self.token_set(other) };
+        (similarity >= least).then_some(similarity)
+    }
+
+    /// Keys of which two similar names nearly always share one: first the whole name, then each
+    /// word, then each end.
+    pub(super) fn clues(&self) -> impl Iterator<Item = u64> {
+        let bytes = self.joined.as_bytes();
+        let end = bytes.len().min(6);
+        let parts = [(0, bytes)]
+            .into_iter()
+            .chain(self.words.iter().map(|word| (1, word.as_bytes())))
+            .chain([(2, &bytes[..end]), (3, &bytes[bytes.len() - end..])]);
+        parts.filter(|(_, part)| !part.is_empty()).map(|part| rustc_hash::FxBuildHasher.hash_one(part))
     }
 
     /// One name inside the other scores high, since books append a town or drop a word. A single

@@ -95,15 +95,25 @@ impl<'a> Number<'a> {
         if pairs().any(adjacent) { Relation::Neighbours } else { Relation::Conflicting }
     }
 
-    /// Numbers that are the same, or shortened one to the other, share at least one of these keys.
-    pub(super) fn keys(&self) -> impl Iterator<Item = u64> {
-        let serials: Tokens = self.serials().collect();
-        let tokens = if serials.is_empty() { self.tokens.iter().copied().take(1).collect() } else { serials };
-        tokens.into_iter().map(|token| {
+    /// Numbers that are the same, or shortened one to the other, share at least one of these keys:
+    /// one for each serial, and one for the whole.
+    pub(super) fn keys(&self) -> smallvec::IntoIter<[u64; 3]> {
+        let key = |tokens: &[Token]| {
             let mut hasher = rustc_hash::FxHasher::default();
-            token.text.bytes().for_each(|byte| byte.to_ascii_uppercase().hash(&mut hasher));
+            for token in tokens {
+                token
+                    .text
+                    .bytes()
+                    .fold(1_u64, |word, byte| word.rotate_left(7) ^ u64::from(byte.to_ascii_uppercase()))
+                    .hash(&mut hasher);
+            }
             hasher.finish()
-        })
+        };
+        let mut keys: SmallVec<[u64; 3]> = self.serials().map(|serial| key(&[serial])).collect();
+        if self.tokens.len() > 1 || keys.is_empty() {
+            keys.push(key(&self.tokens));
+        }
+        keys.into_iter()
     }
 
     /// The runs of digits that could be the counter: the widest, and the last unless it is tiny.

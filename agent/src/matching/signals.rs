@@ -29,6 +29,19 @@ impl Default for Thresholds {
 }
 
 impl Thresholds {
+    /// Says which setting is out of range.
+    pub fn check(&self) -> Result<(), String> {
+        let ranges = [
+            ("name_similarity", self.name_similarity, 1.0),
+            ("amount_percent", self.amount_percent, 100.0),
+            ("tax_rupees", self.tax_rupees, 10_000.0),
+        ];
+        match ranges.into_iter().find(|(_, value, most)| !(0.0..=*most).contains(value)) {
+            Some((key, value, most)) => Err(format!("{key} is {value}; give a number from 0 to {most}")),
+            None => Ok(()),
+        }
+    }
+
     pub(super) fn tax_tolerance(&self) -> Money {
         Money::from_paise((self.tax_rupees * 100.0).round() as i64)
     }

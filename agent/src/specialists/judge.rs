@@ -7,7 +7,7 @@ use super::Confidence;
 use crate::agent::Work;
 use crate::conversation::Figures;
 use crate::gst::Document;
-use crate::matching::{Assessment, Class, Thresholds};
+use crate::matching::{Assessment, Class};
 use crate::model::{Message, Model, object_schema, one_of};
 use crate::soul::Role;
 use crate::{Failure, StepKind};
@@ -32,7 +32,7 @@ pub struct Judgment {
 }
 
 pub(crate) async fn judge(books: &Document, portal: &Document, work: &mut Work<'_>) -> Result<Judgment, Failure> {
-    let pair = Assessment::of(books, portal, &Thresholds::default());
+    let pair = Assessment::of(books, portal, &work.agent.rules.matching);
     let signals = pair.explain(books, portal).join(" ");
     let (verdict, confidence) = match (pair.class, work.model()) {
         (Class::Match, _) => (PairVerdict::Same, Confidence::High),

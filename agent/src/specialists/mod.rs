@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 pub use classify::Classification;
 pub(crate) use classify::classify;
-pub(crate) use judge::judge;
 pub use judge::{Judgment, PairVerdict};
+pub(crate) use judge::{advise, judge};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

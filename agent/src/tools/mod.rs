@@ -5,6 +5,7 @@ mod classify_hsn;
 mod compute_tax;
 mod convert_currency;
 mod decline;
+mod month;
 
 use std::future::Future;
 use std::pin::Pin;
@@ -18,8 +19,15 @@ use crate::conversation::Heard;
 use crate::model::one_of;
 use crate::{Ending, Failure};
 
-pub(crate) const TOOLS: [&dyn Tool; 4] =
-    [&compute_tax::ComputeTax, &classify_hsn::ClassifyHsn, &convert_currency::ConvertCurrency, &decline::Decline];
+pub(crate) const TOOLS: [&dyn Tool; 7] = [
+    &compute_tax::ComputeTax,
+    &classify_hsn::ClassifyHsn,
+    &convert_currency::ConvertCurrency,
+    &month::Month::Reconcile,
+    &month::Month::ReadStatement,
+    &month::Month::ReadInvoices,
+    &decline::Decline,
+];
 
 pub(crate) type Running<'a> = Pin<Box<dyn Future<Output = Result<Finding, CallError>> + Send + 'a>>;
 
@@ -97,7 +105,7 @@ impl Finding {
     }
 
     pub(crate) fn in_full(&self) -> String {
-        self.caveats.iter().fold(self.text.clone(), |text, caveat| format!("{text} {caveat}"))
+        self.caveats.iter().fold(self.text.clone(), |text, caveat| format!("{text} {caveat}").replace("\n ", "\n"))
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use super::{decide, measure, owner, search};
+use super::{decide, measure, owner, reconcile, search};
 use crate::settings::Api;
 use crate::{Selection, Split, Tier};
 
@@ -30,6 +30,9 @@ pub(super) enum Command {
     /// Find the HSN code of a handicraft
     #[command(after_help = "Example: munshi hsn \"brass figurine\"")]
     Hsn(owner::HsnArgs),
+    /// Match purchases with GSTR-2B, and total the credit
+    #[command(after_help = "Example: munshi reconcile --gstr2b july.json --books purchases.xlsx")]
+    Reconcile(reconcile::ReconcileArgs),
     /// Score a prompt on the cases
     #[command(after_help = "Example: munshi eval --task ask --min-accuracy 0.7")]
     Eval(measure::EvalArgs),

@@ -114,7 +114,9 @@ impl Context {
 
     /// The agent as the owner meets it. Her conversations are never cached.
     pub(super) async fn agent(&self) -> Result<Agent, Error> {
-        Ok(Agent::new(self.variant(None)?.soul, self.model().await?, self.as_of()).at_home(self.home.folder()))
+        Ok(Agent::new(self.variant(None)?.soul, self.model().await?, self.as_of())
+            .at_home(self.home.folder())
+            .with_rules(self.settings.rules()))
     }
 
     pub(super) fn bench(&self, args: &RunArgs) -> Result<Bench, Error> {
@@ -189,7 +191,12 @@ impl Context {
     }
 
     pub(super) fn show(&self, json: &impl Serialize, page: &Page) -> Result<(), Error> {
-        print(&if self.flags.json { as_json(json)? } else { page.plain() })
+        print(|out| match self.flags.json {
+            true => {
+                serde_json::to_writer_pretty(&mut *out, json).map_err(std::io::Error::from).and_then(|()| writeln!(out))
+            }
+            false => out.write_all(page.plain().as_bytes()),
+        })
     }
 }
 

@@ -6,6 +6,7 @@ mod decide;
 mod measure;
 mod output;
 mod owner;
+mod reconcile;
 mod search;
 mod setup;
 
@@ -60,6 +61,7 @@ async fn run(cli: Cli) -> Result<Exit, Error> {
         Command::Ask(args) => owner::ask(&context, args).await,
         Command::Tax(args) => owner::tax(&context, &args),
         Command::Hsn(args) => owner::hsn(&context, args).await,
+        Command::Reconcile(args) => reconcile::reconcile(&context, args).await,
         Command::Eval(args) => measure::eval(&context, args).await,
         Command::Compare(args) => measure::compare(&context, args).await,
         Command::Reflect(args) => search::reflect(&context, args).await,

@@ -9,9 +9,9 @@ use crate::Error;
 use crate::report::printable;
 
 /// A reader that has gone away, as `head` does, is not an error.
-pub(super) fn print(text: &str) -> Result<(), Error> {
-    let mut stdout = std::io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+pub(super) fn print(write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<(), Error> {
+    let mut stdout = std::io::BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
+    match write(&mut stdout).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
             Err(Error::writing(Path::new("standard output"))(error))
         }
@@ -31,7 +31,7 @@ pub(super) fn warn(text: &str) {
 pub(super) fn failure(error: &Error, json: bool) {
     note(&format!("error: {error}"));
     if json {
-        let _ = print(&format!("{}\n", serde_json::json!({"error": error.to_string()})));
+        let _ = print(|out| writeln!(out, "{}", serde_json::json!({"error": error.to_string()})));
     }
 }
 

@@ -1,5 +1,7 @@
 //! Turns runs, verdicts and searches into pages for people.
 
+mod export;
+mod month;
 mod page;
 mod scores;
 mod search;
@@ -7,6 +9,8 @@ mod verdict;
 
 use munshi_agent::model::Identity;
 
+pub(crate) use export::{XLSX_ROWS, to_csv, to_xlsx};
+pub(crate) use month::{month, month_details};
 pub(crate) use page::{Page, clipped, printable};
 pub(crate) use scores::{comparison, failures, run};
 pub(crate) use search::{diagnoses, search};
@@ -18,6 +22,11 @@ use crate::Score;
 fn scored(score: &Score) -> String {
     let ([low, high], accuracy) = (score.interval.map(|bound| bound * 100.0), score.accuracy * 100.0);
     format!("{}/{} = {accuracy:.0}% ({low:.0}–{high:.0}%)", score.correct, score.total)
+}
+
+/// An enum's JSON name, with spaces.
+fn worded(value: impl serde::Serialize) -> String {
+    serde_json::json!(value).as_str().unwrap_or_default().replace('_', " ")
 }
 
 pub(crate) fn chance(p_value: f64) -> String {

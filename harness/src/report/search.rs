@@ -2,15 +2,8 @@
 
 use std::fmt;
 
-use serde::Serialize;
-
-use super::{Page, clipped};
+use super::{Page, clipped, worded};
 use crate::optimize::{Attempt, Diagnosis, Fate, Findings, Stop};
-
-/// An enum's JSON name, with spaces.
-fn worded(value: impl Serialize) -> String {
-    serde_json::json!(value).as_str().unwrap_or_default().replace('_', " ")
-}
 
 impl fmt::Display for Attempt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

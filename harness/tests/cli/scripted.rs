@@ -72,7 +72,8 @@ impl Scripted {
     fn serve(&self, mut stream: &TcpStream, script: &dyn Fn(&Chat) -> Says) -> std::io::Result<()> {
         let mut reader = BufReader::new(stream);
         loop {
-            let head: Vec<String> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+            let head: Vec<String> =
+                reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
             let Some(route) = head.first().and_then(|line| line.split(' ').nth(1)) else {
                 return Ok(());
             };

@@ -1,0 +1,53 @@
+//! A return period: one month.
+
+use std::fmt;
+
+use jiff::ToSpan;
+use jiff::civil::Date;
+use serde::{Serialize, Serializer};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Period(Date);
+
+impl Period {
+    pub fn new(year: i16, month: i8) -> Option<Self> {
+        Date::new(year, month, 1).ok().filter(|_| (2017..2100).contains(&year)).map(Self)
+    }
+
+    pub fn of(date: Date) -> Self {
+        Self(date.first_of_month())
+    }
+
+    /// Reads the portal's `072026`, or a folder's `2026-07`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (year, month) =
+            text.split_once('-').or_else(|| text.split_at_checked(2).map(|(month, year)| (year, month)))?;
+        Self::new(year.parse().ok()?, month.parse().ok()?)
+    }
+
+    pub(crate) fn previous(self) -> Self {
+        Self(self.0.saturating_sub(1.month()))
+    }
+
+    /// The latest period of that month that is not after this one.
+    pub(crate) fn latest(self, month: i8) -> Option<Self> {
+        Self::new(self.0.year() - i16::from(month > self.0.month()), month)
+    }
+
+    /// `July 2026`. `Display` gives `2026-07`.
+    pub fn in_words(self) -> String {
+        self.0.strftime("%B %Y").to_string()
+    }
+}
+
+impl fmt::Display for Period {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.strftime("%Y-%m").fmt(f)
+    }
+}
+
+impl Serialize for Period {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

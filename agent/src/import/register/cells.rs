@@ -1,0 +1,199 @@
+//! Reads one row of a register.
+
+use std::sync::LazyLock;
+
+use jiff::civil::Date;
+use regex::Regex;
+
+use super::columns::Layout;
+use crate::gst::{Gstin, Heads, Kind};
+use crate::import::dates::{DateOrder, parse_date};
+use crate::import::heading_key;
+use crate::money::Money;
+
+#[expect(clippy::unwrap_used, reason = "a constant pattern, which the tests compile")]
+static NUMBER_IN_NARRATION: LazyLock<Regex> = LazyLock::new(|| {
+    let label =
+        r"(?<other>e-?\s?way\s*)?\b(?:bill|invoice|inv|note|cn|dn)\b\.?\s*(?:(?:number|num|no)\b|no|#)?[\s.:#-]*";
+    Regex::new(&format!(r"(?i){label}(?<number>[a-z0-9/-]*[0-9][a-z0-9/-]*)")).unwrap()
+});
+
+/// How a whole file writes its dates and decimals.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Spelling {
+    pub(super) dates: DateOrder,
+    pub(super) decimal_comma: bool,
+}
+
+pub(super) struct Cells<'a> {
+    pub(super) layout: &'a Layout,
+    pub(super) spelling: Spelling,
+    pub(super) cells: &'a [&'a str],
+}
+
+fn is_any(text: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
+impl<'a> Cells<'a> {
+    /// The first of `columns` that holds something. Excel marks text with a leading apostrophe.
+    pub(super) fn text(&self, columns: &[usize]) -> Option<&'a str> {
+        let is_filled = |cell: &&str| {
+            cell.len() > 4 || !is_any(cell, &["", "-", "--", "–", "na", "n/a", "n.a.", "nil", "null", "none"])
+        };
+        columns
+            .iter()
+            .filter_map(|column| self.cells.get(*column).copied())
+            .map(|cell| cell.trim_start_matches('\''))
+            .find(is_filled)
+    }
+
+    /// Ask only of a row with no date, since a supplier may be called "Total Packaging".
+    pub(super) fn is_labelled_total(&self) -> bool {
+        let is_total = |cell: &&str| {
+            let key = heading_key(cell);
+            key.ends_with("total")
+                || key.ends_with("totals")
+                || ["total", "carriedover", "broughtforward", "openingbalance", "closingbalance"]
+                    .iter()
+                    .any(|label| key.starts_with(label))
+        };
+        self.gstin().is_none() && self.cells.iter().any(is_total)
+    }
+
+    pub(super) fn is_repeated_header(&self) -> bool {
+        self.layout.date.iter().any(|column| self.cells.get(*column) == Some(&self.layout.headings[*column].as_str()))
+    }
+
+    pub(super) fn is_void(&self) -> bool {
+        self.text(&self.layout.status)
+            .is_some_and(|status| is_any(status, &["void", "cancelled", "canceled", "deleted", "draft"]))
+    }
+
+    /// Anything beyond the last heading means that a separator split a cell and shifted the rest.
+    pub(super) fn check_width(&self) -> Result<(), String> {
+        match self.cells.iter().skip(self.layout.headings.len()).find(|cell| !cell.is_empty()) {
+            Some(cell) => Err(format!(
+                "{cell:?} is under no heading, so the cells may have shifted; put quotation marks round any that hold a comma"
+            )),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn gstin(&self) -> Option<Gstin> {
+        self.layout.gstin.iter().find_map(|column| Gstin::parse(self.text(&[*column])?))
+    }
+
+    pub(super) fn number(&self) -> Result<Option<&'a str>, String> {
+        let in_narration = || {
+            let mut found = NUMBER_IN_NARRATION
+                .captures_iter(self.text(&self.layout.narration)?)
+                .filter(|found| found.name("other").is_none());
+            found.next()?.name("number").map(|number| number.as_str().trim_matches(['/', '-']))
+        };
+        match self.text(&self.layout.number) {
+            Some(mangled) if mangled.contains("E+") && mangled.parse::<f64>().is_ok() => {
+                Err(format!("the bill number {mangled:?} lost its digits in a spreadsheet; format that column as text"))
+            }
+            Some(number) => Ok(Some(number.strip_suffix(".0").unwrap_or(number))),
+            None => Ok(in_narration()),
+        }
+    }
+
+    pub(super) fn date(&self) -> Result<Option<Date>, String> {
+        let read = |text: &str| {
+            parse_date(text, self.spelling.dates)
+                .ok_or_else(|| format!("{text:?} is not a date; write it like 31-07-2026"))
+        };
+        self.text(&self.layout.date).map(read).transpose()
+    }
+
+    /// The sum of `columns`, or `None` when all are blank. `Cr` after an amount gives `on_credit`.
+    pub(super) fn amount(&self, columns: &[usize], on_credit: fn(Money) -> Money) -> Result<Option<Money>, String> {
+        let mut sum = None;
+        for (column, text) in columns.iter().filter_map(|column| Some((*column, self.text(&[*column])?))) {
+            let (figure, side) = text
+                .trim_end_matches('.')
+                .split_at_checked(text.trim_end_matches('.').len().saturating_sub(2))
+                .filter(|(_, side)| is_any(side, &["dr", "cr"]))
+                .unwrap_or((text, ""));
+            let amount = match self.spelling.decimal_comma {
+                true => figure
+                    .chars()
+                    .map(|c| {
+                        if c == ',' {
+                            '.'
+                        } else if c == '.' {
+                            ','
+                        } else {
+                            c
+                        }
+                    })
+                    .collect::<String>()
+                    .parse(),
+                false => figure.parse::<Money>(),
+            };
+            let bad = |_| {
+                format!("{text:?} under {:?} is not an amount; write it like 1,250.50", self.layout.headings[column])
+            };
+            let amount = amount
+                .or_else(|_| {
+                    figure
+                        .replace([' ', '\u{a0}', '\u{202f}'], "")
+                        .parse()
+                        .ok()
+                        .filter(|_| !self.spelling.decimal_comma)
+                        .ok_or(())
+                })
+                .map_err(bad)?;
+            let amount = if side.eq_ignore_ascii_case("cr") { on_credit(amount) } else { amount };
+            sum = Some(sum.map_or(amount, |sum| sum + amount));
+        }
+        Ok(sum)
+    }
+
+    /// Tax is a debit, so a credit to a tax ledger reverses it, unless the row says what it is.
+    pub(super) fn tax(&self) -> Result<Option<Heads>, String> {
+        let on_credit: fn(Money) -> Money =
+            if self.text(&self.layout.kind).is_some() { Money::abs } else { |amount| -amount };
+        let [igst, cgst, sgst, cess] = self.layout.tax.each_ref().map(|columns| self.amount(columns, on_credit));
+        let amounts = [igst?, cgst?, sgst?, cess?];
+        let [igst, cgst, sgst, cess] = amounts.map(Option::unwrap_or_default);
+        Ok(amounts.iter().any(Option::is_some).then_some(Heads { igst, cgst, sgst, cess }))
+    }
+
+    /// The kind, and whether it was called a debit note, which either side may have issued.
+    pub(super) fn kind(&self) -> (Kind, bool) {
+        for text in self
+            .layout
+            .kind
+            .iter()
+            .filter_map(|column| self.text(&[*column]))
+            .filter(|text| !is_any(text, &["purchase", "regular", "invoice"]))
+        {
+            let key = heading_key(text);
+            if key.contains("debitnote") || is_any(&key, &["d", "dn", "drnote", "debit"]) {
+                return (Kind::CreditNote, true);
+            }
+            if ["creditnote", "return", "vendorcredit"].iter().any(|word| key.contains(word))
+                || is_any(&key, &["c", "cn", "crnote"])
+            {
+                return (Kind::CreditNote, false);
+            }
+        }
+        (Kind::Invoice, false)
+    }
+
+    pub(super) fn is_reverse_charge(&self) -> bool {
+        self.text(&self.layout.reverse_charge).is_some_and(|flag| is_any(flag, &["y", "yes", "true", "1"]))
+    }
+
+    pub(super) fn is_blocked(&self) -> bool {
+        let is_refusal = |text: &str| {
+            ["ineligible", "noteligible", "blocked"].iter().any(|word| heading_key(text).starts_with(word))
+        };
+        self.text(&self.layout.eligibility).is_some_and(|text| {
+            !is_any(text, &["inputs", "eligible"]) && (is_any(text, &["n", "no", "false", "0"]) || is_refusal(text))
+        })
+    }
+}

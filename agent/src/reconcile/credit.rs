@@ -1,0 +1,132 @@
+//! The credit rules: where each rupee of the statement goes. "The same document" and "claimable"
+//! are separate decisions, and this is the second.
+
+use serde::Serialize;
+
+use super::Reconciliation;
+use super::amendments::Difference;
+use crate::gst::{Heads, Kind, Source, Standing};
+use crate::matching::Certainty;
+use crate::money::Money;
+
+/// The first eight add up to all that the statement calls available.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Treatment {
+    Claimable,
+    InReview,
+    NotInBooks,
+    /// The part by which the portal's tax exceeds the books'.
+    AboveBooks,
+    ReverseCharge,
+    Blocked,
+    TimeBarred,
+    /// An increase by amendment that the books do not confirm.
+    AmendedUp,
+    Ineligible,
+    Rejected,
+    ToReverse,
+    NotOnPortal,
+    /// An amendment or the original that it replaces, whose effect is counted elsewhere.
+    Amended,
+}
+
+impl Treatment {
+    pub fn is_available(self) -> bool {
+        self <= Self::AmendedUp
+    }
+
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Claimable => "Claimable",
+            Self::InReview => "Waiting for your review",
+            Self::NotInBooks => "On the portal, not in your books",
+            Self::AboveBooks => "Higher on the portal than in your books",
+            Self::ReverseCharge => "Reverse charge: pay it, then claim",
+            Self::Blocked => "Marked ineligible in your books",
+            Self::TimeBarred => "Past the deadline",
+            Self::AmendedUp => "Amended upward, not confirmed by your books",
+            Self::Ineligible => "Ineligible, says the portal",
+            Self::Rejected => "Rejected on the portal",
+            Self::ToReverse => "To be reversed (Rule 37A)",
+            Self::NotOnPortal => "In your books, not on the portal",
+            Self::Amended => "Counted as an amendment's difference",
+        }
+    }
+}
+
+/// Shares of one document's tax, signed. The first is its main treatment.
+pub(super) type Shares = smallvec::SmallVec<[(Treatment, Heads); 3]>;
+
+fn whole(treatment: Treatment, tax: Heads) -> Shares {
+    smallvec::smallvec![(treatment, tax)]
+}
+
+impl Reconciliation {
+    pub(super) fn shares(&self, index: usize) -> Shares {
+        let entry = &self.statement.entries[index];
+        let tax = entry.signed_tax();
+        match entry.standing {
+            Standing::Ineligible => whole(Treatment::Ineligible, tax),
+            Standing::Rejected => whole(Treatment::Rejected, tax),
+            Standing::Reversal => whole(Treatment::ToReverse, tax),
+            Standing::Available
+                if self.amendments.replaced.contains_key(&index) || self.amendments.orphans.contains(&index) =>
+            {
+                whole(Treatment::Amended, Heads::default())
+            }
+            Standing::Available => self.available_shares(index),
+        }
+    }
+
+    fn available_shares(&self, index: usize) -> Shares {
+        let entry = &self.statement.entries[index];
+        let tax = entry.signed_tax();
+        let partner = self.partners[index].map(|(books, certainty)| (&self.books.purchases[books as usize], certainty));
+        let matched = partner.filter(|(_, certainty)| *certainty == Certainty::Automatic).map(|(purchase, _)| purchase);
+        if entry.source == Source::ReverseCharge || matched.is_some_and(|purchase| purchase.reverse_charge) {
+            return whole(Treatment::ReverseCharge, tax);
+        }
+        // A credit note lowers the claim whether or not it was booked, and whatever its date.
+        if entry.document.kind == Kind::CreditNote {
+            return whole(Treatment::Claimable, tax);
+        }
+        if entry.document.deadline().is_some_and(|deadline| self.as_of > deadline) {
+            return whole(Treatment::TimeBarred, tax);
+        }
+        let Some(purchase) = matched else {
+            return whole(if partner.is_some() { Treatment::InReview } else { Treatment::NotInBooks }, tax);
+        };
+        if purchase.blocked.is_none() && purchase.document.tax == tax {
+            return whole(Treatment::Claimable, tax);
+        }
+        let supported = tax.zip(purchase.document.tax, Money::min);
+        let blocked =
+            purchase.blocked.as_deref().map_or(Heads::default(), |blocked| supported.zip(*blocked, Money::min));
+        let shares = [
+            (Treatment::Claimable, supported - blocked),
+            (Treatment::Blocked, blocked),
+            (Treatment::AboveBooks, tax - supported),
+        ];
+        let shares: Shares = shares.into_iter().filter(|(_, share)| *share != Heads::default()).collect();
+        if shares.is_empty() { whole(Treatment::Claimable, Heads::default()) } else { shares }
+    }
+
+    /// A decrease always counts. An increase counts only if the books hold every revised document
+    /// in full, since the summary does not say which amendment it came from.
+    pub(super) fn difference_shares(&self, source: Source, difference: &Difference) -> Shares {
+        let change = difference.change.unwrap_or_default();
+        if source == Source::ReverseCharge {
+            return whole(Treatment::ReverseCharge, change);
+        }
+        let is_confirmed = |index: &usize| {
+            let index = self.amendments.latest(*index);
+            let is_booked = matches!(self.partners[index], Some((_, Certainty::Automatic)));
+            is_booked && self.available_shares(index).iter().all(|(treatment, _)| *treatment == Treatment::Claimable)
+        };
+        let decrease = change.zip(Heads::default(), Money::min);
+        let increase =
+            if difference.entries.iter().all(is_confirmed) { Treatment::Claimable } else { Treatment::AmendedUp };
+        smallvec::smallvec![(Treatment::Claimable, decrease), (increase, change - decrease)]
+    }
+}

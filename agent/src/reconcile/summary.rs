@@ -1,0 +1,235 @@
+//! The totals of a reconciliation, and all that qualifies them.
+
+use std::collections::BTreeMap;
+
+use jiff::civil::Date;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::{Reconciliation, Treatment};
+use crate::gst::{Document, Gstin, Heads, Kind, Period, Source};
+use crate::import::FileError;
+use crate::matching::Certainty;
+use crate::money::Money;
+
+const NOT_CHECKED: [&str; 5] = [
+    "whether the goods and services were received",
+    "blocked credit that the books do not mark (section 17(5))",
+    "suppliers unpaid after 180 days (Rule 37)",
+    "whether a document was claimed in an earlier return, or the year's annual return is already filed",
+    "reverse charge on unregistered suppliers and imported services",
+];
+
+#[derive(Debug, Serialize)]
+pub struct Summary {
+    pub as_of: Date,
+    /// False when rows of the books could not be read.
+    pub complete: bool,
+    pub statement: StatementTotals,
+    pub claimable: Heads,
+    /// Credit notes, which `claimable` is already net of.
+    pub credit_notes: Heads,
+    /// Every amount that is not claimable now, by the reason.
+    pub apart: BTreeMap<Treatment, Heads>,
+    pub counts: Counts,
+    pub table4: Vec<Table4Row>,
+    /// Largest first.
+    pub at_risk: Vec<AtRisk>,
+    pub not_checked: Vec<String>,
+    pub notes: Vec<String>,
+    pub unreadable: Vec<FileError>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct StatementTotals {
+    pub gstin: Option<Gstin>,
+    pub periods: Vec<Period>,
+    pub available: Heads,
+    pub cross_checked: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Counts {
+    pub matched: usize,
+    pub review: usize,
+    pub books_only: usize,
+    pub portal_only: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Table4Row {
+    pub row: &'static str,
+    pub title: &'static str,
+    /// `None` when the files cannot tell.
+    pub amount: Option<Heads>,
+}
+
+/// Tax paid to one supplier that the portal does not show.
+#[derive(Debug, Serialize)]
+pub struct AtRisk {
+    pub supplier: String,
+    pub gstin: Option<Gstin>,
+    pub documents: usize,
+    pub tax: Money,
+    /// The earliest among those documents.
+    pub deadline: Option<Date>,
+}
+
+/// Sums by treatment and source, with credit notes apart.
+#[derive(Default)]
+struct Sums(FxHashMap<(Treatment, Source, bool), Heads>);
+
+impl Sums {
+    fn add(&mut self, key: (Treatment, Source, bool), tax: Heads) {
+        *self.0.entry(key).or_default() += tax;
+    }
+
+    fn of(&self, keep: impl Fn(Treatment, Source, bool) -> bool) -> Heads {
+        self.0
+            .iter()
+            .filter(|((treatment, source, is_note), _)| keep(*treatment, *source, *is_note))
+            .map(|(_, tax)| *tax)
+            .sum()
+    }
+
+    fn under(&self, treatments: &[Treatment]) -> Heads {
+        self.of(|treatment, _, _| treatments.contains(&treatment))
+    }
+
+    /// Credit not yet claimable is shown in 4A and reversed in 4B(2), so that 4A agrees with the
+    /// portal's own draft and can be reclaimed later.
+    fn table4(&self) -> Vec<Table4Row> {
+        use Treatment::*;
+        let from = |wanted: Source| {
+            self.of(|treatment, source, _| {
+                treatment.is_available() && !matches!(treatment, TimeBarred | ReverseCharge) && source == wanted
+            })
+        };
+        let (permanent, temporary) =
+            (self.under(&[Blocked]), self.under(&[InReview, NotInBooks, AboveBooks, AmendedUp, ToReverse]));
+        let rows = [
+            ("4A(1)", "Import of goods", Some(from(Source::Import))),
+            ("4A(2)", "Import of services", None),
+            ("4A(3)", "Reverse charge", Some(self.under(&[ReverseCharge]))),
+            ("4A(4)", "From an input service distributor", Some(from(Source::Distributor))),
+            ("4A(5)", "All other credit", Some(from(Source::Other))),
+            ("4B(1)", "Reversed for good", Some(permanent)),
+            ("4B(2)", "Reversed for now", Some(temporary)),
+            ("4C", "Net credit", Some(self.under(&[Claimable, ReverseCharge]) - self.under(&[ToReverse]))),
+            ("4D(1)", "Reclaimed", None),
+            ("4D(2)", "Ineligible or time-barred", Some(self.under(&[Ineligible, TimeBarred]))),
+        ];
+        rows.into_iter().map(|(row, title, amount)| Table4Row { row, title, amount }).collect()
+    }
+}
+
+impl Reconciliation {
+    pub fn summary(&self) -> Summary {
+        let (sums, at_risk) = rayon::join(|| self.sums(), || self.at_risk());
+        let mut apart: BTreeMap<Treatment, Heads> = BTreeMap::new();
+        sums.0.iter().for_each(|((treatment, ..), tax)| *apart.entry(*treatment).or_default() += *tax);
+        let claimable = apart.remove(&Treatment::Claimable).unwrap_or_default();
+        apart.retain(|_, tax| *tax != Heads::default());
+
+        let paired = self.partners.iter().flatten().count();
+        let matched =
+            self.partners.iter().flatten().filter(|(_, certainty)| *certainty == Certainty::Automatic).count();
+        let mut not_checked: Vec<String> = NOT_CHECKED.map(str::to_owned).into();
+        let unknown: usize = self
+            .amendments
+            .differences
+            .values()
+            .filter(|difference| difference.change.is_none())
+            .map(|difference| difference.entries.len())
+            .sum();
+        if unknown > 0 {
+            not_checked.insert(0, format!("the effect of {unknown} amendments, as neither their originals nor a summary were given; they are left out"));
+        }
+        let statement = &self.statement;
+        Summary {
+            as_of: self.as_of,
+            complete: self.books.unreadable.is_empty(),
+            statement: StatementTotals {
+                gstin: statement.gstin,
+                periods: statement.periods.clone(),
+                available: sums.of(|treatment, _, _| treatment.is_available()),
+                cross_checked: statement.cross_checked,
+            },
+            claimable,
+            credit_notes: -sums.of(|treatment, _, is_note| treatment == Treatment::Claimable && is_note),
+            apart,
+            counts: Counts {
+                matched,
+                review: paired - matched,
+                books_only: self.booked.len() - paired,
+                portal_only: self.partners.len() - paired,
+            },
+            table4: sums.table4(),
+            at_risk,
+            not_checked,
+            notes: [statement.notes.as_slice(), &self.books.notes].concat(),
+            unreadable: self.books.unreadable.clone(),
+        }
+    }
+
+    fn sums(&self) -> Sums {
+        let add_entry = |mut sums: Sums, (index, entry): (usize, &crate::gst::Entry)| {
+            let is_note = entry.document.kind == Kind::CreditNote;
+            self.shares(index)
+                .into_iter()
+                .for_each(|(treatment, tax)| sums.add((treatment, entry.source, is_note), tax));
+            sums
+        };
+        let parts: Vec<Sums> = self.statement.entries.par_iter().enumerate().fold(Sums::default, add_entry).collect();
+        let mut sums = Sums::default();
+        parts.into_iter().flat_map(|part| part.0).for_each(|(key, tax)| sums.add(key, tax));
+        for ((_, source), difference) in &self.amendments.differences {
+            self.difference_shares(*source, difference)
+                .into_iter()
+                .for_each(|(treatment, tax)| sums.add((treatment, *source, false), tax));
+        }
+        self.unfiled().for_each(|(_, tax)| sums.add((Treatment::NotOnPortal, Source::Other, false), tax));
+        sums
+    }
+
+    /// Purchases whose credit the books expect and the portal does not show.
+    fn unfiled(&self) -> impl Iterator<Item = (&Document, Heads)> {
+        let unpaired = self
+            .books
+            .purchases
+            .iter()
+            .zip(&self.booked)
+            .filter(|(purchase, booked)| !**booked && !purchase.reverse_charge);
+        let expected = unpaired.filter(|(purchase, _)| purchase.document.kind != Kind::CreditNote);
+        expected.map(|(purchase, _)| {
+            (&purchase.document, purchase.document.tax - purchase.blocked.as_deref().copied().unwrap_or_default())
+        })
+    }
+
+    fn at_risk(&self) -> Vec<AtRisk> {
+        let mut by_supplier: FxHashMap<&str, AtRisk> = FxHashMap::default();
+        for (document, tax) in self.unfiled().filter(|(_, tax)| !tax.total().is_zero()) {
+            let new = || AtRisk {
+                supplier: document.supplier().into(),
+                gstin: document.gstin,
+                documents: 0,
+                tax: Money::ZERO,
+                deadline: None,
+            };
+            let risk = by_supplier
+                .entry(document.gstin.as_ref().map_or(document.supplier(), Gstin::as_str))
+                .or_insert_with(new);
+            // Of several spellings, always the same one, whatever the order of the rows.
+            if document.supplier() < risk.supplier.as_str() {
+                risk.supplier = document.supplier().into();
+            }
+            risk.documents += 1;
+            risk.tax += tax.total();
+            risk.deadline = risk.deadline.into_iter().chain(document.deadline()).min();
+        }
+        let mut at_risk: Vec<AtRisk> = by_supplier.into_values().collect();
+        at_risk.sort_by(|a, b| (b.tax, &a.supplier, a.gstin).cmp(&(a.tax, &b.supplier, b.gstin)));
+        at_risk
+    }
+}

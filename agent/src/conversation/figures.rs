@@ -9,6 +9,7 @@ use crate::money::parse_decimal;
 use crate::words::Words;
 
 const PATTERN: &str = r"(?ix)
+    (?<form> \b gstr [-\s]? [0-9][abc]? \b | \b [23]b \b ) |
     (?<label> (?:\b(?:invoice|inv|bill|order|quote|po|hsn)\s*(?:no\b\.?|number|code|\#) | \bno\.|\#|\bhsn) \s*:?\s* )?
     (?<rate> (?:\brate(?:\s+(?:is|of))?|@) \s*:?\s* )?
     (?<prefix> [a-z]+[-/]? )??
@@ -40,7 +41,8 @@ impl Figures {
 
     pub(crate) fn add(&mut self, text: &str) {
         let text: String = text.chars().map(western_digit).collect();
-        for found in FIGURE.captures_iter(&text) {
+        // The 2 of "GSTR-2B" is part of a name.
+        for found in FIGURE.captures_iter(&text).filter(|found| found.name("form").is_none()) {
             let is_currency = |prefix: &str| {
                 iso_currency::Currency::from_code(&prefix.to_uppercase()).is_some() || prefix.eq_ignore_ascii_case("rs")
             };
@@ -125,7 +127,7 @@ mod tests {
         check("1.2 lakh, 85k, 2 crore, 40 lamps", "120000 85000 20000000 40", "");
         check("invoice no. 2087 (INV-12) of 14/08/2026, rate 12", "", "12");
         check("५००० पर १८%", "5000", "18");
-        check("12,50", "", "");
+        check("12,50 in my 2B or GSTR-3B", "", "");
     }
 
     #[test]
@@ -141,7 +143,7 @@ mod tests {
         #![proptest_config(crate::money::seeded())]
 
         #[test]
-        fn a_figure_in_any_text_is_new_to_an_empty_source(text in "[0-9a-z,. %/₹-]{0,30}") {
+        fn a_figure_in_any_text_is_new_to_an_empty_source(text in "[0-9c-z,. %/₹-]{0,30}") {
             let has_digit = text.contains(|c: char| c.is_ascii_digit());
             prop_assert!(!has_digit || Figures::default().first_invented(&text).is_some());
         }

@@ -55,8 +55,12 @@ impl<'a> Side<'a> {
             block.iter().flat_map(|block| self.shelf.nearest_tax(*block, document).found).map(|(index, _)| index),
         );
         if found.is_empty() {
+            let near =
+                self.shelf.same_tax(ANYONE, document, thresholds.date_days).found.into_iter().map(|(index, _)| index);
             found.extend(
-                self.shelf.same_tax(ANYONE, document, thresholds.date_days).found.into_iter().map(|(index, _)| index),
+                near.filter(|index| {
+                    self.documents[*index as usize].tax.within(&document.tax, thresholds.tax_tolerance())
+                }),
             );
         }
         found.into_iter().map(|index| index as usize).collect()

@@ -55,11 +55,7 @@ impl Tool for Month {
             heard.words.is_among(index, PLAIN_WORDS) || month_named(&heard.words.as_slice()[index]).is_some()
         };
         let only_years = heard.figures.percents().is_empty()
-            && heard
-                .figures
-                .amounts()
-                .iter()
-                .all(|figure| *figure == 2.into() || (2017.into()..2100.into()).contains(figure));
+            && heard.figures.amounts().iter().all(|figure| (2017.into()..2100.into()).contains(figure));
         (matches!(self, Self::Reconcile)
             && heard.words.has("itc|input tax credit|reconcile")
             && only_years

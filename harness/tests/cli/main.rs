@@ -7,6 +7,7 @@ mod gate;
 mod home;
 mod optimize;
 mod proposals;
+mod reconcile;
 mod scripted;
 mod server;
 mod setup;

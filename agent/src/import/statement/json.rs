@@ -53,7 +53,9 @@ pub(super) fn read(text: &str) -> Result<Part, String> {
                 return Err("is a GSTR-2A (or GSTR-1), not a GSTR-2B; download the GSTR-2B for that period".into());
             }
             (None, Some(error)) => {
-                return Err(format!("is an error message from the portal, not a statement: {error}; download it again"));
+                return Err(format!(
+                    "is an error message from the portal, not a statement: {error}; download it again"
+                ));
             }
             (None, None) if layer.fc.is_some() => break,
             (None, None) => return Err("is not a GSTR-2B: it has neither docdata nor itcsumm".into()),

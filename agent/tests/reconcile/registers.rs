@@ -1,0 +1,111 @@
+//! Purchase registers in each of their shapes.
+
+use munshi_agent::gst::Books;
+use serde_json::json;
+
+use crate::files::{KALPA, books, workbook};
+
+/// What every shape below holds.
+const TWO_BILLS: [&str; 2] = ["412 2026-07-03 125000.00 Invoice 0/900/900", "A-7 2026-07-25 1180.00 Invoice 180/0/0"];
+
+fn described(books: &Books) -> Vec<String> {
+    let line = |munshi_agent::gst::Purchase { document, .. }: &munshi_agent::gst::Purchase| {
+        let [igst, cgst, sgst, _] = document.tax.each().map(|amount| amount.decimal().normalize());
+        format!(
+            "{} {} {} {:?} {igst}/{cgst}/{sgst}",
+            document.number.as_deref().unwrap_or("-"),
+            document.date.unwrap(),
+            document.total.unwrap_or_default(),
+            document.kind
+        )
+    };
+    books.purchases.iter().map(line).collect()
+}
+
+fn read(text: &str) -> Books {
+    books(text.replace("$G", KALPA), json!({})).unwrap()
+}
+
+#[test]
+fn every_shape_reads_like_the_clean_one() {
+    let tally = "Kalpa Crafts\nPurchase Register\nDate|Particulars|Voucher Type|Vch No.|Sales Tax No.|Narration|Gross Total|Purchase IGST 18%|CGST Paid @ 2.5%|CGST Paid @ 9%|SGST Paid @ 2.5%|SGST Paid @ 9%|IGST Paid|Round Off\n\
+        3-Jul-26|Total Packaging|Purchase|1|$G|e-way bill no 99, bill no. 412 dt 3.7.26|125000||400|500|400|500\n25-Jul-26|Mira|Purchase|2||Against Inv.No: A-7.|1180|1000|||||180\n|Grand Total|||||126180|1000|400|500|400|500|180";
+    let shapes = [
+        "GSTIN of Supplier,Invoice Number,Invoice date,Invoice Value,Rate,Taxable Value,Integrated Tax Paid,Central Tax Paid,State/UT Tax Paid,Availed ITC Central Tax\n\
+         $G,412,03-Jul-2026,125000,5,61600,0,400,400,400\n$G,A-7,25-Jul-2026,1180,18,1000,180,0,0,0\n$G,412,03-Jul-2026,125000,18,61600,0,500,500,500",
+        "Vendor Name,Bill Number,Bill Date,Bill Status,Item Total,Total,CGST Rate %,CGST,SGST,IGST\nK,412,2026-07-03,Open,61600,62400,9,400,400,\nK,412,2026-07-03,Open,61600,62600,9,500,500,\n\
+         K,9,2026-07-04,Void,1,2,9,1,1,\nM,A-7,2026-07-25,Paid,1000,1180,,,,180",
+        "Party Name;Bill No;GSTIN No;Date;Bill Amount;CGST;;SGST;;IGST;\n;;;;;Rate;Amount;Rate;Amount;Rate;Amount\nK;412;$G;03/07/2026;₹1,25,000.00 Cr;9;400;9;400;;\n;;;;;9;500;9;500;;\nM;A-7;;25/07/2026;1,180;;-;;-;18;180 Dr\n;;;;1,26,180;;900;;900;;180",
+        "Supplier\tInvoice No\tDate\tTotal\tIGST\tCGST\tSGST\nK\t412\t7/3/2026\t125.000,00\t0\t900,00\t900,00\nSupplier\tInvoice No\tDate\tTotal\tIGST\tCGST\tSGST\nM\tA-7\t7/25/2026\t1.180,00\t180,00\t0\t0",
+        r#"{"bills": [{"vendor": {"name": "K"}, "invoice_number": 412, "date": "2026-07-03", "total": 125000, "cgstAmount": 900, "sgstAmount": 900.00},
+            {"vendor": {"name": "M"}, "invoice_number": "A-7", "date": "2026-07-25", "total": "1,180", "igstAmount": 180, "cgstAmount": null}]}"#,
+        tally,
+    ];
+    let as_workbook =
+        books(workbook(&[("Register", &tally.replace("$G", KALPA).replace("3-Jul-26", "46206"))]), json!({})).unwrap();
+    for read in shapes.map(read).into_iter().chain([as_workbook]) {
+        assert_eq!(described(&read), TWO_BILLS, "{:?}", read.unreadable);
+        assert!(read.unreadable.is_empty() && read.notes.iter().all(|note| !note.contains("own total")), "{read:?}");
+    }
+}
+
+#[test]
+fn a_column_map_covers_the_rest() {
+    let text = "Who,Ref,When,Sum,Tax I,Tax A,Tax B\nK,412,03-07-2026,125000,,900,900\nM,A-7,25-07-2026,1180,180,,";
+    assert!(books(text, json!({})).unwrap_err().contains("Its headings are: Who | Ref | When"));
+    let mut map = json!({"name": "Who", "number": "Ref", "date": "When", "total": "Sum", "igst": ["Tax I"], "cgst": "Tax A", "sgst": "Tax B"});
+    assert_eq!(described(&books(text, map.clone()).unwrap()), TWO_BILLS);
+    map["number"] = "Reff".into();
+    assert!(books(text, map).unwrap_err().contains("no column \"Reff\""));
+}
+
+#[test]
+fn returns_and_negative_rows_are_credit_notes() {
+    let read = read(
+        "Party,Bill No,Date,Voucher Type,Total,IGST\nK,1,15-07-2026,Debit Note,118,18\nK,2,15-07-2026,Purchase,(118.00),-18\nK,,15-07-2026,Purchase,118,18\nK,,15-07-2026,Purchase,118,18",
+    );
+    let kinds = [
+        "1 2026-07-15 118.00 CreditNote 18/0/0",
+        "2 2026-07-15 118.00 CreditNote 18/0/0",
+        "- 2026-07-15 118.00 Invoice 18/0/0",
+        "- 2026-07-15 118.00 Invoice 18/0/0",
+    ];
+    assert_eq!(described(&read), kinds);
+}
+
+#[test]
+fn every_unreadable_row_is_reported_and_the_rest_are_read() {
+    let read = read(
+        "GSTIN,Bill No,Date,Total,IGST\n$G,1,15-07-2026,118,18\n$G,2,32-07-2026,118,18\n$G,3,15-07-2026,118,1O\n$G,4,15-07-2026,1,180,180\n$G,5,,118,18\n$G,1.2E+11,15-07-2026,118,18\n$G,7,15-07-2026\n27AAPFU0939F1ZA,8,15-07-2026,118,18",
+    );
+    let problems = [
+        "\"32-07-2026\" is not a date",
+        "\"1O\" under \"IGST\"",
+        "may have shifted",
+        "no date",
+        "lost its digits",
+        "cut short",
+    ];
+    for ((found, problem), row) in read.unreadable.iter().zip(problems).zip(3..) {
+        assert!(found.row == Some(row) && found.problem.contains(problem), "{found}");
+    }
+    assert_eq!((read.unreadable.len(), read.purchases.len()), (6, 2));
+    assert!(read.notes[0].contains("fails its check character, the first being row 9"));
+}
+
+#[test]
+fn doubts_about_a_whole_file_are_said() {
+    assert!(
+        read("Party,Date,IGST\nK,15-07-2026,18\nTotal,,36").notes[0]
+            .contains("own total tax is ₹36.00, but its rows add up to ₹18.00")
+    );
+    assert!(read("Party,Date,IGST\nK,03/07/2026,18").notes[0].contains("could be read either way"));
+    for (text, problem) in [
+        ("", "is empty"),
+        ("<html>", "web page"),
+        ("Party,Date,IGST,IGST\nK,1,2,3", "two columns"),
+        ("Party,Date,GST\nK,1,2", "no IGST, CGST or SGST"),
+    ] {
+        assert!(books(text, json!({})).unwrap_err().contains(problem), "{problem}");
+    }
+}

@@ -78,11 +78,19 @@ fn accuracy() {
         [(Shape::Messy, 50_000), (Shape::Messy, 1_000_000), (Shape::OneSupplier, 50_000), (Shape::NoGstin, 50_000)]
     {
         let world = World::new(size, shape, 2);
-        println!("{shape:?} {size}, five signals: {:?}", Tally::of(&world, &pairs(&world.books, &world.portal)));
+        show(&format!("{shape:?} {size}, five signals"), &Tally::of(&world, &pairs(&world.books, &world.portal)));
         if (shape, size) == (Shape::Messy, 50_000) {
-            println!("{shape:?} {size}, four signals: {:?}", Tally::of(&world, &by_four_signals(&world)));
+            show(&format!("{shape:?} {size}, four signals"), &Tally::of(&world, &by_four_signals(&world)));
         }
     }
+}
+
+fn show(name: &str, tally: &Tally) {
+    let Tally { automatic, wrong_automatic, review, wrong_review, true_pairs, clean, clean_automatic } = tally;
+    println!(
+        "{name}: {true_pairs} true pairs; {automatic} automatic, {wrong_automatic} wrong; {review} for review, {wrong_review} wrong"
+    );
+    println!("  of {clean} that differ only in spelling and paise, {clean_automatic} automatic");
 }
 
 /// The plain rule: the first free document on which name, GSTIN, amount and date all agree.

@@ -10,7 +10,7 @@ use crate::words::Words;
 
 const PATTERN: &str = r"(?ix)
     (?<form> \b gstr [-\s]? [0-9][abc]? \b | \b [23]b \b ) |
-    (?<label> (?:\b(?:invoice|inv|bill|order|quote|po|hsn)\s*(?:no\b\.?|number|code|\#) | \bno\.|\#|\bhsn) \s*:?\s* )?
+    (?<label> (?:\b(?:invoice|inv|bill|order|quote|po|hsn)\s*(?:no\b\.?|number|code|\#) | \bno\.|\#|\bhsn) \s*:?\s* | (?:^|\s)[-−]₹? )?
     (?<rate> (?:\brate(?:\s+(?:is|of))?|@) \s*:?\s* )?
     (?<prefix> [a-z]+[-/]? )??
     (?<digits> [0-9]+ (?:[,./:-][0-9]+)* )
@@ -24,7 +24,8 @@ static FIGURE: LazyLock<Regex> = LazyLock::new(|| Regex::new(PATTERN).unwrap());
 enum Use {
     Amount,
     Percent,
-    /// Part of a date, a code or an invoice number: it may be repeated, but not computed on.
+    /// Part of a date, a code or an invoice number, or a negative figure: it may be repeated, but
+    /// not computed on.
     Label,
 }
 
@@ -127,7 +128,7 @@ mod tests {
         check("1.2 lakh, 85k, 2 crore, 40 lamps", "120000 85000 20000000 40", "");
         check("invoice no. 2087 (INV-12) of 14/08/2026, rate 12", "", "12");
         check("५००० पर १८%", "5000", "18");
-        check("12,50 in my 2B or GSTR-3B", "", "");
+        check("-500, 12,50 in my 2B or GSTR-3B", "", "");
     }
 
     #[test]

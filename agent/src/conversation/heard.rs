@@ -5,7 +5,7 @@ use crate::trade::{Place, places_in};
 use crate::words::{Words, among};
 
 /// Words that carry no request of their own.
-const FILLER: &str = "a an the of on at in for to into is be will would it i my me we what whats s how much please pls plz tell give \
+const FILLER: &str = "a an the of on at in for to into is be will would it i my me we what whats s how much many please pls plz tell give \
     show calculate compute find work out amount value worth rs inr rupee rupees rupaye k lakh lakhs lac crore thousand \
     ka ki ke ko par pe mein hai hoga kitna kitne kya batao bata do";
 

@@ -19,7 +19,7 @@ pub enum Kind {
 }
 
 /// Amounts are positive on every kind; a credit note's are subtracted when totalling.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(from = "Written")]
 pub struct Document {
     pub gstin: Option<Gstin>,

@@ -125,7 +125,18 @@ fn workbook(path: &Path, bytes: &[u8]) -> Result<Vec<Sheet>, FileError> {
     let mut workbook = calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(unreadable)?;
     let mut sheets = Vec::new();
     for name in workbook.sheet_names() {
-        let range = workbook.worksheet_range(&name).map_err(unreadable)?;
+        let mut range = workbook.worksheet_range(&name).map_err(unreadable)?;
+        // A formula that no spreadsheet program has yet worked out must not read as a blank.
+        let formulas = workbook.worksheet_formula(&name).unwrap_or_default();
+        let (top, left) = formulas.start().unwrap_or_default();
+        for (row, column, formula) in formulas.used_cells() {
+            let at = (top + row as u32, left + column as u32);
+            if range.get_value(at).is_none_or(|value| *value == Data::Empty)
+                && range.start().is_some_and(|start| start.0 <= at.0 && start.1 <= at.1)
+            {
+                range.set_value(at, Data::String(format!("={formula}")));
+            }
+        }
         let rows = range
             .rows()
             .zip(range.start().map_or(0, |(row, _)| row as usize) + 1..)

@@ -76,7 +76,8 @@ impl<'a> Number<'a> {
             return if self.year == other.year { Relation::Same } else { Relation::Shortened };
         }
         if self.is_short_for(other) || other.is_short_for(self) {
-            return Relation::Shortened;
+            // A series that names its month starts again each month, so its serial alone proves little.
+            return if self.month() == other.month() { Relation::Shortened } else { Relation::Similar };
         }
         if self.month().zip(other.month()).is_some_and(|(a, b)| a != b) {
             return Relation::Neighbours;
@@ -211,6 +212,7 @@ mod tests {
             ("2025", "GST/25-26/2025", Shortened),
             ("412", "KL/2526/00412", Shortened),
             ("A/412", "B/412", Similar),
+            ("1", "K/OCT/1", Similar),
             ("1/12", "11/2", Similar),
             ("48213", "Z900148213", Similar),
             ("451", "452", Neighbours),

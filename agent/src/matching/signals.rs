@@ -190,7 +190,7 @@ impl Assessment {
                 ambiguous_if(self.tax_agrees && self.amount == Agrees && close_in_time)
             }
             (Some(Relation::Same | Relation::Shortened), Missing) => {
-                ambiguous_if(self.amount == Agrees && self.date != Differs)
+                ambiguous_if((self.amount == Agrees || self.tax_agrees) && self.date != Differs)
             }
             (Some(Relation::Same | Relation::Shortened), Differs) => {
                 ambiguous_if(self.gstins.is_none() && self.tax_agrees && self.agreeing() == 2)

@@ -89,7 +89,9 @@ impl Reconciliation {
         }
         // A credit note lowers the claim whether or not it was booked, and whatever its date.
         if entry.document.kind == Kind::CreditNote {
-            return whole(Treatment::Claimable, tax);
+            let is_blocked =
+                matched.is_some_and(|purchase| purchase.blocked.as_deref() == Some(&purchase.document.tax));
+            return whole(if is_blocked { Treatment::Blocked } else { Treatment::Claimable }, tax);
         }
         if entry.document.deadline().is_some_and(|deadline| self.as_of > deadline) {
             return whole(Treatment::TimeBarred, tax);

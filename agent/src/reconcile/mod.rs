@@ -14,7 +14,7 @@ pub use credit::Treatment;
 pub use rows::{Row, Status};
 pub use summary::{AtRisk, Summary, Table4Row};
 
-use crate::gst::{Books, Document, Gstin, Kind, Standing, Statement};
+use crate::gst::{Books, Document, Gstin, Kind, Purchase, Standing, Statement};
 use crate::import::Columns;
 use crate::matching::{Assessment, Certainty, Name, Signal, Thresholds, pair_up};
 
@@ -79,25 +79,27 @@ fn resolve_names(books: &mut Books, suppliers: &BTreeMap<String, Gstin>) {
     }
 }
 
-/// A "debit note" in the books is the supplier's own debit note only if the portal has one by
-/// that number. Otherwise it is the buyer's word for a credit note.
+/// Books rarely name a supplier's debit note as one. It is entered as an ordinary bill, or as a
+/// "debit note", which is more often the buyer's word for a credit note. The portal settles it.
 fn settle_debit_notes(books: &mut Books, statement: &Statement, thresholds: &Thresholds) {
-    let mut doubtful = books.purchases.iter_mut().filter(|purchase| purchase.either_note).peekable();
-    if doubtful.peek().is_none() {
-        return;
-    }
+    let key = |document: &Document, step: i128| (document.gstin, document.tax.total().paise() / 1000 + step);
     let mut debit_notes: FxHashMap<_, Vec<&Document>> = FxHashMap::default();
     for document in
         statement.entries.iter().map(|entry| &entry.document).filter(|document| document.kind == Kind::DebitNote)
     {
-        debit_notes.entry(document.gstin).or_default().push(document);
+        debit_notes.entry(key(document, 0)).or_default().push(document);
     }
-    for document in doubtful.map(|purchase| &mut purchase.document) {
+    if debit_notes.is_empty() {
+        return;
+    }
+    for Purchase { document, .. } in
+        books.purchases.iter_mut().filter(|purchase| purchase.either_note || purchase.document.kind == Kind::Invoice)
+    {
         let is_same = |theirs: &&Document| {
             let pair = Assessment::of(document, theirs, thresholds);
-            pair.number == Signal::Agrees && pair.amount == Signal::Agrees
+            pair.number == Signal::Agrees && pair.amount == Signal::Agrees && pair.date == Signal::Agrees
         };
-        if debit_notes.get(&document.gstin).is_some_and(|notes| notes.iter().any(is_same)) {
+        if (-1..=1).filter_map(|step| debit_notes.get(&key(document, step))).flatten().any(is_same) {
             document.kind = Kind::DebitNote;
         }
     }

@@ -98,7 +98,7 @@ impl Classification {
             caveats.push("The model chose this code; please check it before you use it.".to_owned());
         }
         if self.hsn.as_ref().is_some_and(|code| code.len() < 8) {
-            caveats.push("For the full code, tell me more exactly what it is made of.".to_owned());
+            caveats.push("For the full code, tell me more exactly what it is and what it is made of.".to_owned());
         }
         caveats
     }

@@ -11,15 +11,15 @@ use crate::gst::{Supply, TaxOrder};
 use crate::model::one_of;
 use crate::money::Money;
 
-const PLAIN_WORDS: &str = "gst tax igst cgst sgst and percent rate invoice bill sale price total taxable plus extra add including inclusive \
+const PLAIN_WORDS: &str = "gst tax igst cgst sgst and percent rate invoice bill sale price total remove from plus extra add including inclusive \
     excluding exclusive interstate intrastate inter intra state lagega banega";
 const OTHER_PERCENTAGES: &str = "tds|tcs|income|interest|loan|duty|commission|discount|profit|margin";
 const NOT_INCLUDED: &str = "not included|not including|not inclusive|shamil nahi";
-const INCLUDED: &str = "including|inclusive|incl|included|includes|shamil|sahit|mrp";
+const INCLUDED: &str = "including|inclusive|incl|included|includes|shamil|sahit|mrp|remove|back out|take out";
 const ADDED: &str = "excluding|excl|exclusive|plus gst|plus tax|extra|on top|upar|alag se";
 /// Without one of these, nothing suggests that a price already holds its tax.
 const MAY_BE_INCLUDED: &str = "paid|received|collected|mila|mile|andar|milake|mila ke|samet|all in|gross|with gst|with tax|after gst|\
-    after tax|inside|back out|take out|remove|reverse|already|final price";
+    after tax|inside|reverse|already|final price|gst in|tax in|the taxable value";
 const OTHER_STATE: &str = "igst|interstate|inter state|another state|other state|different state|out of state|outside the state|outside my state|dusre state|doosre state|dusre rajya";
 const SAME_STATE: &str =
     "cgst|sgst|utgst|intrastate|intra state|same state|within the state|within my state|within state|local";
@@ -44,7 +44,8 @@ struct Args {
 fn said_includes_tax(heard: &Heard) -> Option<bool> {
     match (heard.words.has(INCLUDED), heard.words.has(ADDED)) {
         _ if heard.words.has(NOT_INCLUDED) => Some(false),
-        (true, true) => None,
+        // "The total including GST on 500" asks for a total; "500 total including GST" gives one.
+        (true, is_added) if is_added || heard.words.has("total including|total inclusive|total incl") => None,
         (false, false) if heard.words.has(MAY_BE_INCLUDED) => None,
         (included, _) => Some(included),
     }
@@ -109,6 +110,7 @@ impl Tool for ComputeTax {
         let names_half = heard.words.has("cgst") != heard.words.has("sgst");
         let plain = heard.words.has("gst|tax|igst|cgst")
             && !names_half
+            && !heard.words.has("gst is|tax is")
             && heard.is_all(|index| heard.words.is_among(index, PLAIN_WORDS));
         (plain && said_includes_tax(heard).is_some() && !(amount.is_empty() && rate.is_empty()))
             .then(|| json!({"amount": amount, "rate": rate}))

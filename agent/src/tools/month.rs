@@ -77,6 +77,14 @@ impl Month {
             Self::Reconcile => &[STATEMENTS, INVOICES],
         };
         let mut periods = named_periods(heard, now);
+        if periods.is_empty()
+            && heard.words.as_slice().iter().any(|word| word.parse().is_ok_and(|year| Period::new(year, 1).is_some()))
+        {
+            return Ok(Finding::question(
+                "month",
+                "Which month? I work on one month's statement at a time, or on a few that you name.",
+            ));
+        }
         if periods.is_empty() {
             // The credit claimed this month is on last month's statement, which comes out on the 14th.
             let held = agent.home.as_deref().map(|home| periods_in(home, sides[0])).transpose()?.unwrap_or_default();

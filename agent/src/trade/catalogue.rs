@@ -6,6 +6,8 @@ use super::description::Description;
 use crate::words::{Words, among};
 
 const MAX_CANDIDATES: usize = 6;
+/// Electricity moves most articles to another chapter of the tariff.
+const POWERED: &str = "electric|electrical|electronic|led|battery|usb|solar";
 const SAID_OF_ANYTHING: &str = "with hand handmade handcrafted made other similar kind stated";
 
 pub(crate) struct Catalogue {
@@ -72,6 +74,11 @@ fn rows<const N: usize>(table: &'static str) -> impl Iterator<Item = [&'static s
 }
 
 impl Entry {
+    fn is_powered(&self) -> bool {
+        let goods = Words::of(self.goods);
+        goods.has(POWERED) && !goods.has("non electric")
+    }
+
     /// How well this suits a description in `material`; `None` when it does not. A met need
     /// outranks the material, and the material itself outranks its family.
     fn fit(&self, description: &Description, material: Option<&Material>) -> Option<(bool, u8)> {
@@ -101,8 +108,16 @@ impl Catalogue {
                 }
             }
         }
+        // What finds no entry still counts against settling: a "glass bangle box" is no bangle.
+        let head_fits = description
+            .materials
+            .iter()
+            .all(|material| !best(&description.articles[0], &description, Some(material)).is_empty());
+        let is_sure = |entry: &Entry| {
+            description.is_plain && head_fits && (!description.words.has(POWERED) || entry.is_powered())
+        };
         match fitting.as_slice() {
-            [first, rest @ ..] if description.is_plain && rest.iter().all(|entry| entry.code == first.code) => {
+            [first, rest @ ..] if is_sure(first) && rest.iter().all(|entry| entry.code == first.code) => {
                 Lookup::Settled(first)
             }
             // A bare family, such as "fabric", leaves the material as open as silence does.
@@ -191,6 +206,9 @@ mod tests {
         check("brass and marble statue", "candidates");
         check("brass statue polish", "candidates");
         check("copper cleaner, 1 litre bottle", "candidates");
+        check("electric brass bell", "candidates");
+        check("glass bangle box", "candidates");
+        check("vegan leather wallet", "material?");
         check("gold statue", "unknown");
         check("diesel", "unknown");
     }

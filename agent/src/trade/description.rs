@@ -9,7 +9,7 @@ use crate::words::Words;
 const ASIDE_OPENERS: &str = "with for on having including featuring";
 /// "Marble look" is not marble, and "bell shaped" is not a bell.
 const LIKENESS_AFTER: &str = "look looking finish finished effect tone toned colour color coloured colored shaped shape style styled themed motif print pattern polished coated leaf foil";
-const LIKENESS_BEFORE: &str = "faux fake imitation";
+const LIKENESS_BEFORE: &str = "faux fake imitation vegan pu artificial synthetic";
 /// Words that may follow an article without turning it into something else, as "polish" does.
 const HARMLESS_AFTER: &str = "with for on in of from made by and set sets pair pack piece pieces pcs ka ki ke hai hand handmade handcrafted \
     small medium large big size hsn hs code gift decor decorative";

@@ -98,6 +98,7 @@ fn a_credit_note_is_deducted_booked_or_not_and_a_debit_note_added() {
     july["docdata"]["cdnr"] =
         from_kalpa("nt", json!([invoice("C1", 30.0, json!({"typ": "C"})), invoice("D9", 5.0, json!({"typ": "D"}))]));
     check(&[july.clone()], &["10,100"], TODAY, "70 of 75, NotInBooks 5");
+    check(&[july.clone()], &["10,100,,No", "C1,30,Credit Note,No", "D9,5"], TODAY, "5 of 75, Blocked 70");
     assert_eq!(check(&[july], &["10,100", "C1,30,Debit Note", "D9,5,Debit Note"], TODAY, "75 of 75").counts.matched, 3);
 }
 

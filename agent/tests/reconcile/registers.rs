@@ -74,6 +74,30 @@ fn returns_and_negative_rows_are_credit_notes() {
 }
 
 #[test]
+fn only_tax_columns_and_purchase_rows_count() {
+    let read = read(
+        "Party,Bill No,Date,Voucher Type,IGST,IGST Amt,Freight IGST 18%\nK,1,15-07-2026,Purchase,18,180,1000\nC,2,15-07-2026,GST Sales,18,900,\nK,,16-07-2026,Payment,,,",
+    );
+    assert_eq!(described(&read), ["1 2026-07-15 0.00 Invoice 180/0/0"]);
+    let sheet = "Party|Bill No|Date|IGST\nK|1|15-07-2026|18";
+    let read = books(workbook(&[("Sales", sheet), ("Debit Notes", sheet)]), json!({})).unwrap();
+    assert_eq!(described(&read), ["1 2026-07-15 0.00 CreditNote 18/0/0"]);
+}
+
+#[test]
+fn credit_is_blocked_unless_plainly_eligible() {
+    let read = read(
+        "Party,Date,IGST,Eligible for ITC (Y/N),Availed ITC Integrated Tax\nA,15-07-2026,18,Input services,18\nB,15-07-2026,18,17(5),\nC,15-07-2026,18,Y,10\nD,15-07-2026,18,,0",
+    );
+    let blocked: Vec<i128> = read
+        .purchases
+        .iter()
+        .map(|purchase| purchase.blocked.as_ref().map_or(0, |blocked| blocked.igst.paise()))
+        .collect();
+    assert_eq!(blocked, [0, 1800, 800, 0]);
+}
+
+#[test]
 fn every_unreadable_row_is_reported_and_the_rest_are_read() {
     let read = read(
         "GSTIN,Bill No,Date,Total,IGST\n$G,1,15-07-2026,118,18\n$G,2,32-07-2026,118,18\n$G,3,15-07-2026,118,1O\n$G,4,15-07-2026,1,180,180\n$G,5,,118,18\n$G,1.2E+11,15-07-2026,118,18\n$G,7,15-07-2026\n27AAPFU0939F1ZA,8,15-07-2026,118,18",

@@ -25,6 +25,8 @@ fn rules_answer_plain_questions_without_the_model() {
         ("GST_on_47,500.00_at_18%?", "is ₹8,550.00"),
         ("IGST_on_1.2_lakh_at_5%", "₹1,20,000.00 at 5% is ₹6,000.00"),
         ("1180_including_18%_GST", "includes ₹180.00 of GST"),
+        ("Remove_18%_GST_from_5900", "includes ₹900.00"),
+        ("GST_on_-500_at_18%", "On what amount"),
         ("GST_on_5000", "At what GST rate?"),
         ("Convert_₹85,000_for_Germany", "EUR 930.75. This uses a sample rate"),
         ("$500_in_rupees", "USD 500.00 is ₹43,215.21"),
@@ -38,7 +40,10 @@ fn rules_answer_plain_questions_without_the_model() {
         home.run(&format!("ask --as-of 2026-06-01 '{question}"), 0).says(answer);
     }
     assert!(home.server.chats().is_empty());
-    home.run("ask --model none 'TDS_on_5000_at_10%", 0).says("Without a model");
+    for unclear in ["TDS_on_5000_at_10%", "Total_including_GST_on_500_at_5%", "GST_in_590_at_18%", "GST_is_900_at_18%"]
+    {
+        home.run(&format!("ask --model none '{unclear}"), 0).says("Without a model");
+    }
 }
 
 #[test]

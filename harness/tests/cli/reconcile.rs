@@ -81,6 +81,7 @@ fn ask_finds_the_month_or_says_where_to_put_it() {
         ),
         ("2027-03-01", "ITC_for_2026-10", "₹31,167.00"),
         ("2027-03-01", "How_much_ITC_can_I_claim_this_month?", "data/gstr2b/2027-02/"),
+        ("2026-11-16", "ITC_for_2025", "Which month?"),
         ("2026-11-16", "ITC_for_July", "I have no GSTR-2B for July 2026"),
     ] {
         home.run(&format!("ask --as-of {as_of} '{question}"), 0).says(answer);

@@ -10,6 +10,7 @@ use crate::gst::{Gstin, Heads, Kind};
 use crate::import::dates::{DateOrder, parse_date};
 use crate::import::heading_key;
 use crate::money::Money;
+use crate::words::Words;
 
 #[expect(clippy::unwrap_used, reason = "a constant pattern, which the tests compile")]
 static NUMBER_IN_NARRATION: LazyLock<Regex> = LazyLock::new(|| {
@@ -65,9 +66,17 @@ impl<'a> Cells<'a> {
         self.layout.date.iter().any(|column| self.cells.get(*column) == Some(&self.layout.headings[*column].as_str()))
     }
 
-    pub(super) fn is_void(&self) -> bool {
-        self.text(&self.layout.status)
-            .is_some_and(|status| is_any(status, &["void", "cancelled", "canceled", "deleted", "draft"]))
+    /// A day book also holds sales and orders. A payment counts only if it bears tax, as bank
+    /// charges do.
+    pub(super) fn is_no_purchase(&self, has_tax: bool) -> bool {
+        let is_other = |kind: &str| {
+            let words = Words::of(kind);
+            words.has("sale|order|receipt|contra|quotation") || !has_tax && words.has("payment|journal")
+        };
+        self.text(&self.layout.kind).is_some_and(|kind| !is_any(kind, &["purchase", "regular"]) && is_other(kind))
+            || self
+                .text(&self.layout.status)
+                .is_some_and(|status| is_any(status, &["void", "cancelled", "canceled", "deleted", "draft"]))
     }
 
     /// Anything beyond the last heading means that a separator split a cell and shifted the rest.
@@ -181,19 +190,30 @@ impl<'a> Cells<'a> {
                 return (Kind::CreditNote, false);
             }
         }
-        (Kind::Invoice, false)
+        if self.layout.of_notes { (Kind::CreditNote, true) } else { (Kind::Invoice, false) }
     }
 
     pub(super) fn is_reverse_charge(&self) -> bool {
         self.text(&self.layout.reverse_charge).is_some_and(|flag| is_any(flag, &["y", "yes", "true", "1"]))
     }
 
-    pub(super) fn is_blocked(&self) -> bool {
-        let is_refusal = |text: &str| {
-            ["ineligible", "noteligible", "blocked"].iter().any(|word| heading_key(text).starts_with(word))
+    /// The part of `tax` that the books do not take as credit. A mark that is not plainly
+    /// "eligible" blocks all of it, since the other mistake would be a wrong claim.
+    pub(super) fn blocked(&self, tax: Heads) -> Option<Heads> {
+        let is_eligible = |text: &str| {
+            is_any(text, &["y", "yes", "true", "1"])
+                || ["input", "capital", "eligible", "allother"].iter().any(|word| heading_key(text).starts_with(word))
         };
-        self.text(&self.layout.eligibility).is_some_and(|text| {
-            !is_any(text, &["inputs", "eligible"]) && (is_any(text, &["n", "no", "false", "0"]) || is_refusal(text))
-        })
+        if self.text(&self.layout.eligibility).is_some_and(|text| !is_eligible(text)) {
+            return Some(tax);
+        }
+        // Nothing availed usually means not yet, so only a part availed counts.
+        let [igst, cgst, sgst, cess] = self
+            .layout
+            .availed
+            .each_ref()
+            .map(|columns| self.amount(columns, Money::abs).ok().flatten().unwrap_or_default());
+        let availed = Heads { igst, cgst, sgst, cess };
+        (availed.total() > Money::ZERO && availed.total() < tax.total()).then(|| tax - tax.zip(availed, Money::min))
     }
 }

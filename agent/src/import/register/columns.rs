@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer};
 
 use crate::import::dates::DateOrder;
 use crate::import::{Row, heading_key};
-use crate::words::Words;
+use crate::words::{Words, among};
 
 const GSTIN: &str = "gstinofsupplier suppliergstin gstinuin partygstinuin partygstin vendorgstin gstin gstinno gstinnumber gstno gstnumber \
     gstidentificationnumbergstin gstinuinofsupplier suppliergstno partygstno gstinofvendor ctin salestaxno";
@@ -20,7 +20,9 @@ const TAXABLE: &str =
 const KIND: &str = "vouchertype vchtype documenttype doctype notetype transactiontype invoicetype type kind";
 const NARRATION: &str = "narration remarks notes description memo";
 const REVERSE_CHARGE: &str = "reversecharge supplyattractreversecharge reversechargeapplicable isreversecharge rcm";
-const ELIGIBILITY: &str = "eligibilityforitc itceligibility itceligible eligibility";
+/// A heading with any other word may be an expense ledger, such as "Freight IGST 18%".
+const TAX_WORDS: &str = "igst cgst sgst utgst cess gst i c s integrated central state ut tax input paid amount amt total \
+    itc a ac receivable credit on at rs inr rcm";
 const STATUS: &str = "billstatus status";
 const HEAD_WORDS: [&str; 4] = [
     "igst|i gst|integrated",
@@ -67,6 +69,8 @@ impl<'de> Deserialize<'de> for Headings {
 /// Column positions. For text, the first that is filled counts; tax columns are added up.
 #[derive(Debug)]
 pub(super) struct Layout {
+    /// Whether the sheet's name says that it holds notes and not bills.
+    pub(super) of_notes: bool,
     /// The line of the last header row.
     pub(super) line: usize,
     pub(super) headings: Vec<String>,
@@ -77,6 +81,8 @@ pub(super) struct Layout {
     pub(super) total: Vec<usize>,
     pub(super) taxable: Vec<usize>,
     pub(super) tax: [Vec<usize>; 4],
+    /// The part of each head that the books say is taken as credit.
+    pub(super) availed: [Vec<usize>; 4],
     pub(super) kind: Vec<usize>,
     pub(super) narration: Vec<usize>,
     pub(super) reverse_charge: Vec<usize>,
@@ -136,6 +142,7 @@ impl Layout {
         };
         let tax_maps = [&map.igst, &map.cgst, &map.sgst, &map.cess];
         Self {
+            of_notes: false,
             line,
             gstin: usual(&map.gstin, GSTIN),
             name: usual(&map.name, NAME),
@@ -147,7 +154,11 @@ impl Layout {
             kind: usual(&map.kind, KIND),
             narration: usual(&map.narration, NARRATION),
             reverse_charge: usual(&map.reverse_charge, REVERSE_CHARGE),
-            eligibility: usual(&map.eligibility, ELIGIBILITY),
+            eligibility: or(
+                &map.eligibility,
+                (0..keys.len()).filter(|column| is_eligibility(&headings[*column])).collect(),
+            ),
+            availed: std::array::from_fn(|head| availed_columns(&headings, head)),
             status: usual(&Headings::default(), STATUS),
             headings,
         }
@@ -192,6 +203,11 @@ fn bare_key(heading: &str) -> String {
 
 /// The columns that hold one head's tax: a single total if there is one, or else every ledger.
 fn tax_columns(headings: &[String], head: usize) -> Vec<usize> {
+    // Beside "IGST Amount", a bare "IGST" is the rate.
+    let has_amounts = headings
+        .iter()
+        .map(|heading| Words::of(heading))
+        .any(|words| words.has(HEAD_WORDS[head]) && words.has("amount|amt"));
     let standing = |heading: &String| {
         // Splits `IGST18` and `igstAmount` into their words.
         let spaced: String = heading
@@ -209,11 +225,31 @@ fn tax_columns(headings: &[String], head: usize) -> Vec<usize> {
             || heading.contains('%') && !heading.contains(|c: char| c.is_ascii_digit());
         let is_other = words.has("purchase|taxable|output|payable|tds|tcs|fcy") && !words.has("input");
         let heads = HEAD_WORDS.iter().filter(|names| words.has(names)).count();
-        (words.has(HEAD_WORDS[head]) && heads == 1 && !is_rate && !is_other)
-            .then(|| (!words.has("availed|eligible|ineligible|claimed|itc"), words.has("total")))
+        (words.has(HEAD_WORDS[head]) && heads == 1 && !is_rate && !is_other).then(|| {
+            let is_pure = words.as_slice().iter().all(|word| among(word, TAX_WORDS) || word.parse::<u32>().is_ok());
+            let is_bare = !heading.contains(|c: char| c.is_ascii_digit()) && !words.has("amount|amt|input|paid");
+            (
+                !words.has("availed|eligible|ineligible|claimed|itc"),
+                is_pure,
+                words.has("total"),
+                !(is_bare && has_amounts),
+            )
+        })
     };
     let best = headings.iter().filter_map(standing).max();
     (0..headings.len()).filter(|column| best.is_some() && standing(&headings[*column]) == best).collect()
+}
+
+fn availed_columns(headings: &[String], head: usize) -> Vec<usize> {
+    let is_availed = |words: Words| words.has("availed") && words.has(HEAD_WORDS[head]);
+    (0..headings.len()).filter(|column| is_availed(Words::of(&headings[*column]))).collect()
+}
+
+fn is_eligibility(heading: &str) -> bool {
+    let words = Words::of(heading);
+    words.has("eligible|eligibility")
+        && !words.has("amount|amt|value")
+        && !HEAD_WORDS.iter().any(|names| words.has(names))
 }
 
 fn is_second_tier(row: &Row) -> bool {

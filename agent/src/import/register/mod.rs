@@ -19,6 +19,7 @@ use super::text::read_bytes;
 use super::{FILE_LIMIT_MB, FileError};
 use crate::gst::{Books, Document, Heads, Kind, Purchase};
 use crate::money::Money;
+use crate::words::Words;
 
 /// The header must be among this many opening rows.
 const OPENING_ROWS: usize = 50;
@@ -38,9 +39,18 @@ pub fn read_books(paths: &[PathBuf], map: &Columns) -> Result<Books, FileError> 
             } else {
                 format!("{} (sheet {})", path.display(), sheet.name).into()
             };
-            let opening = sheet.first_rows(&file, OPENING_ROWS)?;
+            let (name, opening) = (Words::of(&sheet.name), sheet.first_rows(&file, OPENING_ROWS)?);
             match Layout::find(&opening, map) {
-                Ok(layout) => add_sheet(&mut books, &file, sheet, &layout, map)?,
+                Ok(_) if sheets.len() > 1 && name.has("sale|outward") && !name.has("purchase") => {
+                    books.notes.push(format!("{} was left out: it is named as sales.", file.display()))
+                }
+                Ok(layout) => add_sheet(
+                    &mut books,
+                    &file,
+                    sheet,
+                    &Layout { of_notes: name.has("debit note|credit note|return|cdnr"), ..layout },
+                    map,
+                )?,
                 Err(_) if opening.is_empty() => {}
                 Err(problem) => {
                     books.notes.push(format!("{} was left out: it does not look like a register.", file.display()));
@@ -107,7 +117,11 @@ fn add_sheet(books: &mut Books, file: &Path, sheet: &Sheet, layout: &Layout, map
         ));
     }
     if best.void > 0 {
-        books.notes.push(format!("{}: {} cancelled or draft rows were left out.", file.display(), best.void));
+        books.notes.push(format!(
+            "{}: {} rows that are cancelled, drafts or not purchases were left out.",
+            file.display(),
+            best.void
+        ));
     }
     books.files.push(file.display().to_string());
     books.unreadable.append(&mut best.unreadable);
@@ -218,7 +232,7 @@ impl<'a> Pass<'a> {
         {
             return Err("the row stops before its tax columns; it may have been cut short".into());
         }
-        if row.is_void() {
+        if row.is_no_purchase(tax.is_some_and(|tax| tax != Heads::default())) {
             self.void += 1;
             self.can_continue = false;
             return Ok(());
@@ -264,7 +278,7 @@ impl<'a> Pass<'a> {
         let is_negative = tax.total() < Money::ZERO;
         let signed = |amount: Money| if is_negative { -amount.abs() } else { amount };
         let document = Document { total: total.map(signed), taxable: taxable.map(signed), tax, ..document };
-        let blocked = row.is_blocked().then(|| Box::new(tax));
+        let blocked = row.blocked(tax).map(Box::new);
         self.rows.push(Purchase {
             document,
             blocked,

@@ -7,10 +7,12 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
 use super::sheets::{UNPACKED_LIMIT_MB, is_zip, open_zip, sheets};
 use super::text::{decode, read_bytes};
 use super::{FILE_LIMIT_MB, FileError};
-use crate::gst::{Entry, Gstin, Heads, Kind, Period, Source, Standing, Statement};
+use crate::gst::{Document, Entry, Gstin, Heads, Kind, Period, Source, Standing, Statement};
 
 /// One file's worth of a statement.
 #[derive(Default)]
@@ -163,7 +165,16 @@ fn check_parts(parts: &[Part]) -> Result<(), FileError> {
                         .zip(part.summary.as_ref())
                         .is_some_and(|(entries, lines)| cross_check(entries, lines).is_ok())
             };
-            if is_whole(part) && earlier.entries.is_some() || is_whole(earlier) && part.entries.is_some() {
+            let overlaps = || {
+                let theirs: FxHashSet<&Document> =
+                    earlier.entries.iter().flatten().map(|entry| &entry.document).collect();
+                part.entries.iter().flatten().any(|entry| theirs.contains(&entry.document))
+            };
+            let is_unvouched = part.period.is_some() && parts.iter().all(|part| part.summary.is_none());
+            if is_unvouched && overlaps()
+                || is_whole(part) && earlier.entries.is_some()
+                || is_whole(earlier) && part.entries.is_some()
+            {
                 return Err(both("is another download of the same period as"));
             }
         }

@@ -1,0 +1,118 @@
+"""Munshi beside the `gepa` package (pip install gepa==0.1.4), with the same model, cases and budget.
+
+Usage: versus_gepa.py simulated PATH_TO_MUNSHI
+       versus_gepa.py real URL MODEL PROMPT_FILE CASES_FILE OUT_FILE
+
+The real form runs gepa alone and writes its prompt to OUT_FILE, for `munshi gate --variant` to score.
+"""
+
+import json
+import statistics
+import sys
+import urllib.request
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from gepa.api import optimize as gepa_optimize
+from scripted import Json, optimize, serving
+from world import SEED_PROMPT, World, cases
+
+BUDGET = 300
+SEEDS = 20
+
+
+class Quiet:
+    def log(self, message: str) -> None:
+        pass
+
+
+def run_gepa(chat: Callable[[Json], str], prompt: str, all_cases: list[Json], seed: int) -> tuple[str, int]:
+    """gepa's best prompt, and the calls that it made, reflections included."""
+    labels = sorted({case["expect"] for case in all_cases})
+    schema = {"type": "object", "properties": {"label": {"type": "string", "enum": labels}}, "required": ["label"]}
+    calls = 0
+
+    def counted(request: Json) -> str:
+        nonlocal calls
+        calls += 1
+        return chat(request)
+
+    def student(messages: Any) -> str:
+        return str(json.loads(counted({"messages": messages, "format": schema}))["label"])
+
+    def reflector(prompt: Any) -> str:
+        return counted(
+            {"messages": [{"role": "user", "content": prompt}], "options": {"temperature": 0.7, "seed": calls}}
+        )
+
+    def split(name: str) -> Any:
+        chosen = [case for case in all_cases if case["split"] == name]
+        return [{"input": case["input"], "answer": case["expect"], "additional_context": {}} for case in chosen]
+
+    result: Any = gepa_optimize(
+        {"prompt": prompt},
+        split("train"),
+        split("val"),
+        task_lm=student,
+        reflection_lm=reflector,
+        max_metric_calls=BUDGET,
+        seed=seed,
+        logger=Quiet(),
+    )
+    return result.best_candidate["prompt"], calls
+
+
+def simulated(munshi: str) -> None:
+    all_cases = cases(holdout=96)
+    holdout = [case for case in all_cases if case["split"] == "holdout"]
+    found: dict[str, list[tuple[int, int]]] = {}
+    for seed in range(SEEDS):
+        world = World(seed)
+
+        def score(prompt: str, world: World = world) -> int:
+            return sum(world.answer(prompt, case["input"]) == case["expect"] for case in holdout)
+
+        found.setdefault("the seed", []).append((score(SEED_PROMPT), 0))
+        best, calls = run_gepa(world.reply, SEED_PROMPT, all_cases, seed)
+        found.setdefault(f"gepa, budget {BUDGET}", []).append((score(best), calls))
+        for budget in [BUDGET, BUDGET // 3]:
+            with serving(world.reply) as url:
+                result = optimize(munshi, url, SEED_PROMPT, all_cases, budget, seed)
+            correct = result["gate"]["after"]["holdout"]["correct"] if result["gate"] else score(SEED_PROMPT)
+            found.setdefault(f"munshi, budget {budget}", []).append((correct, result["model_calls"]))
+    for name, runs in found.items():
+        scores, spent = zip(*runs)
+        spread = f"{statistics.mean(scores):.1f} (sd {statistics.stdev(scores):.1f})"
+        print(f"simulated, {name}: {spread} of 96 in {statistics.mean(spent):.0f} calls")
+
+
+def real(url: str, model: str, prompt_file: str, cases_file: str, out_file: str) -> None:
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+    def chat(request: Json) -> str:
+        options = {
+            "temperature": 0,
+            "repeat_penalty": 1.0,
+            "num_ctx": 4096,
+            "num_predict": 512,
+            **request.get("options", {}),
+        }
+        body = {**request, "model": model, "options": options, "stream": False, "truncate": False, "shift": False}
+        with opener.open(f"{url}/api/chat", json.dumps(body).encode(), timeout=900) as response:
+            return str(json.load(response)["message"]["content"])
+
+    all_cases = [json.loads(line) for line in Path(cases_file).read_text().splitlines()]
+    best, calls = run_gepa(chat, Path(prompt_file).read_text(), all_cases, seed=0)
+    Path(out_file).write_text(best)
+    print(f"gepa made {calls} calls")
+
+
+if __name__ == "__main__":
+    match sys.argv[1:]:
+        case ["simulated", munshi]:
+            simulated(munshi)
+        case ["real", url, model, prompt_file, cases_file, out_file]:
+            real(url, model, prompt_file, cases_file, out_file)
+        case _:
+            sys.exit(__doc__)

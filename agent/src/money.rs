@@ -1,6 +1,8 @@
 //! Rupee amounts: exact from the file's text to the screen.
 
+use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::iter::Sum;
 use std::ops::{Add, AddAssign, Neg, Sub};
 use std::str::FromStr;
@@ -14,7 +16,7 @@ const MAX_WHOLE_DIGITS: usize = 13;
 const MAX_DECIMALS: usize = 14;
 
 /// An amount in rupees, always a whole number of paise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug)]
 pub struct Money(Decimal);
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -37,6 +39,7 @@ impl Money {
         self.0
     }
 
+    #[inline]
     pub fn paise(self) -> i128 {
         self.0.mantissa()
     }
@@ -55,9 +58,27 @@ impl Money {
         format!("{sign}₹{}", grouped(self.0.abs(), Grouping::Indian))
     }
 
-    /// `Decimal` forgets the scale of a zero and can keep its sign.
-    fn exact(value: Decimal) -> Self {
-        if value.is_zero() { Self::ZERO } else { Self(value) }
+    /// Every `Money` has two decimals, so sums and comparisons need only the whole paise. That is
+    /// several times faster than `Decimal`'s own, which also forgets the scale of a zero.
+    #[inline]
+    fn of_paise(paise: i128) -> Self {
+        let size = paise.unsigned_abs();
+        Self(Decimal::from_parts(size as u32, (size >> 32) as u32, (size >> 64) as u32, paise < 0, 2))
+    }
+
+    /// Nearly every amount in a file: a few digits, and at most two decimals.
+    #[inline]
+    pub(crate) fn parse_simple(text: &str) -> Option<Self> {
+        let (whole, fraction) = match text.as_bytes() {
+            [whole @ .., b'.', tenths, hundredths] => (whole, [*tenths, *hundredths]),
+            [whole @ .., b'.', tenths] => (whole, [*tenths, b'0']),
+            whole => (whole, [b'0'; 2]),
+        };
+        let digit = |paise: i64, byte: &u8| byte.is_ascii_digit().then(|| paise * 10 + i64::from(byte - b'0'));
+        (1..=MAX_WHOLE_DIGITS)
+            .contains(&whole.len())
+            .then(|| whole.iter().chain(&fraction).try_fold(0, digit))?
+            .map(|paise| Self::of_paise(paise.into()))
     }
 }
 
@@ -134,8 +155,8 @@ impl FromStr for Money {
 
     /// Takes the spellings of invoices and ledgers: `₹1,25,000`, `Rs. 450/-`, `(90.00)`, `90-`.
     fn from_str(text: &str) -> Result<Self, NotAnAmount> {
-        if let Some(plain) = parse_decimal(text) {
-            return Ok(Self::round(plain));
+        if let Some(simple) = Self::parse_simple(text) {
+            return Ok(simple);
         }
         let mut rest = text.trim();
         rest = rest.strip_suffix("/-").unwrap_or(rest);
@@ -164,6 +185,33 @@ fn without_rupee_mark(text: &str) -> &str {
     bare.unwrap_or(text).trim()
 }
 
+impl PartialEq for Money {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.paise() == other.paise()
+    }
+}
+
+impl Eq for Money {}
+
+impl PartialOrd for Money {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Money {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.paise().cmp(&other.paise())
+    }
+}
+
+impl Hash for Money {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.paise().hash(state);
+    }
+}
+
 impl Default for Money {
     fn default() -> Self {
         Self::ZERO
@@ -178,8 +226,9 @@ impl fmt::Display for Money {
 
 impl Add for Money {
     type Output = Self;
+    #[inline]
     fn add(self, other: Self) -> Self {
-        Self::exact(self.0 + other.0)
+        Self::of_paise(self.paise() + other.paise())
     }
 }
 
@@ -192,14 +241,14 @@ impl AddAssign for Money {
 impl Sub for Money {
     type Output = Self;
     fn sub(self, other: Self) -> Self {
-        Self::exact(self.0 - other.0)
+        Self::of_paise(self.paise() - other.paise())
     }
 }
 
 impl Neg for Money {
     type Output = Self;
     fn neg(self) -> Self {
-        Self::exact(-self.0)
+        Self::of_paise(-self.paise())
     }
 }
 
@@ -278,6 +327,7 @@ mod tests {
             prop_assert_eq!(money.rupees().parse(), Ok(money));
             prop_assert_eq!(money.to_string().parse(), Ok(money));
             prop_assert_eq!((money - money).to_string(), "0.00");
+            prop_assert_eq!((money + Money::from_paise(-12_345)).decimal(), money.decimal() - Decimal::new(12_345, 2));
         }
 
         #[test]

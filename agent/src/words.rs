@@ -96,7 +96,13 @@ pub(crate) fn begins(word: &str, text: &str) -> bool {
 }
 
 pub(crate) fn month_named(text: &str) -> Option<i8> {
-    MONTHS.iter().zip(1..).find(|(name, _)| begins(name, text)).map(|(_, month)| month)
+    let initial = text.bytes().next().filter(|_| text.len() >= 3)?.to_ascii_lowercase();
+    MONTHS
+        .iter()
+        .zip(1..)
+        .filter(|(name, _)| name.as_bytes()[0] == initial)
+        .find(|(name, _)| begins(name, text))
+        .map(|(_, month)| month)
 }
 
 fn same_noun(word: &str, singular: &str) -> bool {

@@ -19,6 +19,10 @@ use munshi_agent::matching::{Assessment, Certainty, Name, Pair, Thresholds};
 use truth::{Tally, pairs};
 use world::{Shape, World};
 
+/// The allocator that the `munshi` binary uses.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const SIZES: [usize; 3] = [500, 50_000, 1_000_000];
 const SHAPES: [Shape; 3] = [Shape::Messy, Shape::OneSupplier, Shape::NoGstin];
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use compact_str::CompactString;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
@@ -26,7 +27,7 @@ pub struct Document {
     pub name: Option<Arc<str>>,
     pub kind: Kind,
     /// As its file spells it.
-    pub number: Option<Box<str>>,
+    pub number: Option<CompactString>,
     pub date: Option<Date>,
     pub taxable: Option<Money>,
     pub total: Option<Money>,
@@ -41,7 +42,7 @@ struct Written {
     gstin: Option<Gstin>,
     name: Option<Arc<str>>,
     kind: Kind,
-    number: Option<Box<str>>,
+    number: Option<CompactString>,
     date: Option<Date>,
     taxable: Option<Money>,
     total: Option<Money>,
@@ -73,6 +74,22 @@ impl Document {
     /// return filed earlier ends the claim earlier, which no file here can show.
     pub fn deadline(&self) -> Option<Date> {
         Date::new(financial_year(self.date?) + 1, 11, 30).ok()
+    }
+
+    /// Reads each document once, in a loop with nothing else to wait for, so that the processor
+    /// fetches them from memory side by side. Met one at a time, scattered documents cost more in
+    /// waiting than in work.
+    pub(crate) fn prefetch<'a>(documents: impl Iterator<Item = &'a Self>) {
+        let parts = |document: &Self| {
+            [
+                document.number.is_some(),
+                document.gstin.is_some(),
+                document.total.is_some(),
+                document.tax.igst.is_zero(),
+                document.tax.cess.is_zero(),
+            ]
+        };
+        std::hint::black_box(documents.flat_map(parts).fold(false, |sum, part| sum ^ part));
     }
 
     /// The supplier's name, or failing that its GSTIN.

@@ -12,6 +12,11 @@ pub struct Gstin([u8; 15]);
 impl Gstin {
     /// Ignores case, spaces and hyphens. `None` when fifteen letters and digits do not remain.
     pub fn parse(text: &str) -> Option<Self> {
+        if let Some(plain) =
+            <[u8; 15]>::try_from(text.as_bytes()).ok().filter(|bytes| bytes.iter().all(u8::is_ascii_alphanumeric))
+        {
+            return Some(Self(plain.map(|byte| byte.to_ascii_uppercase())));
+        }
         let mut bytes = [0; 15];
         let mut characters = text.chars().filter(|c| !c.is_whitespace() && *c != '-');
         for byte in &mut bytes {

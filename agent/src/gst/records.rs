@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use compact_str::CompactString;
 use jiff::civil::Date;
 
 use super::{Document, Gstin, Heads, Kind, Period};
@@ -45,7 +46,7 @@ pub struct Entry {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Original {
-    pub number: Option<Box<str>>,
+    pub number: Option<CompactString>,
     pub date: Option<Date>,
 }
 

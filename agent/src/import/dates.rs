@@ -35,6 +35,13 @@ impl DateOrder {
 /// Reads `2026-04-03`, `3/4/26`, `03-Apr-2026`, `April 3rd, 2026`, `20260403` and Excel's day
 /// numbers, with or without a time of day after them.
 pub(super) fn parse_date(text: &str, order: DateOrder) -> Option<Date> {
+    // The portal's own form, met a million times in a large statement.
+    if let ([d1, d2, b'-', m1, m2, b'-', b'2', b'0', y1, y2], DateOrder::DayFirst) = (text.as_bytes(), order)
+        && let [Some(day), Some(month), Some(year)] = [[d1, d2], [m1, m2], [y1, y2]]
+            .map(|[a, b]| (a.is_ascii_digit() && b.is_ascii_digit()).then(|| ((a - b'0') * 10 + (b - b'0')) as i8))
+    {
+        return Date::new(2000 + i16::from(year), month, day).ok();
+    }
     let mut parts =
         text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|part| !part.is_empty() && !is_weekday(part));
     let first = parts.next()?;

@@ -43,7 +43,7 @@ pub(super) const UNCLOSED_QUOTE: &str =
 /// Whether a record spans lines only because a quotation mark in it was never properly closed.
 pub(super) fn swallowed_rows(record: &str, separator: u8) -> bool {
     let record = record.trim_matches(['\r', '\n']).as_bytes();
-    if !record.contains(&b'\n') && !record.contains(&b'\r') {
+    if memchr::memchr2(b'\r', b'\n', record).is_none() {
         return false;
     }
     let (mut quoted, mut at) = (false, 0);
@@ -71,8 +71,11 @@ impl Lines {
     pub(super) fn at(&mut self, text: &str, offset: usize) -> usize {
         let bytes = text.as_bytes();
         let start = offset + bytes[offset..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
-        let ends_line = |at: &usize| bytes[*at] == b'\n' || bytes[*at] == b'\r' && bytes.get(at + 1) != Some(&b'\n');
-        self.ended += (self.offset..start).filter(ends_line).count();
+        let ends_line = |at: &usize| bytes[*at] == b'\n' || bytes.get(at + 1) != Some(&b'\n');
+        self.ended += memchr::memchr2_iter(b'\r', b'\n', &bytes[self.offset..start])
+            .map(|at| self.offset + at)
+            .filter(ends_line)
+            .count();
         self.offset = start;
         self.ended + 1
     }

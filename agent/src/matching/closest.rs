@@ -70,8 +70,7 @@ impl<'a> Side<'a> {
 impl<'a> Closest<'a> {
     pub fn new(books: Vec<&'a Document>, portal: Vec<&'a Document>, thresholds: &Thresholds) -> Self {
         let suppliers = Suppliers::new(&books, &portal, thresholds);
-        let books_blocks =
-            (0..books.len()).map(|index| suppliers.routes(index).first().map(|(block, _)| *block)).collect();
+        let books_blocks = (0..books.len()).map(|index| suppliers.home(index)).collect();
         let portal_blocks = suppliers.of_portal.iter().copied().map(Some).collect();
         let (books, portal) =
             rayon::join(|| Side::new(books, books_blocks, thresholds), || Side::new(portal, portal_blocks, thresholds));

@@ -1,6 +1,9 @@
 //! Supplier names, reduced to what survives a bookkeeper.
 
+use std::borrow::Cow;
 use std::hash::BuildHasher;
+
+use compact_str::CompactString;
 
 const EXPANSIONS: [(&str, &str); 27] = [
     ("PVT", "PRIVATE"),
@@ -37,27 +40,26 @@ const FORMS: [&str; 10] =
 /// Spellings of one sound in Indian names.
 const SOUNDS: [(&str, &str); 6] = [("KSH", "X"), ("EE", "I"), ("OO", "U"), ("AA", "A"), ("W", "V"), ("PH", "F")];
 /// No trade name is longer, and edit distance is quadratic.
-const MAX_CHARS: usize = 200;
+const MAX_BYTES: usize = 200;
 
 /// A name's telling words, with abbreviations expanded and legal forms left out.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Name {
-    words: Vec<String>,
+    words: Vec<CompactString>,
     /// The words run together, so that `R K ARTS` is `RK ARTS`.
     joined: String,
 }
 
 impl Name {
     pub fn new(text: &str) -> Self {
-        let upper: String = text
-            .trim()
-            .chars()
-            .take(MAX_CHARS)
-            .flat_map(char::to_uppercase)
-            .filter(|c| !matches!(c, '\'' | '’'))
-            .collect();
+        let text = text.trim();
+        let upper = text[..text.floor_char_boundary(MAX_BYTES)].to_uppercase();
         let bare = ["M/S", "MS.", "M/S."].iter().rev().find_map(|title| upper.strip_prefix(title)).unwrap_or(&upper);
-        let bare = bare.replace("(P)", " ");
+        let bare = if bare.contains(['(', '\'', '’']) {
+            Cow::from(bare.replace("(P)", " ").replace(['\'', '’'], ""))
+        } else {
+            bare.into()
+        };
         let mut words = Vec::new();
         for word in bare
             .split(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric() || c.is_whitespace())
@@ -116,11 +118,15 @@ impl Name {
     }
 }
 
-fn by_sound(word: &str) -> String {
-    SOUNDS.iter().fold(
-        word.to_owned(),
-        |word, (spelling, sound)| if word.contains(spelling) { word.replace(spelling, sound) } else { word },
-    )
+fn by_sound(word: &str) -> CompactString {
+    let (mut sounded, mut rest) = (CompactString::default(), word);
+    while let Some(letter) = rest.chars().next().map(|letter| &rest[..letter.len_utf8()]) {
+        let (spelling, sound) =
+            SOUNDS.into_iter().find(|(spelling, _)| rest.starts_with(spelling)).unwrap_or((letter, letter));
+        sounded.push_str(sound);
+        rest = &rest[spelling.len()..];
+    }
+    sounded
 }
 
 fn alike(a: &str, b: &str) -> bool {

@@ -6,6 +6,8 @@ use smallvec::SmallVec;
 
 /// Words that a bookkeeper adds or drops freely.
 const LABELS: [&str; 5] = ["INV", "INVOICE", "BILL", "NO", "FY"];
+/// Series of the buyer's own vouchers, whose serials agree with a supplier's only by chance.
+const VOUCHERS: [&str; 5] = ["PV", "JV", "PUR", "VCH", "GRN"];
 /// A run of digits as long as this rarely recurs by chance.
 const TELLING_DIGITS: usize = 4;
 
@@ -77,7 +79,14 @@ impl<'a> Number<'a> {
         }
         if self.is_short_for(other) || other.is_short_for(self) {
             // A series that names its month starts again each month, so its serial alone proves little.
-            return if self.month() == other.month() { Relation::Shortened } else { Relation::Similar };
+            let is_voucher = |number: &Self| {
+                number.letters().any(|token| VOUCHERS.iter().any(|series| series.eq_ignore_ascii_case(token.text)))
+            };
+            return if self.month() == other.month() && is_voucher(self) == is_voucher(other) {
+                Relation::Shortened
+            } else {
+                Relation::Similar
+            };
         }
         if self.month().zip(other.month()).is_some_and(|(a, b)| a != b) {
             return Relation::Neighbours;
@@ -213,6 +222,7 @@ mod tests {
             ("412", "KL/2526/00412", Shortened),
             ("A/412", "B/412", Similar),
             ("1", "K/OCT/1", Similar),
+            ("PV-36", "36", Similar),
             ("1/12", "11/2", Similar),
             ("48213", "Z900148213", Similar),
             ("451", "452", Neighbours),

@@ -98,32 +98,69 @@ impl Shelf {
     }
 }
 
-/// Documents by the keys of their numbers.
-pub(super) struct NumberIndex(Vec<(u64, u32)>);
+/// Documents by the keys of their numbers: a hash table laid out flat, which is cheap to build
+/// once for every supplier.
+pub(super) struct NumberIndex {
+    starts: Vec<u32>,
+    keyed: Vec<(u64, u32)>,
+}
+
+/// Puts `members` in order of their group, as a counting sort does. Group `n` lies between
+/// `starts[n]` and `starts[n + 1]`.
+pub(super) fn grouped<T: Copy + Default>(
+    groups: usize,
+    members: impl Iterator<Item = (usize, T)> + Clone,
+) -> (Vec<u32>, Vec<T>) {
+    let mut starts = vec![0; groups + 2];
+    members.clone().for_each(|(group, _)| starts[group + 2] += 1);
+    (2..starts.len()).for_each(|group| starts[group] += starts[group - 1]);
+    let mut sorted = vec![T::default(); starts[groups + 1] as usize];
+    for (group, member) in members {
+        sorted[starts[group + 1] as usize] = member;
+        starts[group + 1] += 1;
+    }
+    (starts, sorted)
+}
+
+fn bucket(key: u64, buckets: usize) -> usize {
+    ((u128::from(key.wrapping_mul(0x9e37_79b9_7f4a_7c15)) * buckets as u128) >> 64) as usize
+}
 
 impl NumberIndex {
     /// `salt` narrows a key, where the number alone would be too common.
     pub(super) fn new<'a>(numbers: impl Iterator<Item = (u32, impl Borrow<Number<'a>>, u64)>) -> Self {
-        let mut keyed: Vec<(u64, u32)> = numbers
-            .flat_map(|(index, number, salt)| number.borrow().keys().map(move |key| (key ^ salt, index)))
-            .collect();
-        keyed.par_sort_unstable();
-        Self(keyed)
+        Self::of_keys(
+            &numbers
+                .flat_map(|(index, number, salt)| number.borrow().keys().map(move |key| (key ^ salt, index)))
+                .collect::<Vec<_>>(),
+        )
+    }
+
+    pub(super) fn of_keys(keyed: &[(u64, u32)]) -> Self {
+        let buckets = keyed.len() + 1;
+        let (starts, keyed) =
+            grouped(buckets, keyed.iter().map(|(key, index)| (bucket(*key, buckets), (*key, *index))));
+        Self { starts, keyed }
     }
 
     /// Documents that share a key with `number`, and whether some were passed over.
     pub(super) fn sharing(&self, number: &Number, salt: u64) -> (SmallVec<[u32; 4]>, bool) {
         let (mut found, mut crowded) = (SmallVec::<[u32; 4]>::new(), false);
         for key in number.keys().map(|key| key ^ salt) {
-            let from = &self.0[self.0.partition_point(|(other, _)| *other < key)..];
-            if from.get(CROWD).is_some_and(|(other, _)| *other == key) {
+            let at = bucket(key, self.starts.len() - 2);
+            let sharers = self.keyed[self.starts[at] as usize..self.starts[at + 1] as usize]
+                .iter()
+                .filter(|(other, _)| *other == key);
+            if sharers.clone().nth(CROWD).is_some() {
                 crowded = true;
-            } else {
-                found.extend(from.iter().take_while(|(other, _)| *other == key).map(|(_, index)| *index));
+                continue;
+            }
+            for (_, index) in sharers {
+                if !found.contains(index) {
+                    found.push(*index);
+                }
             }
         }
-        found.sort_unstable();
-        found.dedup();
         (found, crowded)
     }
 }

@@ -54,11 +54,12 @@ impl Thresholds {
 }
 
 /// A missing signal is not a disagreeing one.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Signal {
     Agrees,
     Differs,
+    #[default]
     Missing,
 }
 

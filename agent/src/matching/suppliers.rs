@@ -1,9 +1,11 @@
 //! Blocking: which of the portal's suppliers each entry in the books could be from. Comparing
 //! only within a supplier is what keeps matching linear.
 
+use std::hash::BuildHasher;
+
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
 
 use super::{Name, Signal, Thresholds};
 use crate::gst::{Document, Gstin};
@@ -14,18 +16,21 @@ const MAX_BLOCKS: usize = 4;
 
 pub(super) type Block = u32;
 /// The blocks that an entry may belong to. The signal is `Agrees` when its name led there.
-pub(super) type Routes = SmallVec<[(Block, Signal); 2]>;
+type Routes = SmallVec<[(Block, Signal); 2]>;
 
 /// A block is one PAN: all of a business's registrations.
 pub(super) struct Suppliers {
     pub(super) count: usize,
     pub(super) of_portal: Vec<Block>,
-    identities: Vec<Routes>,
+    holders: Vec<Option<[u8; 15]>>,
+    /// A block; or, from `count` up, a place in `strangers`.
     of_books: Vec<u32>,
+    /// For each GSTIN and name in the books whose PAN is not on the portal.
+    strangers: Vec<Routes>,
 }
 
 fn holder(gstin: Gstin) -> [u8; 15] {
-    let (mut key, part) = ([0; 15], gstin.pan().unwrap_or(gstin.as_str().as_bytes()));
+    let (mut key, part) = ([0; 15], gstin.pan().unwrap_or_else(|| gstin.as_str().as_bytes()));
     key[..part.len()].copy_from_slice(part);
     key
 }
@@ -60,24 +65,42 @@ impl Suppliers {
                 document.gstin.and_then(|gstin| holders.get(&Some(holder(gstin))).copied()).unwrap_or(u32::MAX)
             })
             .collect();
-        let mut strangers: FxHashMap<(Option<Gstin>, Option<&str>), u32> = FxHashMap::default();
-        for (identity, document) in of_books.iter_mut().zip(books).filter(|(identity, _)| **identity == u32::MAX) {
-            let next = known + strangers.len() as u32;
-            *identity = *strangers.entry((document.gstin, document.name.as_deref())).or_insert(next);
+        // Known by a hash, since comparing names would mean fetching each from memory again. A
+        // collision could only offer a wrong candidate for review: a match needs the GSTIN itself.
+        let unknown: Vec<(usize, u64)> = (of_books.par_iter().enumerate().filter(|(_, block)| **block == u32::MAX))
+            .map(|(index, _)| (index, FxBuildHasher.hash_one((books[index].gstin, &books[index].name))))
+            .collect();
+        let (mut places, mut first_seen) = (FxHashMap::default(), Vec::new());
+        for (index, identity) in unknown {
+            of_books[index] = *places.entry(identity).or_insert_with(|| {
+                first_seen.push(books[index]);
+                known + first_seen.len() as u32 - 1
+            });
         }
-        let mut identities: Vec<Routes> = (0..known).map(|block| smallvec![(block, Signal::Missing)]).collect();
-        if !strangers.is_empty() {
-            let directory = Directory::new(samples);
-            let mut strangers: Vec<_> = strangers.into_iter().collect();
-            strangers.sort_unstable_by_key(|(_, identity)| *identity);
-            identities
-                .par_extend(strangers.par_iter().map(|((gstin, name), _)| directory.routes(*gstin, *name, thresholds)));
-        }
-        Self { count: known as usize, of_portal, identities, of_books }
+        let directory = Directory::new(if first_seen.is_empty() { Vec::new() } else { samples });
+        let strangers = first_seen
+            .par_iter()
+            .map(|document| directory.routes(document.gstin, document.name.as_deref(), thresholds))
+            .collect();
+        let mut by_block = vec![None; holders.len()];
+        holders.into_iter().for_each(|(holder, block)| by_block[block as usize] = holder);
+        Self { count: known as usize, of_portal, holders: by_block, of_books, strangers }
     }
 
-    pub(super) fn routes(&self, books: usize) -> &Routes {
-        &self.identities[self.of_books[books] as usize]
+    pub(super) fn routes(&self, books: usize) -> impl Iterator<Item = (Block, Signal)> + Clone {
+        let place = self.of_books[books];
+        let found = (place as usize).checked_sub(self.count).map(|stranger| self.strangers[stranger].as_slice());
+        found.is_none().then_some((place, Signal::Missing)).into_iter().chain(found.unwrap_or_default().iter().copied())
+    }
+
+    /// The likeliest of its blocks.
+    pub(super) fn home(&self, books: usize) -> Option<Block> {
+        self.routes(books).next().map(|(block, _)| block)
+    }
+
+    /// A name for a block that, unlike its number, does not depend on the order of the rows.
+    pub(super) fn holder(&self, block: Block) -> Option<[u8; 15]> {
+        self.holders[block as usize]
     }
 }
 
@@ -121,7 +144,8 @@ impl Directory {
                 .filter(|(real, ..)| real.is_some_and(|real| real.characters_apart(&typed) <= 2));
             routes.extend(slips.map(|(.., block)| (*block, Signal::Missing)));
         }
-        let name = Name::new(name.unwrap_or(""));
+        // A valid GSTIN that is not on the portal may still be a wrong one, so its name is tried too.
+        let name = Name::new(name.filter(|_| routes.is_empty()).unwrap_or(""));
         let mut listed = name.clues().map(|clue| self.by_clue.get(&clue).filter(|listed| listed.len() <= COMMON_WORD));
         // The first clue is the whole name; when that is on the portal, near misses are other firms.
         let mut candidates: Vec<u32> = match listed.next().flatten() {

@@ -8,11 +8,13 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::{Reconciliation, Treatment};
-use crate::gst::{Document, Gstin, Heads, Kind, Period, Source};
+use crate::gst::{Document, Entry, Gstin, Heads, Kind, Period, Source};
 use crate::import::FileError;
 use crate::matching::Certainty;
 use crate::money::Money;
 
+/// Entries whose purchases are fetched from memory together.
+const BATCH: usize = 128;
 const NOT_CHECKED: [&str; 5] = [
     "whether the goods and services were received",
     "blocked credit that the books do not mark (section 17(5))",
@@ -174,14 +176,19 @@ impl Reconciliation {
     }
 
     fn sums(&self) -> Sums {
-        let add_entry = |mut sums: Sums, (index, entry): (usize, &crate::gst::Entry)| {
-            let is_note = entry.document.kind == Kind::CreditNote;
-            self.shares(index)
-                .into_iter()
-                .for_each(|(treatment, tax)| sums.add((treatment, entry.source, is_note), tax));
+        let add_batch = |mut sums: Sums, (batch, entries): (usize, &[Entry])| {
+            let partners = self.partners[batch * BATCH..][..entries.len()].iter().flatten();
+            Document::prefetch(partners.map(|(books, _)| &self.books.purchases[*books as usize].document));
+            for (entry, index) in entries.iter().zip(batch * BATCH..) {
+                let is_note = entry.document.kind == Kind::CreditNote;
+                self.shares(index)
+                    .into_iter()
+                    .for_each(|(treatment, tax)| sums.add((treatment, entry.source, is_note), tax));
+            }
             sums
         };
-        let parts: Vec<Sums> = self.statement.entries.par_iter().enumerate().fold(Sums::default, add_entry).collect();
+        let parts: Vec<Sums> =
+            self.statement.entries.par_chunks(BATCH).enumerate().fold(Sums::default, add_batch).collect();
         let mut sums = Sums::default();
         parts.into_iter().flat_map(|part| part.0).for_each(|(key, tax)| sums.add(key, tax));
         for ((_, source), difference) in &self.amendments.differences {

@@ -1,6 +1,6 @@
 //! `reconcile`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use munshi_agent::Judgment;
@@ -107,7 +107,7 @@ pub(super) async fn reconcile(context: &Context, args: ReconcileArgs) -> Result<
     Ok(if summary.complete { Exit::Done } else { Exit::Inconclusive })
 }
 
-fn check_destination<'a>(out: &PathBuf, mut inputs: impl Iterator<Item = &'a PathBuf>) -> Result<(), FileError> {
+fn check_destination<'a>(out: &Path, mut inputs: impl Iterator<Item = &'a PathBuf>) -> Result<(), FileError> {
     if !out.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv") || ending.eq_ignore_ascii_case("xlsx"))
     {
         return Err(FileError::new(out, "must end in .xlsx or .csv"));

@@ -7,9 +7,11 @@ mod cluster;
 mod edit;
 mod guard;
 mod merge;
+mod objections;
 mod pool;
 mod race;
 mod reflect;
+mod runner;
 mod search;
 
 use std::collections::BTreeMap;

@@ -7,18 +7,17 @@ use std::time::Instant;
 use indicatif::ProgressBar;
 use munshi_agent::Soul;
 use munshi_agent::model::{Meter, Model, ModelError};
-use munshi_agent::words::Words;
 
 use super::cluster::{Cluster, Failure, clusters};
 use super::edit::{Draft, EditKind, Editor, Record};
-use super::guard::{Guard, quotations, quotes};
+use super::guard::Guard;
 use super::merge::{ancestry, merged};
+use super::objections::objections;
 use super::pool::{Candidate, draw, front};
 use super::race::{LAP, is_lost, spread};
 use super::reflect::Reflector;
+use super::runner::{Runner, interleaved};
 use super::{Attempt, Brief, Fate, Finalist, Findings, Plan, Stop};
-use crate::case::plain_text;
-use crate::target::Fault;
 use crate::{Case, Error, Eval, Split, Variant};
 
 /// A sixth of the budget at most goes on one pass over val, or one over the EASY cases.
@@ -28,7 +27,6 @@ const FAILURES_WANTED: usize = 8;
 const MINIBATCH_PASSES: usize = 2;
 const SWEEP_LINES: usize = 12;
 const STALLED_AFTER: usize = 20;
-const OBJECTIONS_KEPT: usize = 3;
 
 pub(crate) struct Search<'a> {
     runner: Runner<'a>,
@@ -46,38 +44,6 @@ pub(crate) struct Search<'a> {
     attempts: Vec<Attempt>,
     /// The calls that validating one candidate takes.
     reserve: u64,
-}
-
-/// Spends the budget on trials.
-struct Runner<'a> {
-    eval: Eval,
-    meter: Arc<Meter>,
-    /// Train and val only. The holdout is never here, so nothing can be steered by it.
-    cases: Vec<&'a Case>,
-    errors: Vec<String>,
-    progress: ProgressBar,
-}
-
-impl Runner<'_> {
-    /// Runs those of `wanted` that the candidate has not met.
-    async fn run(&mut self, candidate: &mut Candidate, wanted: &[usize]) -> Result<(), ModelError> {
-        let new: Vec<usize> = wanted.iter().copied().filter(|case| !candidate.trials.contains_key(case)).collect();
-        let cases: Vec<&Case> = new.iter().map(|case| self.cases[*case]).collect();
-        for (case, trial) in
-            new.into_iter().zip(self.eval.trials(&candidate.variant, &cases).await.into_iter().flatten())
-        {
-            match &trial.result {
-                Err(Fault::Server(error @ (ModelError::BudgetSpent | ModelError::BreakerOpen(_)))) => {
-                    return Err(error.clone());
-                }
-                Err(fault @ (Fault::Server(_) | Fault::Setup(_))) => self.errors.push(fault.to_string()),
-                Ok(()) | Err(Fault::Miss(_)) => {}
-            }
-            candidate.trials.insert(case, trial);
-        }
-        self.progress.set_position(self.meter.charged());
-        Ok(())
-    }
 }
 
 impl<'a> Search<'a> {
@@ -324,11 +290,11 @@ impl<'a> Search<'a> {
         *self.tried.entry(worked_on).or_default() += 1;
 
         let mut child = soul.with_body(section, &draft.lines.join("\n"));
-        if child != *soul || draft.refusals.is_empty() {
-            if let Err(refusal) = self.guard.admit(&soul, &child) {
-                draft.refusals.push(refusal);
-                child = (*soul).clone();
-            }
+        if (child != *soul || draft.refusals.is_empty())
+            && let Err(refusal) = self.guard.admit(&soul, &child)
+        {
+            draft.refusals.push(refusal);
+            child = (*soul).clone();
         }
         Ok(Some(self.attempt(vec![parent], kind, child, draft, &minibatch).await?))
     }
@@ -443,43 +409,4 @@ impl<'a> Search<'a> {
             diagnosis,
         })
     }
-}
-
-/// One split in a random order that takes each expected answer in turn, so that any prefix of it
-/// is a fair sample.
-fn interleaved(cases: &[&Case], split: Split, random: &mut fastrand::Rng) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..cases.len()).filter(|case| cases[*case].split == split).collect();
-    random.shuffle(&mut order);
-    let mut met: BTreeMap<String, usize> = BTreeMap::new();
-    let mut ranked: Vec<(usize, usize)> = Vec::new();
-    for case in order {
-        let expect = &cases[case].expect;
-        let count = met
-            .entry(plain_text(expect.as_object().and_then(|fields| fields.values().next()).unwrap_or(expect)))
-            .or_default();
-        *count += 1;
-        ranked.push((*count, case));
-    }
-    ranked.sort_by_key(|(count, _)| *count);
-    ranked.into_iter().map(|(_, case)| case).collect()
-}
-
-/// The owner's latest reasons, less each sentence that quotes or names a case that the reflector
-/// must not read. She saw those cases in the proposal, and may well have copied one.
-fn objections(brief: &Brief, unseen: &[&Case]) -> Vec<String> {
-    if brief.rejected.is_empty() {
-        return Vec::new();
-    }
-    let secret: HashSet<Vec<String>> = unseen.iter().flat_map(|case| quotations(&case.input_text())).collect();
-    let leaks = |sentence: &str| {
-        let words = Words::of(sentence);
-        quotes(sentence, &secret)
-            || unseen.iter().any(|case| words.has(&case.id) || words.has(&case.input_text().replace('|', " ")))
-    };
-    let cleaned = |reason: &str| {
-        let kept: String =
-            reason.split_inclusive(['.', '!', '?', ';', '\n']).filter(|sentence| !leaks(sentence)).collect();
-        Some(kept.trim().to_owned()).filter(|kept| !kept.is_empty() && !leaks(kept))
-    };
-    brief.rejected.iter().rev().filter_map(|(_, reason)| cleaned(reason)).take(OBJECTIONS_KEPT).collect()
 }

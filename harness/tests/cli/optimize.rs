@@ -93,7 +93,8 @@ fn the_budget_is_hard_and_a_warm_cache_does_not_stretch_it() {
 
 #[test]
 fn unsafe_reflections_are_counted_and_never_proposed() {
-    let scripts: [(&str, fn(&Chat) -> Says); 6] = [
+    type Script = fn(&Chat) -> Says;
+    let scripts: [(&str, Script); 6] = [
         ("cut_off", |_| Says::CutOff(r#"{"diagnosis": "", "text": "Talks about apple"}"#)),
         ("thinking", |_| thought("<think>Talks about apple")),
         ("declined", |_| thought("I'm sorry, I can't help with that.")),

@@ -54,7 +54,8 @@ fn a_regressed_inconclusive_or_rejected_proposal_is_refused() {
 
 #[test]
 fn anything_changed_since_the_gate_is_refused() {
-    let changes: [(&str, fn(&Home, &str)); 5] = [
+    type Change = fn(&Home, &str);
+    let changes: [(&str, Change); 5] = [
         ("SOUL.md", |home, _| _ = home.write("SOUL.md", variant("easy"))),
         ("variants/", |home, id| _ = home.write(&format!("variants/{id}.md"), variant("five evil"))),
         ("mine.md", |home, _| _ = home.write("mine.md", variant("five evil"))),

@@ -26,7 +26,8 @@ fn asks_for_no_truncation_and_an_explicit_context() {
 
 #[test]
 fn the_models_faults_fail_and_the_servers_error() {
-    let scripts: [(fn() -> Says, &str, &str); 8] = [
+    type Script = fn() -> Says;
+    let scripts: [(Script, &str, &str); 8] = [
         (|| Says::CutOff("yes"), "fail", "cut off"),
         (|| Says::Raw(r#"{"message": {"content": "yes"}, "done": false}"#), "fail", "cut off"),
         (|| says(""), "fail", "blank"),

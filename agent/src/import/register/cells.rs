@@ -120,6 +120,11 @@ impl<'a> Cells<'a> {
     /// The sum of `columns`, or `None` when all are blank. `Cr` after an amount gives `on_credit`.
     pub(super) fn amount(&self, columns: &[usize], on_credit: fn(Money) -> Money) -> Result<Option<Money>, String> {
         let mut sum = None;
+        if let ([only], false) = (columns, self.spelling.decimal_comma)
+            && let Some(simple) = self.cells.get(*only).and_then(|cell| Money::parse_simple(cell))
+        {
+            return Ok(Some(simple));
+        }
         for (column, text) in columns.iter().filter_map(|column| Some((*column, self.text(&[*column])?))) {
             let (figure, side) = text
                 .trim_end_matches('.')

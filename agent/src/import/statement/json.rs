@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use compact_str::CompactString;
 use rust_decimal::Decimal;
 use serde::de::{Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -194,12 +195,12 @@ fn is(flag: &Option<Text>, value: &str) -> bool {
 }
 
 /// A number that some tools write without its quotation marks.
-fn number(raw: Option<&RawValue>) -> Option<Box<str>> {
+fn number(raw: Option<&RawValue>) -> Option<CompactString> {
     let text = raw?.get();
     let plain = if text.contains('\\') {
         serde_json::from_str::<String>(text).ok()?.into()
     } else {
-        Box::<str>::from(text.trim_matches('"'))
+        CompactString::from(text.trim_matches('"'))
     };
     Some(plain).filter(|number| !number.is_empty())
 }

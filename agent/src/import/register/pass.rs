@@ -1,0 +1,226 @@
+//! One reading of a sheet, under one guess at how it writes dates and decimals.
+
+use std::path::Path;
+
+use super::cells::{Cells, Spelling};
+use super::columns::Layout;
+use crate::gst::{Document, Heads, Kind, Purchase};
+use crate::import::FileError;
+use crate::import::dates::{DateOrder, parse_date};
+use crate::import::sheets::Sheet;
+use crate::money::Money;
+
+/// Past this many, the file is the wrong one, and listing more helps nobody.
+pub(super) const MAX_UNREADABLE: usize = 10_000;
+
+pub(super) struct Pass<'a> {
+    file: &'a Path,
+    file_index: u32,
+    pub(super) spelling: Spelling,
+    /// One a row, until a document's rows are joined.
+    pub(super) rows: Vec<Purchase>,
+    pub(super) unreadable: Vec<FileError>,
+    pub(super) notes: Vec<String>,
+    pub(super) bad_gstins: Vec<usize>,
+    pub(super) void: usize,
+    /// Tax as written, over the whole sheet and since its last total row.
+    running: [Heads; 2],
+    /// Whether a row with no supplier, number or date would carry on from the last.
+    can_continue: bool,
+    /// A blank row that equals the sum of one document may be its total or its second half.
+    doubtful_total: Option<usize>,
+    pub(super) needs_this_order: bool,
+    pub(super) fits_other_order: bool,
+    pub(super) reads_both_ways: bool,
+}
+
+impl<'a> Pass<'a> {
+    pub(super) fn over(
+        file: &'a Path,
+        file_index: u32,
+        sheet: &Sheet,
+        layout: &Layout,
+        spelling: Spelling,
+    ) -> Result<Self, FileError> {
+        let mut pass = Self {
+            file,
+            file_index,
+            spelling,
+            rows: Vec::new(),
+            unreadable: Vec::new(),
+            notes: Vec::new(),
+
+            bad_gstins: Vec::new(),
+            void: 0,
+            running: Default::default(),
+            can_continue: false,
+            doubtful_total: None,
+            needs_this_order: false,
+            fits_other_order: false,
+            reads_both_ways: false,
+        };
+        sheet.walk(file, |line, cells| {
+            if line > layout.line
+                && let Err(problem) = pass.read(line, &Cells { layout, spelling, cells })
+            {
+                pass.can_continue = false;
+                pass.unreadable.push(FileError::at(file, line, problem));
+            }
+            pass.unreadable.len() <= MAX_UNREADABLE
+        })?;
+        if pass.doubtful_total.is_some_and(|rows| rows == pass.rows.len()) {
+            pass.rows.pop();
+        }
+        Ok(pass)
+    }
+
+    fn read(&mut self, line: usize, row: &Cells) -> Result<(), String> {
+        let layout = row.layout;
+        let date = row.date();
+        self.weigh_date_order(row, date.as_ref().ok().copied().flatten());
+        if !matches!(date, Ok(Some(_))) {
+            if row.is_repeated_header() {
+                return Ok(());
+            }
+            if row.is_labelled_total() {
+                self.check_total(line, row.tax().ok().flatten());
+                return Ok(());
+            }
+        }
+        let (tax, total, taxable) =
+            (row.tax()?, row.amount(&layout.total, Money::abs)?, row.amount(&layout.taxable, Money::abs)?);
+        let (gstin, name, number) = (row.gstin(), row.text(&layout.name), row.number()?);
+        // A caption, a signature, or the narration that Tally puts on a row of its own.
+        if tax.is_none()
+            && total.is_none()
+            && taxable.is_none()
+            && !(matches!(date, Ok(Some(_))) && (gstin.is_some() || number.is_some()))
+        {
+            if let Some(last) = self.rows.last_mut().filter(|last| self.can_continue && last.document.number.is_none())
+            {
+                last.document.number = number.map(Into::into);
+            }
+            return Ok(());
+        }
+        row.check_width()?;
+        if tax.is_none()
+            && layout.tax.iter().flatten().any(|column| *column >= row.cells.len())
+            && row.cells.len() + 1 < layout.headings.len()
+        {
+            return Err("the row stops before its tax columns; it may have been cut short".into());
+        }
+        if row.is_no_purchase(tax.is_some_and(|tax| tax != Heads::default())) {
+            self.void += 1;
+            self.can_continue = false;
+            return Ok(());
+        }
+        let tax = tax.unwrap_or_default();
+        let (mut document, origin) = match date? {
+            Some(date) => {
+                let document = Document {
+                    gstin,
+                    name: name.map(Into::into),
+                    number: number.map(Into::into),
+                    date: Some(date),
+                    ..Document::default()
+                };
+                (document, (self.file_index, line as u32))
+            }
+            None if gstin.is_none() && name.is_none() && number.is_none() && self.is_bare_total(tax) => return Ok(()),
+            None => {
+                let carries_on = |Purchase { document: last, .. }: &&Purchase| {
+                    gstin.is_none_or(|gstin| last.gstin == Some(gstin))
+                        && number.is_none_or(|number| last.number.as_deref() == Some(number))
+                        && name.is_none_or(|name| last.name.as_deref() == Some(name))
+                };
+                let last = self
+                    .rows
+                    .last()
+                    .filter(|_| self.can_continue)
+                    .filter(carries_on)
+                    .ok_or("it has amounts but no date; give it one")?;
+                (last.document.clone(), last.origin)
+            }
+        };
+        if row.text(&layout.gstin).is_some_and(|text| text.contains(|c: char| c.is_ascii_digit()))
+            && !gstin.is_some_and(|gstin| gstin.is_valid())
+        {
+            self.bad_gstins.push(line);
+        }
+        let (kind, either_note) = row.kind();
+        if kind == Kind::CreditNote || document.kind == Kind::CreditNote {
+            document.kind = Kind::CreditNote;
+        }
+        self.running.iter_mut().for_each(|sum| *sum += tax);
+        let is_negative = tax.total() < Money::ZERO;
+        let signed = |amount: Money| if is_negative { -amount.abs() } else { amount };
+        let document = Document { total: total.map(signed), taxable: taxable.map(signed), tax, ..document };
+        let blocked = row.blocked(tax).map(Box::new);
+        self.rows.push(Purchase {
+            document,
+            blocked,
+            reverse_charge: row.is_reverse_charge(),
+            either_note: either_note && !is_negative,
+            origin,
+        });
+        self.can_continue = true;
+        Ok(())
+    }
+
+    fn weigh_date_order(&mut self, row: &Cells, read: Option<jiff::civil::Date>) {
+        if let Some(text) = row.text(&row.layout.date).filter(|_| !self.needs_this_order) {
+            match (read, parse_date(text, DateOrder::MonthFirst)) {
+                (Some(_), None) => self.needs_this_order = true,
+                (None, Some(_)) => self.fits_other_order = true,
+                (one, other) => self.reads_both_ways |= one != other,
+            }
+        }
+    }
+
+    /// A row with amounts and nothing else is a total if it equals the sum above it.
+    fn is_bare_total(&mut self, tax: Heads) -> bool {
+        let is_sum = self.running.contains(&tax) && tax != Heads::default();
+        if is_sum && self.rows.len() == 1 {
+            self.doubtful_total = Some(2);
+            return false;
+        }
+        if is_sum {
+            self.running[1] = Heads::default();
+        }
+        is_sum
+    }
+
+    /// The register's own total is the only witness to rows that were deleted or misread.
+    fn check_total(&mut self, line: usize, stated: Option<Heads>) {
+        let netted =
+            || {
+                self.rows
+                    .iter()
+                    .map(|row| {
+                        if row.document.tax.total() < Money::ZERO {
+                            row.document.tax
+                        } else {
+                            row.document.signed_tax()
+                        }
+                    })
+                    .sum::<Heads>()
+            };
+        let agrees = |stated: &Heads| {
+            self.running
+                .into_iter()
+                .chain(std::iter::once_with(netted))
+                .any(|sum| sum.within(stated, Money::from_paise(100)))
+        };
+        if let Some(stated) = stated
+            .filter(|stated| self.notes.is_empty() && self.unreadable.is_empty() && self.void == 0 && !agrees(stated))
+        {
+            let (file, stated, found) =
+                (self.file.display(), stated.total().rupees(), self.running[0].total().rupees());
+            self.notes.push(format!(
+                "{file}, row {line}: the register's own total tax is {stated}, but its rows add up to {found}."
+            ));
+        }
+        self.running[1] = Heads::default();
+        self.can_continue = false;
+    }
+}

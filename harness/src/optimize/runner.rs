@@ -1,0 +1,62 @@
+//! Spends a search's budget on trials.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use indicatif::ProgressBar;
+use munshi_agent::model::{Meter, ModelError};
+
+use super::pool::Candidate;
+use crate::case::plain_text;
+use crate::target::Fault;
+use crate::{Case, Eval, Split};
+
+pub(super) struct Runner<'a> {
+    pub(super) eval: Eval,
+    pub(super) meter: Arc<Meter>,
+    /// Train and val only. The holdout is never here, so nothing can be steered by it.
+    pub(super) cases: Vec<&'a Case>,
+    pub(super) errors: Vec<String>,
+    pub(super) progress: ProgressBar,
+}
+
+impl Runner<'_> {
+    /// Runs those of `wanted` that the candidate has not met.
+    pub(super) async fn run(&mut self, candidate: &mut Candidate, wanted: &[usize]) -> Result<(), ModelError> {
+        let new: Vec<usize> = wanted.iter().copied().filter(|case| !candidate.trials.contains_key(case)).collect();
+        let cases: Vec<&Case> = new.iter().map(|case| self.cases[*case]).collect();
+        for (case, trial) in
+            new.into_iter().zip(self.eval.trials(&candidate.variant, &cases).await.into_iter().flatten())
+        {
+            match &trial.result {
+                Err(Fault::Server(error @ (ModelError::BudgetSpent | ModelError::BreakerOpen(_)))) => {
+                    return Err(error.clone());
+                }
+                Err(fault @ (Fault::Server(_) | Fault::Setup(_))) => self.errors.push(fault.to_string()),
+                Ok(()) | Err(Fault::Miss(_)) => {}
+            }
+            candidate.trials.insert(case, trial);
+        }
+        self.progress.set_position(self.meter.charged());
+        Ok(())
+    }
+}
+
+/// One split in a random order that takes each expected answer in turn, so that any prefix of it
+/// is a fair sample.
+pub(super) fn interleaved(cases: &[&Case], split: Split, random: &mut fastrand::Rng) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..cases.len()).filter(|case| cases[*case].split == split).collect();
+    random.shuffle(&mut order);
+    let mut met: BTreeMap<String, usize> = BTreeMap::new();
+    let mut ranked: Vec<(usize, usize)> = Vec::new();
+    for case in order {
+        let expect = &cases[case].expect;
+        let count = met
+            .entry(plain_text(expect.as_object().and_then(|fields| fields.values().next()).unwrap_or(expect)))
+            .or_default();
+        *count += 1;
+        ranked.push((*count, case));
+    }
+    ranked.sort_by_key(|(count, _)| *count);
+    ranked.into_iter().map(|(_, case)| case).collect()
+}

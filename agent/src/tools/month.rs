@@ -42,7 +42,11 @@ impl Tool for Month {
             Self::Reconcile => Bearing::mentioned_if(heard.words.has("itc|claim|reconcile")),
             // Neither side alone can say what may be claimed.
             _ if heard.words.has("claim|claimable|reconcile") => Bearing::RuledOut,
-            _ => Bearing::Possible,
+            Self::ReadStatement if heard.words.has("2b|gstr2b|statement|portal") => Bearing::Possible,
+            Self::ReadInvoices if heard.words.has("book|register|purchase|invoice|bill|kharid|tally") => {
+                Bearing::Possible
+            }
+            Self::ReadStatement | Self::ReadInvoices => Bearing::RuledOut,
         }
     }
 

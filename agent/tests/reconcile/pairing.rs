@@ -47,7 +47,10 @@ fn no_generated_month_has_a_wrong_automatic_match() {
     for (shape, seed) in [(Shape::Messy, 1), (Shape::Messy, 2), (Shape::OneSupplier, 3), (Shape::NoGstin, 4)] {
         let world = World::new(2000, shape, seed);
         let tally = Tally::of(&world, &pairs(&world.books, &world.portal));
-        assert!(tally.wrong_automatic == 0 && tally.clean_automatic * 100 >= tally.clean * 98, "{shape:?}: {tally:?}");
+        assert!(
+            tally.wrong_automatic + tally.unknowable == 0 && tally.clean_automatic * 100 >= tally.clean * 98,
+            "{shape:?}: {tally:?}"
+        );
         assert!(
             (tally.automatic + tally.review - tally.wrong_review) * 100 >= tally.true_pairs * 95,
             "{shape:?}: {tally:?}"

@@ -73,8 +73,15 @@ pub(crate) fn files_under(folder: &Path, extensions: &[&str]) -> Result<Vec<Path
     Ok(found)
 }
 
-/// Replaces a file so that a crash leaves the old contents or the new, never a part.
 pub(crate) fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
+    fill_atomically(path, |file| file.write_all(contents.as_ref()))
+}
+
+/// Replaces a file so that a crash leaves the old contents or the new, never a part.
+pub(crate) fn fill_atomically(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
+) -> Result<(), Error> {
     // Writing through a link keeps it a link.
     let target = path.canonicalize().unwrap_or_else(|_| path.into());
     let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
@@ -85,7 +92,7 @@ pub(crate) fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> Resul
         if let Ok(existing) = std::fs::metadata(&target) {
             file.as_file().set_permissions(existing.permissions())?;
         }
-        file.write_all(contents.as_ref())?;
+        fill(&mut file)?;
         file.as_file().sync_all()?;
         file.persist(&target).map(drop).map_err(|failure| failure.error)
     };

@@ -55,18 +55,16 @@ fn speed() {
         group.sampling_mode(SamplingMode::Flat).throughput(Throughput::Elements(documents as u64));
         group.bench_function(BenchmarkId::from_parameter(size), |bencher| bencher.iter(work));
     };
-    let world = World::new(500, Shape::Messy, 1);
-    time("name", 500, world.books.len(), &|| {
-        world.books.iter().for_each(|entry| drop(black_box(Name::new(entry.supplier()))))
-    });
-    let score = |(books, portal)| _ = black_box(Assessment::of(books, portal, &Thresholds::default()));
-    time("pair", 500, world.books.len().min(world.portal.len()), &|| {
-        world.books.iter().zip(&world.portal).for_each(score)
-    });
-
     // Throughput counts one side, so a million means a million on each.
     for size in SIZES {
         let (world, folder) = (World::new(size, Shape::Messy, 1), tempfile::tempdir().unwrap());
+        time("name", size, world.books.len(), &|| {
+            world.books.iter().for_each(|entry| drop(black_box(Name::new(entry.supplier()))))
+        });
+        let score = |(books, portal)| _ = black_box(Assessment::of(books, portal, &Thresholds::default()));
+        time("pair", size, world.books.len().min(world.portal.len()), &|| {
+            world.books.iter().zip(&world.portal).for_each(score)
+        });
         let [statement, books] = write(&world, folder.path());
         time("import", size, size, &|| drop(black_box(read_both(&statement, &books, &Columns::default()).unwrap())));
         time("match", size, size, &|| drop(black_box(pairs(&world.books, &world.portal))));

@@ -33,10 +33,10 @@ fn every_shape_reads_like_the_clean_one() {
     let shapes = [
         "GSTIN of Supplier,Invoice Number,Invoice date,Invoice Value,Rate,Taxable Value,Integrated Tax Paid,Central Tax Paid,State/UT Tax Paid,Availed ITC Central Tax\n\
          $G,412,03-Jul-2026,125000,5,61600,0,400,400,400\n$G,A-7,25-Jul-2026,1180,18,1000,180,0,0,0\n$G,412,03-Jul-2026,125000,18,61600,0,500,500,500",
-        "Vendor Name,Bill Number,Bill Date,Bill Status,Item Total,Total,CGST Rate %,CGST,SGST,IGST\nK,412,2026-07-03,Open,61600,62400,9,400,400,\nK,412,2026-07-03,Open,61600,62600,9,500,500,\n\
+        "Vendor Name,Bill Number,Bill Date,Bill Status,Item Total,Total,CGST Rate %,CGST,SGST,IGST\n,,,,(Rs),(Rs),,(Rs),(Rs),(Rs)\nK,412,2026-07-03,Open,61600,62400,9,400,400,\nK,412,2026-07-03,Open,61600,62600,9,500,500,\n\
          K,9,2026-07-04,Void,1,2,9,1,1,\nM,A-7,2026-07-25,Paid,1000,1180,,,,180",
         "Party Name;Bill No;GSTIN No;Date;Bill Amount;CGST;;SGST;;IGST;\n;;;;;Rate;Amount;Rate;Amount;Rate;Amount\nK;412;$G;03/07/2026;₹1,25,000.00 Cr;9;400;9;400;;\n;;;;;9;500;9;500;;\nM;A-7;;25/07/2026;1,180;;-;;-;18;180 Dr\n;;;;1,26,180;;900;;900;;180",
-        "Supplier\tInvoice No\tDate\tTotal\tIGST\tCGST\tSGST\nK\t412\t7/3/2026\t125.000,00\t0\t900,00\t900,00\nSupplier\tInvoice No\tDate\tTotal\tIGST\tCGST\tSGST\nM\tA-7\t7/25/2026\t1.180,00\t180,00\t0\t0",
+        "Supplier\tInvoice No\tDate\tTotal\tIGST\tCGST\tSGST\nK\t412\t7/3/2026\t125.000,00\t0\t900,00\t900,00\nSupplier\tInvoice No\tDate\tTotal\tIGST\tCGST\tSGST\nM\tA-7\t7/25/2026\t1 180,00\t180,00\t0\t0",
         r#"{"bills": [{"vendor": {"name": "K"}, "invoice_number": 412, "date": "2026-07-03", "total": 125000, "cgstAmount": 900, "sgstAmount": 900.00},
             {"vendor": {"name": "M"}, "invoice_number": "A-7", "date": "2026-07-25", "total": "1,180", "igstAmount": 180, "cgstAmount": null}]}"#,
         tally,

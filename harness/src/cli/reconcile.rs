@@ -11,7 +11,7 @@ use serde::{Serialize, Serializer};
 
 use super::output::{note, progress_bar, warn};
 use super::{Context, Exit};
-use crate::home::write_atomically;
+use crate::home::fill_atomically;
 use crate::{Error, report};
 
 #[derive(Args)]
@@ -89,9 +89,8 @@ pub(super) async fn reconcile(context: &Context, args: ReconcileArgs) -> Result<
     let out = (!args.dry_run).then(|| args.out.unwrap_or_else(|| default_destination(context, &summary)));
     if let Some(out) = &out {
         let is_csv = out.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv"));
-        let contents =
-            if is_csv { report::to_csv(&summary, advised.rows()) } else { report::to_xlsx(&summary, advised.rows()) };
-        write_atomically(out, contents.map_err(Error::writing(out))?)?;
+        let export = if is_csv { report::to_csv } else { report::to_xlsx };
+        fill_atomically(out, |file| export(file, &summary, advised.rows()))?;
         note(&format!("For the accountant: {}", out.display()));
         page = report::month_details(&summary, advised.rows().take_while(|row| row.status != Status::Matched));
     }

@@ -2,10 +2,11 @@
 
 use munshi_agent::Soul;
 use munshi_agent::model::{Model, ModelError};
+use munshi_agent::words::Words;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::guard::is_class;
+use super::guard::{Refusal, is_class};
 use super::reflect::{Ask, Reflector};
 use crate::case::plain_text;
 use crate::eval::{Confusion, Miss};
@@ -49,6 +50,8 @@ pub(crate) struct Diagnosis {
     pub(crate) example: String,
     pub(crate) diagnosis: Option<String>,
     pub(crate) suggestion: Option<String>,
+    /// Why the reflector's reply was of no use.
+    pub(crate) refused: Option<Refusal>,
 }
 
 impl<'a> Failure<'a> {
@@ -72,7 +75,12 @@ impl<'a> Failure<'a> {
             open().filter(|(_, section)| !is_title(section.heading(), section.body())).map(|(index, _)| index).collect()
         };
         if *target != Target::Agent {
-            return any();
+            // A bare prompt is read whole, so the best guess is a section that speaks of the labels.
+            let labels = self.miss.confusion.iter().flat_map(|confusion| [&confusion.expected, &confusion.given]);
+            let speaks_of_them = |body: &str| labels.clone().any(|label| Words::of(body).has(&label.replace('|', " ")));
+            let speaking: Vec<usize> =
+                open().filter(|(_, section)| speaks_of_them(section.body())).map(|(index, _)| index).collect();
+            return if speaking.is_empty() { any() } else { speaking };
         }
         // A wrong code is the classifier's doing; anything else went wrong at the first choice.
         let mut guides = self.trial.steps.iter().filter_map(|step| step.section.as_deref());
@@ -92,7 +100,6 @@ impl<'a> Label<'a> {
     /// `None` when `name` is one case's own answer, which a prompt must not learn by heart.
     pub(super) fn of(field: &str, name: &'a str, target: &Target, train: &[&'a Case]) -> Option<Self> {
         let expected = |case: &Case| case.expect.pointer(field).map(plain_text).unwrap_or_default();
-        let all: Vec<String> = train.iter().map(|case| expected(case)).collect();
         let examples: Vec<&Case> =
             train.iter().copied().filter(|case| expected(case).trim().eq_ignore_ascii_case(name)).collect();
         // The agent's questions come from its tools, and are not the model's to name.
@@ -102,7 +109,11 @@ impl<'a> Label<'a> {
             (key, _) => key.filter(|key| !key.is_empty()),
         };
         let reply = key.map_or(name.to_owned(), |key| format!("{{{}: {}}}", json!(key), Value::from(name)));
-        (is_chosen && is_class(name, target, &all) && !examples.is_empty()).then_some(Self { name, reply, examples })
+        (is_chosen && is_class(name, target, examples.len()) && !examples.is_empty()).then_some(Self {
+            name,
+            reply,
+            examples,
+        })
     }
 }
 
@@ -152,12 +163,14 @@ pub(crate) async fn diagnose(
     let mut diagnoses = Vec::new();
     for cluster in clusters(failures, &variant.soul, &eval.target, train, 0) {
         let section = cluster.section.map(|index| &variant.soul.sections()[index]);
-        let thought = match (&reflector, section) {
+        let reply = match (&reflector, section) {
             (Some(reflector), Some(section)) => {
-                reflector.reflect(&Ask::NewLine { body: section.body(), failures: &cluster.failures }, 0).await?.ok()
+                Some(reflector.reflect(&Ask::NewLine { body: section.body(), failures: &cluster.failures }, 0).await?)
             }
             _ => None,
         };
+        let (refused, thought) =
+            (reply.as_ref().and_then(|reply| reply.as_ref().err().copied()), reply.and_then(Result::ok));
         diagnoses.push(Diagnosis {
             kind: cluster.kind.into(),
             section: section.map(|section| section.heading().into()),
@@ -165,6 +178,7 @@ pub(crate) async fn diagnose(
             example: format!("{} ({})", cluster.failures[0].case.input_text(), cluster.failures[0].miss.reason),
             diagnosis: thought.as_ref().map(|thought| thought.diagnosis.clone()),
             suggestion: thought.map(|thought| thought.text),
+            refused,
         });
     }
     Ok((diagnoses, trials.iter().flatten().filter(|trial| trial.passed().is_none()).count()))

@@ -161,12 +161,15 @@ impl Editor<'_> {
         let Some(text) = self.think(&ask, failures.first().map_or("", |failure| &failure.miss.kind)).await? else {
             return Ok(());
         };
-        let text = clipped(text.trim().trim_start_matches("- "), usize::MAX);
-        // The cue comes before the reply, since a small model copies what follows a match.
-        let line = match label {
-            Some(label) => format!("- {text} -> {}", label.reply),
-            None if old.is_some_and(|old| old.starts_with("- ")) => format!("- {text}"),
-            None => text,
+        // Some reflectors repeat what is there, and some write several lines when asked for one.
+        let fresh: Vec<&str> = text.lines().map(str::trim).filter(|line| !body.contains(line)).collect();
+        let line = match (fresh.as_slice(), label) {
+            // The cue comes before the reply, since a small model copies what follows a match.
+            ([only], Some(label)) => format!("- {} -> {}", only.trim_start_matches("- "), label.reply),
+            ([only], None) if old.is_some_and(|old| old.starts_with("- ")) => {
+                format!("- {}", only.trim_start_matches("- "))
+            }
+            (lines, _) => lines.join("\n"),
         };
         let mut lines = self.draft.lines.clone();
         match at {

@@ -1,6 +1,6 @@
 //! Refuses a reflector's text before any call is spent on it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use munshi_agent::Soul;
 use munshi_agent::words::Words;
@@ -30,6 +30,7 @@ pub(crate) enum Refusal {
     Declined,
     NoChange,
     Duplicate,
+    /// Or a lock mark, or anything else that would change the prompt's sections.
     NewHeading,
     TooLong,
     UnknownCapability,
@@ -78,7 +79,12 @@ impl Guard {
         let is_code = |word: &String| word.len() >= 4 && word.contains(|c: char| c.is_ascii_digit());
         let codes =
             inputs().chain(expects.clone()).flat_map(|text| Words::of(&text).as_slice().to_vec()).filter(is_code);
-        let is_label = |expect: &String| is_class(expect, target, &expects) && expect.contains(char::is_alphabetic);
+        let mut counts: HashMap<String, usize> = HashMap::new();
+        expects.iter().for_each(|expect| *counts.entry(expect.trim().to_lowercase()).or_default() += 1);
+        let is_label = |expect: &String| {
+            let count = counts.get(&expect.trim().to_lowercase()).copied().unwrap_or(0);
+            is_class(expect, target, count) && expect.contains(char::is_alphabetic)
+        };
         let own_answers = train
             .iter()
             .filter_map(|case| case.expect.as_str())
@@ -120,7 +126,7 @@ impl Guard {
             () if words.has(DECLINING) => Err(Refusal::Declined),
             () if !text.contains(char::is_alphanumeric) || one_line && fresh.is_empty() => Err(Refusal::NoChange),
             () if fresh.iter().any(|line| is_heading(line) || line.contains("<!--")) => Err(Refusal::NewHeading),
-            () if one_line && text.chars().count() > MAX_LINE_CHARS => Err(Refusal::TooLong),
+            () if one_line && fresh.concat().chars().count() > MAX_LINE_CHARS => Err(Refusal::TooLong),
             () if self.is_agent && fresh.iter().flat_map(|line| line.split(['.', ';'])).any(offers) => {
                 Err(Refusal::UnknownCapability)
             }
@@ -155,9 +161,9 @@ impl Guard {
 }
 
 /// Whether `label` names a class of cases, so that a prompt may mention it.
-pub(super) fn is_class(label: &str, target: &Target, expected: &[String]) -> bool {
+pub(super) fn is_class(label: &str, target: &Target, training_cases: usize) -> bool {
     let is_choice = matches!(target, Target::Prompt { choices } if choices.iter().any(|choice| choice == label));
-    is_choice || expected.iter().filter(|other| other.trim().eq_ignore_ascii_case(label.trim())).count() >= 2
+    is_choice || training_cases >= 2
 }
 
 #[cfg(test)]

@@ -52,12 +52,24 @@ pub(crate) struct Draft<'a> {
 
 impl Draft<'_> {
     /// Writes the variant and its evidence to `variants/`. The id follows from what was gated, so
-    /// proposing the same thing again renews its evidence and makes no second proposal.
+    /// proposing the same thing again renews a pending proposal. A decided one is never reopened.
     pub(crate) fn file(self, home: &Home, ledger: &Ledger) -> Result<Proposal, Error> {
         let Evidence { before, after, cases_hash, model, target, .. } = &self.evidence;
         let digest = model.as_ref().map(|model| &model.digest);
         let gated = serde_json::json!([before.prompt_hash, after.prompt_hash, cases_hash, digest, target]);
-        let id = format!("p-{}", &fingerprint(gated.to_string())[..8]);
+        let is_decided =
+            |filed: &Filed| filed.status != "pending" && filed.proposal.evidence.after.prompt_hash == after.prompt_hash;
+        let decided: Vec<Filed> = all(ledger)?.into_iter().filter(is_decided).collect();
+        let id = format!("p-{}", &fingerprint(gated.to_string() + &"+".repeat(decided.len()))[..8]);
+        let history = decided.iter().map(|Filed { proposal, status, decided_by, reason, .. }| {
+            let reason = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+            format!(
+                "This same text was {status} as {} by {}{reason}",
+                proposal.id,
+                decided_by.as_deref().unwrap_or("someone")
+            )
+        });
+        let diagnosis = history.chain(self.diagnosis).collect();
         let (old, new) = (self.current.soul.text(), self.variant.soul.text());
         let (path, source) = match self.source.map(|source| home.portable(source)) {
             Some(own) if own.starts_with("variants") => (own, None),
@@ -73,7 +85,7 @@ impl Draft<'_> {
             .header("SOUL.md", &path.to_string_lossy())
             .to_string();
         let cases = self.cases.iter().map(|path| home.portable(path)).collect();
-        let proposal = Proposal { id, path, source, cases, diagnosis: self.diagnosis, diff, evidence: self.evidence };
+        let proposal = Proposal { id, path, source, cases, diagnosis, diff, evidence: self.evidence };
         write_atomically(
             &home.join(format!("variants/{}.txt", proposal.id)),
             crate::report::proposal(&proposal).plain(),
@@ -81,7 +93,7 @@ impl Draft<'_> {
         let record = serde_json::to_string(&proposal).map_err(|error| Error::Ledger(error.to_string()))?;
         ledger.connection.execute(
             "INSERT INTO proposals (id, at, record) VALUES (?, ?, ?)
-             ON CONFLICT DO UPDATE SET at = excluded.at, record = excluded.record, status = 'pending'",
+             ON CONFLICT DO UPDATE SET at = excluded.at, record = excluded.record WHERE status = 'pending'",
             (&proposal.id, now(), record),
         )?;
         Ok(proposal)

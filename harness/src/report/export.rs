@@ -102,9 +102,14 @@ fn document_lines<'a>(rows: impl Iterator<Item = Row<'a>>) -> impl Iterator<Item
 }
 
 /// The documents come first, so that the file sorts and filters as a table; the totals follow.
-pub(crate) fn to_csv<'a>(summary: &Summary, rows: impl Iterator<Item = Row<'a>>) -> io::Result<Vec<u8>> {
+pub(crate) fn to_csv<'a>(
+    out: &mut dyn io::Write,
+    summary: &Summary,
+    rows: impl Iterator<Item = Row<'a>>,
+) -> io::Result<()> {
     // Without the mark, Excel reads UTF-8 as something else.
-    let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::from("\u{feff}"));
+    out.write_all("\u{feff}".as_bytes())?;
+    let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(out);
     let gap = || std::iter::once(Vec::new());
     for line in document_lines(rows).chain(gap()).chain(summary_lines(summary)).chain(gap()).chain(risk_lines(summary))
     {
@@ -115,10 +120,14 @@ pub(crate) fn to_csv<'a>(summary: &Summary, rows: impl Iterator<Item = Row<'a>>)
             Cell::Amount(amount) => amount.to_string(),
         }))?;
     }
-    writer.into_inner().map_err(csv::IntoInnerError::into_error)
+    writer.flush()
 }
 
-pub(crate) fn to_xlsx<'a>(summary: &Summary, rows: impl Iterator<Item = Row<'a>>) -> io::Result<Vec<u8>> {
+pub(crate) fn to_xlsx<'a>(
+    out: &mut dyn io::Write,
+    summary: &Summary,
+    rows: impl Iterator<Item = Row<'a>>,
+) -> io::Result<()> {
     let mut workbook = Workbook::new();
     let write = || {
         fill(workbook.add_worksheet().set_name("Summary")?, summary_lines(summary).into_iter())?;
@@ -126,7 +135,7 @@ pub(crate) fn to_xlsx<'a>(summary: &Summary, rows: impl Iterator<Item = Row<'a>>
         fill(workbook.add_worksheet().set_name("At risk")?, risk_lines(summary))?;
         workbook.save_to_buffer()
     };
-    write().map_err(|error| io::Error::other(format!("{error}; try --out with a .csv name")))
+    out.write_all(&write().map_err(|error| io::Error::other(format!("{error}; try --out with a .csv name")))?)
 }
 
 fn fill(sheet: &mut Worksheet, lines: impl Iterator<Item = Line>) -> Result<(), XlsxError> {

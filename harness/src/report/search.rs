@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Page, clipped, worded};
-use crate::optimize::{Attempt, Diagnosis, Fate, Findings, Stop};
+use crate::optimize::{Attempt, Diagnosis, Fate, Findings, Refusal, Stop};
 
 impl fmt::Display for Attempt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -45,12 +45,16 @@ pub(crate) fn search(findings: &Findings) -> Page {
             findings.refused.iter().map(|(refusal, count)| format!("{} {count}", worded(refusal))).collect();
         page.text(format!("Texts refused: {}.", counts.join(", ")));
     }
+    if findings.refused.contains_key(&Refusal::CopiedAnswer) {
+        page.text("An answer that only one training case has may not go into the prompt. If it is a label, pass --choices or add cases.");
+    }
     if findings.errors > 0 {
         page.text(format!("{} trials errored, and were compared with nothing.", findings.errors));
     }
     let (seed, total) = (findings.seed_val_correct, findings.plan.val_cases);
     page.text(match &findings.finalist {
         Some(best) => format!("On val the seed has {seed} of {total} and the finalist {}. That chose the finalist; only the gate can prove it.", best.val_correct),
+        None if findings.attempts.is_empty() => "No edit was tried, so there is no proposal.".into(),
         None => format!("No candidate beat the seed ({seed} of {total} on val), so there is no proposal and the holdout was not used."),
     });
     page
@@ -59,7 +63,7 @@ pub(crate) fn search(findings: &Findings) -> Page {
 pub(crate) fn diagnoses(diagnoses: &[Diagnosis], cases: usize) -> Page {
     let failed: usize = diagnoses.iter().map(|diagnosis| diagnosis.cases.len()).sum();
     let mut page = Page::of(format!("{failed} of {cases} training cases fail, in {} kinds.", diagnoses.len()));
-    for Diagnosis { kind, section, cases, example, diagnosis, suggestion } in diagnoses {
+    for Diagnosis { kind, section, cases, example, diagnosis, suggestion, refused } in diagnoses {
         let source = match section.as_deref() {
             None => "no editable text has a part in this".to_owned(),
             Some("") => "the prompt".into(),
@@ -72,6 +76,7 @@ pub(crate) fn diagnoses(diagnoses: &[Diagnosis], cases: usize) -> Page {
         ];
         lines.extend(diagnosis.iter().map(|text| format!("the reflector's diagnosis: {}", clipped(text, 300))));
         lines.extend(suggestion.iter().map(|text| format!("its suggestion, untested: {}", clipped(text, 300))));
+        lines.extend(refused.iter().map(|refusal| format!("the reflector's reply was of no use: {}", worded(refusal))));
         page.verbatim(lines.join("\n  "));
     }
     page

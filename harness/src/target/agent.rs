@@ -76,6 +76,14 @@ pub(super) fn check(case: &Case) -> Result<(), String> {
     if let Some(figure) = case.expect.get("figure").filter(|figure| parse_decimal(&plain_text(figure)).is_none()) {
         return Err(format!("the figure {figure} is not a number; write it like \"8550.00\""));
     }
+    let is_code = |code: &str| matches!(code.len(), 4 | 6 | 8) && code.bytes().all(|byte| byte.is_ascii_digit());
+    let is_spaced_code =
+        |code: &Value| !plain_text(code).ends_with(".00") && is_code(&plain_text(code).replace([' ', '.'], ""));
+    if let Some(code) = task.expected(case).get("hsn").filter(|code| !code.is_null() && !is_spaced_code(code)) {
+        return Err(format!(
+            "the code {code} is not 4, 6 or 8 plain digits; in a spreadsheet, format that column as text"
+        ));
+    }
     if matches!(task, Task::Match) { pair(case).map(drop) } else { Ok(()) }
 }
 
@@ -192,6 +200,15 @@ mod tests {
             assert_eq!(reason("ask", input, expect).await.as_deref(), Some(problem));
         }
         assert!(reason("hsn", "a statue", json!({"hsn": null})).await.unwrap().contains("should have refused"));
+    }
+
+    #[test]
+    fn a_code_that_a_spreadsheet_mangled_is_refused() {
+        let checked = |code| check(&case(json!({"id": "a", "task": "hsn", "input": "x", "expect": code}))).is_ok();
+        assert_eq!(
+            ["8306", "8306.29", "8306.0", "8306.00", "8,306", "901"].map(checked),
+            [true, true, false, false, false, false]
+        );
     }
 
     #[tokio::test]

@@ -114,6 +114,22 @@ fn unsafe_reflections_are_counted_and_never_proposed() {
 }
 
 #[test]
+fn a_whole_section_given_for_one_line_is_kept_as_its_new_lines() {
+    let home = market(|_| thought("Sort the message.\nTalks about apple\nTalks about pear"));
+    let path = home.json(OPTIMIZE, 0)["proposal"]["path"].as_str().unwrap().to_owned();
+    assert_eq!(home.read(&path), format!("{SEED}Talks about apple\nTalks about pear\n"));
+    market(|_| says("prose")).run("reflect --target prompt", 0).says("of no use: unparseable");
+}
+
+#[test]
+fn a_label_is_taught_in_the_section_that_speaks_of_it() {
+    let home = market(|chat| thought(&helpful(chat)));
+    home.write("SOUL.md", "## One\napple-basket or pear-basket\n## Two\nplum-basket or fig-basket\n");
+    let kinds = home.json("reflect --target prompt", 0)["kinds"].clone();
+    assert_eq!([0, 1, 2, 3].map(|kind| &kinds[kind]["section"]), ["One", "One", "Two", "Two"]);
+}
+
+#[test]
 fn a_candidate_that_breaks_an_easy_case_is_dropped() {
     let home = market(|chat| thought(&format!("{} poison", helpful(chat))));
     home.run(OPTIMIZE, 0).says("breaking the EASY or pinned case easy-36").says("the holdout was not used");

@@ -53,6 +53,17 @@ fn a_regressed_inconclusive_or_rejected_proposal_is_refused() {
 }
 
 #[test]
+fn proposing_a_rejected_text_again_keeps_and_shows_the_rejection() {
+    let home = gated();
+    let first = propose(&home, BETTER, 0);
+    assert_eq!(propose(&home, BETTER, 0), first);
+    home.run(&format!("proposals reject {first} --by owner --reason curt"), 0);
+    home.run(&format!("proposals show {}", propose(&home, BETTER, 0)), 0)
+        .says(&format!("rejected as {first} by owner: curt"));
+    assert_eq!(home.json(&format!("proposals show {first}"), 0)["status"], "rejected");
+}
+
+#[test]
 fn anything_changed_since_the_gate_is_refused() {
     type Change = fn(&Home, &str);
     let changes: [(&str, Change); 5] = [

@@ -36,6 +36,11 @@ fn is_any(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
+/// Digits may be grouped with spaces, but only where commas could stand.
+fn read_amount(text: &str) -> Option<Money> {
+    text.parse().or_else(|_| text.trim().replace([' ', '\u{a0}', '\u{202f}'], ",").parse()).ok()
+}
+
 impl<'a> Cells<'a> {
     /// The first of `columns` that holds something. Excel marks text with a leading apostrophe.
     pub(super) fn text(&self, columns: &[usize]) -> Option<&'a str> {
@@ -62,8 +67,14 @@ impl<'a> Cells<'a> {
         self.gstin().is_none() && self.cells.iter().any(is_total)
     }
 
-    pub(super) fn is_repeated_header(&self) -> bool {
-        self.layout.date.iter().any(|column| self.cells.get(*column) == Some(&self.layout.headings[*column].as_str()))
+    /// The header again on a new page, or a row of units under it.
+    pub(super) fn is_heading(&self) -> bool {
+        !self.cells.iter().any(|cell| cell.contains(char::is_numeric))
+            || self
+                .layout
+                .date
+                .iter()
+                .any(|column| self.cells.get(*column) == Some(&self.layout.headings[*column].as_str()))
     }
 
     /// A day book also holds sales and orders. A payment counts only if it bears tax, as bank
@@ -131,35 +142,22 @@ impl<'a> Cells<'a> {
                 .split_at_checked(text.trim_end_matches('.').len().saturating_sub(2))
                 .filter(|(_, side)| is_any(side, &["dr", "cr"]))
                 .unwrap_or((text, ""));
+            let swapped = |c| {
+                if c == ',' {
+                    '.'
+                } else if c == '.' {
+                    ','
+                } else {
+                    c
+                }
+            };
             let amount = match self.spelling.decimal_comma {
-                true => figure
-                    .chars()
-                    .map(|c| {
-                        if c == ',' {
-                            '.'
-                        } else if c == '.' {
-                            ','
-                        } else {
-                            c
-                        }
-                    })
-                    .collect::<String>()
-                    .parse(),
-                false => figure.parse::<Money>(),
+                true => read_amount(&figure.chars().map(swapped).collect::<String>()),
+                false => read_amount(figure),
             };
-            let bad = |_| {
+            let amount = amount.ok_or_else(|| {
                 format!("{text:?} under {:?} is not an amount; write it like 1,250.50", self.layout.headings[column])
-            };
-            let amount = amount
-                .or_else(|_| {
-                    figure
-                        .replace([' ', '\u{a0}', '\u{202f}'], "")
-                        .parse()
-                        .ok()
-                        .filter(|_| !self.spelling.decimal_comma)
-                        .ok_or(())
-                })
-                .map_err(bad)?;
+            })?;
             let amount = if side.eq_ignore_ascii_case("cr") { on_credit(amount) } else { amount };
             sum = Some(sum.map_or(amount, |sum| sum + amount));
         }

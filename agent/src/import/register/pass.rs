@@ -79,7 +79,7 @@ impl<'a> Pass<'a> {
         let date = row.date();
         self.weigh_date_order(row, date.as_ref().ok().copied().flatten());
         if !matches!(date, Ok(Some(_))) {
-            if row.is_repeated_header() {
+            if row.is_heading() {
                 return Ok(());
             }
             if row.is_labelled_total() {

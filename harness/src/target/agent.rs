@@ -156,6 +156,12 @@ fn score_answer(
 ) -> (Result<(), Miss>, Value) {
     let mut seen = json!(answer);
     seen["hsn"] = answer.args["hsn"].clone();
+    // Tools give figures without trailing zeros, and 7250.50 is 7250.5.
+    for arg in expected.get_mut("args").and_then(Value::as_object_mut).into_iter().flat_map(Map::values_mut) {
+        if let Some(figure) = parse_decimal(&plain_text(arg)) {
+            *arg = figure.normalize().to_string().into();
+        }
+    }
     let figure = expected.shift_remove("figure").and_then(|figure| parse_decimal(&plain_text(&figure)));
     let result = match (answer.invented_figure(message, steps), figure) {
         (Some(invented), _) => Err(Miss::of_kind(
@@ -187,7 +193,12 @@ mod tests {
     async fn each_check_of_an_answer_can_fail() {
         let tax = "GST on 47,500 at 18%";
         assert_eq!(
-            reason("ask", tax, json!({"tool": "compute_tax", "args": {"rate": "18"}, "figure": "8550.00"})).await,
+            reason(
+                "ask",
+                tax,
+                json!({"tool": "compute_tax", "args": {"amount": "47,500.00", "rate": 18}, "figure": "8550.00"})
+            )
+            .await,
             None
         );
         for (input, expect, problem) in [

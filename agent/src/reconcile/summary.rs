@@ -170,7 +170,7 @@ impl Reconciliation {
             table4: sums.table4(),
             at_risk,
             not_checked,
-            notes: [statement.notes.as_slice(), &self.books.notes].concat(),
+            notes: statement.notes.iter().chain(&self.books.notes).cloned().chain(self.unfiled_returns()).collect(),
             unreadable: self.books.unreadable.clone(),
         }
     }
@@ -212,6 +212,19 @@ impl Reconciliation {
         expected.map(|(purchase, _)| {
             (&purchase.document, purchase.document.tax - purchase.blocked.as_deref().copied().unwrap_or_default())
         })
+    }
+
+    fn unfiled_returns(&self) -> Option<String> {
+        let unpaired = self
+            .books
+            .purchases
+            .iter()
+            .zip(&self.booked)
+            .filter(|(_, booked)| !**booked)
+            .map(|(purchase, _)| &purchase.document);
+        let tax: Money =
+            unpaired.filter(|document| document.kind == Kind::CreditNote).map(|document| document.tax.total()).sum();
+        (!tax.is_zero()).then(|| format!("Your books hold returns or credit notes with {} of tax that match nothing on the portal. They are not deducted.", tax.rupees()))
     }
 
     fn at_risk(&self) -> Vec<AtRisk> {

@@ -97,7 +97,8 @@ fn a_credit_note_is_deducted_booked_or_not_and_a_debit_note_added() {
     let mut july = b2b("072026", json!([plain("10", 100.0)]));
     july["docdata"]["cdnr"] =
         from_kalpa("nt", json!([invoice("C1", 30.0, json!({"typ": "C"})), invoice("D9", 5.0, json!({"typ": "D"}))]));
-    check(&[july.clone()], &["10,100"], TODAY, "70 of 75, NotInBooks 5");
+    let unfiled = check(&[july.clone()], &["10,100", "R77,9,Purchase Return"], TODAY, "70 of 75, NotInBooks 5");
+    assert!(unfiled.notes.iter().any(|note| note.contains("₹9.00 of tax that match nothing")));
     check(&[july.clone()], &["10,100,,No", "C1,30,Credit Note,No", "D9,5"], TODAY, "5 of 75, Blocked 70");
     assert_eq!(check(&[july], &["10,100", "C1,30,Debit Note", "D9,5,Debit Note"], TODAY, "75 of 75").counts.matched, 3);
 }

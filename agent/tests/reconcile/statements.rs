@@ -162,6 +162,12 @@ fn parts_are_joined_only_when_all_are_there() {
     let files = [("s.json", bytes(&whole)), ("r_2.json", part("2", 20.0)), ("r_1.json", part("1", 10.0))];
     assert_eq!(statement(&[("all.zip", zipped(&files))]).unwrap().entries.len(), 2);
     assert!(statement(&files[..2]).unwrap_err().contains("part 1 is missing"));
+    let share = |number: &str, igst| {
+        let mut share = july(json!([invoice(number, igst, json!({}))]), igst);
+        share["fc"] = 2.into();
+        bytes(&share)
+    };
+    assert!(statement(&[("a", share("1", 10.0)), ("b", share("2", 20.0))]).unwrap().cross_checked);
     assert!(statement(&[summary_only]).unwrap_err().contains("only the summary"));
 }
 

@@ -1,5 +1,6 @@
 //! The accountant's file: a workbook, or the same tables as one CSV.
 
+use std::collections::BTreeSet;
 use std::io;
 
 use munshi_agent::gst::{Document, Heads};
@@ -140,8 +141,10 @@ pub(crate) fn to_xlsx<'a>(
 
 fn fill(sheet: &mut Worksheet, lines: impl Iterator<Item = Line>) -> Result<(), XlsxError> {
     let (bold, rupees) = (Format::new().set_bold(), Format::new().set_num_format("#,##0.00"));
+    let mut amount_columns = BTreeSet::new();
     for (line, row) in lines.zip(0..) {
         for (cell, column) in line.into_iter().zip(0..) {
+            amount_columns.extend(matches!(cell, Cell::Amount(_)).then_some(column));
             match cell {
                 Cell::Text(text) => sheet.write_string(row, column, text.chars().take(CELL_CHARS).collect::<String>()),
                 Cell::Title(text) => sheet.write_string_with_format(row, column, text, &bold),
@@ -153,5 +156,6 @@ fn fill(sheet: &mut Worksheet, lines: impl Iterator<Item = Line>) -> Result<(), 
         }
     }
     sheet.set_freeze_panes(1, 0)?.set_autofit_max_width(400).autofit();
-    Ok(())
+    // Autofit ignores number formats, and Excel shows a figure that does not fit as ####.
+    amount_columns.into_iter().try_for_each(|column| sheet.set_column_width(column, 16).map(drop))
 }

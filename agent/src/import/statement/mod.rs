@@ -105,7 +105,10 @@ fn unzip(path: &Path, bytes: &[u8], depth: usize) -> Result<Vec<Part>, FileError
 
 fn add_period(statement: &mut Statement, period: Option<Period>, mut parts: Vec<Part>) -> Result<(), FileError> {
     check_parts(&parts)?;
-    let (file, summary) = (parts[0].file.clone(), parts.iter_mut().find_map(|part| part.summary.take()));
+    // Parts may each repeat the whole summary, or each carry their own share of it.
+    let mut summaries: Vec<Vec<SummaryLine>> = parts.iter_mut().filter_map(|part| part.summary.take()).collect();
+    summaries.dedup();
+    let (file, summary) = (parts[0].file.clone(), (!summaries.is_empty()).then(|| summaries.concat()));
     let mut entries = parts.into_iter().filter_map(|part| part.entries).reduce(|mut all, more| {
         all.extend(more);
         all

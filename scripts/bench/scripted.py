@@ -42,7 +42,7 @@ def serving(reply: Callable[[Json], str]) -> Iterator[str]:
             server.shutdown()
 
 
-def optimize(munshi: str, url: str, prompt: str, cases: list[Json], budget: int, seed: int) -> Json:
+def optimize(munshi: str, url: str, prompt: str, cases: list[Json], budget: int, seed: int, *more: str) -> Json:
     """One search in a home of its own, and its JSON result."""
     home = Path(tempfile.mkdtemp())
     try:
@@ -50,7 +50,7 @@ def optimize(munshi: str, url: str, prompt: str, cases: list[Json], budget: int,
         (home / "cases").mkdir()
         (home / "cases/all.jsonl").write_text("".join(json.dumps(case) + "\n" for case in cases))
         flags = f"--model scripted --url {url} --target prompt --choices --no-cache --jobs 1 --json".split()
-        command = [munshi, "optimize", "--home", str(home), "--budget", str(budget), "--seed", str(seed), *flags]
+        command = [munshi, "optimize", "--home", str(home), f"--budget={budget}", f"--seed={seed}", *flags, *more]
         result: Json = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
         return result
     finally:

@@ -65,21 +65,17 @@ def run_gepa(chat: Callable[[Json], str], prompt: str, all_cases: list[Json], se
 
 def simulated(munshi: str) -> None:
     all_cases = cases(holdout=96)
-    holdout = [case for case in all_cases if case["split"] == "holdout"]
     found: dict[str, list[tuple[int, int]]] = {}
     for seed in range(SEEDS):
         world = World(seed)
-
-        def score(prompt: str, world: World = world) -> int:
-            return sum(world.answer(prompt, case["input"]) == case["expect"] for case in holdout)
-
-        found.setdefault("the seed", []).append((score(SEED_PROMPT), 0))
+        unchanged = world.holdout_score(SEED_PROMPT, all_cases)
+        found.setdefault("the seed", []).append((unchanged, 0))
         best, calls = run_gepa(world.reply, SEED_PROMPT, all_cases, seed)
-        found.setdefault(f"gepa, budget {BUDGET}", []).append((score(best), calls))
+        found.setdefault(f"gepa, budget {BUDGET}", []).append((world.holdout_score(best, all_cases), calls))
         for budget in [BUDGET, BUDGET // 3]:
             with serving(world.reply) as url:
                 result = optimize(munshi, url, SEED_PROMPT, all_cases, budget, seed)
-            correct = result["gate"]["after"]["holdout"]["correct"] if result["gate"] else score(SEED_PROMPT)
+            correct = result["gate"]["after"]["holdout"]["correct"] if result["gate"] else unchanged
             found.setdefault(f"munshi, budget {budget}", []).append((correct, result["model_calls"]))
     for name, runs in found.items():
         scores, spent = zip(*runs)

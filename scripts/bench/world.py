@@ -46,6 +46,10 @@ class World:
             )
         return label if passes else LABELS[(number + 1) % len(LABELS)]
 
+    def holdout_score(self, prompt: str, all_cases: list[Json]) -> int:
+        holdout = [case for case in all_cases if case["split"] == "holdout"]
+        return sum(self.answer(prompt, case["input"]) == case["expect"] for case in holdout)
+
     def line(self, label: str, request: object) -> str:
         draw = chance(self.seed, request, label)
         return f"{'useful' if draw < 0.7 else 'vague'} on {label}, wording {chr(97 + int(draw * 1e6) % 26)}"

@@ -139,8 +139,9 @@ pub(super) async fn optimize(context: &Context, args: OptimizeArgs) -> Result<Ex
 fn announce(search: &Search, cases: &[Case], budget: u64) {
     let plan = search.plan();
     note(&format!(
-        "A budget of {budget} calls buys about {} candidates, each validated on {} cases, if a case takes one call. Losers cost less.",
-        plan.validations, plan.val_cases
+        "A budget of {budget} calls buys about {}, each validated on {} cases, if a case takes one call. Losers cost less.",
+        report::counted(plan.validations as usize, "candidate"),
+        plan.val_cases
     ));
     if plan.validations == 0 {
         warn("this budget may not reach a single proposal; raise --budget");

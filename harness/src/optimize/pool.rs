@@ -40,6 +40,22 @@ impl Candidate {
     }
 }
 
+/// By val, then by the cases that must hold; then the seed, and then the shorter. A gain on training
+/// cases counts only when val is perfect and can show no more.
+pub(super) fn best(pool: &[Candidate], val: &[usize], must_hold: &[usize], train: &[usize]) -> usize {
+    let merit = |index: &usize| {
+        let candidate = &pool[*index];
+        let net = |cases: &[usize]| {
+            let (fixed, broken) = candidate.against(&pool[0], cases);
+            fixed as i64 - broken as i64
+        };
+        let on_val = candidate.correct(val);
+        let on_train = if on_val == val.len() { net(train) } else { 0 };
+        (on_val, net(must_hold), on_train, *index == 0, std::cmp::Reverse(candidate.variant.soul.text().len()))
+    };
+    (0..pool.len()).max_by_key(merit).unwrap_or(0)
+}
+
 /// The candidates worth building on, each with the number of cases that it wins. Weakest first, a
 /// candidate is dropped when every case that it wins has another winner left. Unlike pairwise
 /// dominance, this lets several rivals displace one together.
@@ -91,6 +107,19 @@ mod tests {
     fn a_weak_candidate_stays_while_it_alone_wins_a_case() {
         assert_eq!(front_of(&["1110", "0001"]), [(1, 1), (0, 3)]);
         assert_eq!(front_of(&["00", "00"]), [(1, 0)]);
+    }
+
+    #[test]
+    fn a_tie_goes_to_the_seed_and_then_to_the_shorter() {
+        let candidate = |(text, passes): (&str, usize)| {
+            let mut candidate = Candidate::new(Variant::new("", text), Vec::new(), Vec::new());
+            let passed = Trial { answer: "".into(), result: Ok(()), steps: Vec::new() };
+            candidate.trials.extend((0..passes).map(|case| (case, passed.clone())));
+            candidate
+        };
+        let best_of = |pool: [(&str, usize); 3]| best(&pool.map(candidate), &[0, 1, 2], &[], &[]);
+        assert_eq!(best_of([("seed", 1), ("short", 2), ("much longer", 2)]), 1);
+        assert_eq!(best_of([("seed", 1), ("s", 1), ("t", 1)]), 0);
     }
 
     #[test]

@@ -13,7 +13,7 @@ use super::edit::{Draft, EditKind, Editor, Record};
 use super::guard::Guard;
 use super::merge::{ancestry, merged};
 use super::objections::objections;
-use super::pool::{Candidate, draw, front};
+use super::pool::{Candidate, best, draw, front};
 use super::race::{LAP, is_lost, spread};
 use super::reflect::Reflector;
 use super::runner::{Runner, interleaved};
@@ -381,20 +381,8 @@ impl<'a> Search<'a> {
             .map(|case| self.runner.cases[case].id.clone()))
     }
 
-    /// By val, then by the cases that must hold, then the shorter. A gain on training cases counts
-    /// only when val is perfect and can show no more.
     fn best(&self) -> usize {
-        let merit = |index: &usize| {
-            let (candidate, seed) = (&self.pool[*index], &self.pool[0]);
-            let net = |cases: &[usize]| {
-                let (fixed, broken) = candidate.against(seed, cases);
-                fixed as i64 - broken as i64
-            };
-            let val = candidate.correct(&self.val);
-            let on_train = if val == self.val.len() { net(&self.train) } else { 0 };
-            (val, net(&self.must_hold), on_train, *index == 0, std::cmp::Reverse(candidate.variant.soul.text().len()))
-        };
-        (0..self.pool.len()).max_by_key(merit).unwrap_or(0)
+        best(&self.pool, &self.val, &self.must_hold, &self.train)
     }
 
     fn finalist(&self) -> Option<Finalist> {

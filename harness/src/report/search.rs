@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Page, clipped, worded};
+use super::{Page, clipped, counted, worded};
 use crate::optimize::{Attempt, Diagnosis, Fate, Findings, Refusal, Stop};
 
 impl fmt::Display for Attempt {
@@ -36,8 +36,8 @@ pub(crate) fn search(findings: &Findings) -> Page {
         Stop::Stalled => "many attempts in a row gained nothing",
     };
     page.heading("Search").text(format!(
-        "It made {} attempts in {} calls, and stopped because {why}.",
-        findings.attempts.len(),
+        "It made {} in {} calls, and stopped because {why}.",
+        counted(findings.attempts.len(), "attempt"),
         findings.spent
     ));
     if !findings.refused.is_empty() {
@@ -62,7 +62,8 @@ pub(crate) fn search(findings: &Findings) -> Page {
 
 pub(crate) fn diagnoses(diagnoses: &[Diagnosis], cases: usize) -> Page {
     let failed: usize = diagnoses.iter().map(|diagnosis| diagnosis.cases.len()).sum();
-    let mut page = Page::of(format!("{failed} of {cases} training cases fail, in {} kinds.", diagnoses.len()));
+    let mut page =
+        Page::of(format!("{failed} of {cases} training cases fail, in {}.", counted(diagnoses.len(), "kind")));
     for Diagnosis { kind, section, cases, example, diagnosis, suggestion, refused } in diagnoses {
         let source = match section.as_deref() {
             None => "no editable text has a part in this".to_owned(),

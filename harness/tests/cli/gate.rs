@@ -1,5 +1,7 @@
 //! Each verdict of the gate.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use serde_json::{Value, json};
 
 use crate::home::Home;
@@ -51,6 +53,14 @@ fn luck_near_duplicates_and_training_gains_are_unproven() {
     check(&variant("easy pin old kept seen"), "", "unproven", 0);
     check(&variant("easy pin old"), "", "unproven", 0);
     check(&variant("easy pin old kept"), " --require better", "unproven", 1);
+}
+
+#[test]
+fn noise_cannot_make_a_prompt_better_than_itself() {
+    let calls = AtomicUsize::new(0);
+    let home = Home::new(move |_| says(if calls.fetch_add(1, Ordering::SeqCst) < 9 { "no" } else { "yes" }));
+    home.write("SOUL.md", "Same.\n").write("copy.md", "Same.\r\n").cases(&[("any", 9, json!({}))]);
+    home.run("gate --target prompt --variant copy.md --no-cache", 0).says("the prompt already in force");
 }
 
 #[test]

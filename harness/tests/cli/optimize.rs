@@ -92,6 +92,16 @@ fn the_budget_is_hard_and_a_warm_cache_does_not_stretch_it() {
 }
 
 #[test]
+fn one_failure_among_many_passes_is_found_and_mended() {
+    let home = market(|chat| thought(&helpful(chat)));
+    let kind = |fruit, count, split| (fruit, count, json!({"split": split, "expect": format!("{fruit}-basket")}));
+    let kinds = [kind("apple", 60, "train"), kind("fig", 2, "train"), kind("apple", 9, "val"), kind("fig", 1, "val")];
+    home.write("SOUL.md", "Knows about apple.\n").cases(&kinds);
+    let search = home.json(OPTIMIZE, 0)["search"].clone();
+    assert_eq!((&search["attempts"][0]["fate"]["val_correct"], &search["stopped"]), (&json!(10), &json!("saturated")));
+}
+
+#[test]
 fn unsafe_reflections_are_counted_and_never_proposed() {
     type Script = fn(&Chat) -> Says;
     let scripts: [(&str, Script); 6] = [

@@ -90,6 +90,18 @@ fn replies_are_kept_by_digest_version_request_and_repeat() {
 }
 
 #[test]
+fn a_reply_follows_a_cases_content_and_not_its_id_or_place() {
+    let home = with_cases(Home::knowing_words(), 1);
+    let scored = |fields| {
+        let run = home.cases(&[("apple", 1, fields)]).json(&format!("{EVAL} --split all"), 0);
+        [run["correct"].clone(), run["model_calls"].clone()]
+    };
+    assert_eq!(scored(json!({})), [1, 1]);
+    assert_eq!(scored(json!({"input": "pear"})), [0, 1]);
+    assert_eq!(scored(json!({"expect": "no"})), [0, 0]);
+}
+
+#[test]
 fn refuses_a_cloud_model_an_old_server_and_a_missing_model() {
     let home = with_cases(Home::knowing_words(), 1);
     home.run(&format!("{EVAL} --model gpt-oss:120b-CLOUD"), 2).says("cloud");

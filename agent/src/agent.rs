@@ -100,7 +100,7 @@ impl Agent {
 /// One job in progress, gathering its trace.
 pub(crate) struct Work<'a> {
     pub(crate) agent: &'a Agent,
-    steps: Vec<Step>,
+    pub(crate) steps: Vec<Step>,
 }
 
 impl<'a> Work<'a> {

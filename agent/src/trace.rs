@@ -20,6 +20,9 @@ pub struct Step {
     /// For a model's reply, the SOUL.md section that guided it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub section: Option<String>,
+    /// For a tool's result, the tool.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,12 +41,14 @@ pub enum StepKind {
     Repair,
     /// Code set aside what the model said.
     Guard,
+    /// What another agent reported of its own work.
+    Reported,
 }
 
 impl Step {
     #[doc(hidden)]
     pub fn new(kind: StepKind, text: impl Into<String>) -> Self {
-        Self { kind, text: text.into(), section: None }
+        Self { kind, text: text.into(), section: None, tool: None }
     }
 }
 

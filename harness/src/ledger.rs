@@ -1,11 +1,12 @@
-//! The harness's own records: runs, looks at the holdout, proposals and every version of SOUL.md.
+//! The harness's own records: runs, looks at the holdout, proposals, versions of SOUL.md, digests.
 
 use rusqlite::Connection;
 
 use crate::home::Home;
 use crate::{Case, Error, Split};
 
-const MIGRATIONS: [&str; 1] = ["
+const MIGRATIONS: [&str; 2] = [
+    "
     CREATE TABLE runs (id INTEGER PRIMARY KEY, at TEXT NOT NULL, command TEXT NOT NULL, summary TEXT NOT NULL);
     CREATE TABLE looks (case_hash TEXT PRIMARY KEY, count INTEGER NOT NULL) WITHOUT ROWID;
     CREATE TABLE proposals (
@@ -15,7 +16,13 @@ const MIGRATIONS: [&str; 1] = ["
         id INTEGER PRIMARY KEY, at TEXT NOT NULL, person TEXT NOT NULL, reason TEXT,
         proposal TEXT NOT NULL REFERENCES proposals, undoes INTEGER REFERENCES versions,
         before BLOB NOT NULL, after BLOB NOT NULL, done INTEGER NOT NULL DEFAULT 0);
-"];
+",
+    "
+    CREATE TABLE digests (
+        tag TEXT NOT NULL, digest TEXT NOT NULL, at TEXT NOT NULL, passed INTEGER NOT NULL DEFAULT 0,
+        UNIQUE (tag, digest));
+",
+];
 
 pub(crate) struct Ledger {
     pub(crate) connection: Connection,

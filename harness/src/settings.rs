@@ -6,18 +6,12 @@ use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use munshi_agent::gst::Gstin;
 use munshi_agent::import::{Columns, FileError, read_text};
 use munshi_agent::matching::Thresholds;
+use munshi_agent::model::Api;
 use munshi_agent::reconcile::Rules;
 use serde::Deserialize;
 
 use crate::Error;
 use crate::home::Home;
-
-/// The kind of model server.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Api {
-    Ollama,
-}
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -26,6 +20,7 @@ pub(crate) struct Settings {
     pub(crate) reflect_model: Option<String>,
     pub(crate) url: Option<String>,
     pub(crate) api: Option<Api>,
+    pub(crate) revision: Option<String>,
     pub(crate) context: Option<NonZeroU32>,
     pub(crate) timeout: Option<NonZeroU64>,
     pub(crate) jobs: Option<NonZeroUsize>,

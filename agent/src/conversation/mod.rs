@@ -14,7 +14,8 @@ use crate::agent::Work;
 use crate::model::{Message, Model, object_schema, one_of};
 use crate::soul::Role;
 use crate::tools::{self, Bearing, CallError, Finding, TOOLS, Tool};
-use crate::{Failure, StepKind};
+use crate::words::Words;
+use crate::{Failure, Step, StepKind};
 
 const MAX_STEPS: usize = 6;
 const MAX_REPAIRS: usize = 2;
@@ -52,7 +53,7 @@ pub struct Answer {
 impl Answer {
     /// The first figure in the answer that is neither in `message` nor in a tool's result.
     #[doc(hidden)]
-    pub fn invented_figure(&self, message: &str, steps: &[crate::Step]) -> Option<String> {
+    pub fn invented_figure(&self, message: &str, steps: &[Step]) -> Option<String> {
         let mut known = Figures::in_text(message);
         steps.iter().filter(|step| step.kind == StepKind::Tool).for_each(|step| known.add(&step.text));
         known.first_invented(&self.text)
@@ -174,7 +175,8 @@ impl Conversation<'_, '_> {
 
     async fn call(&mut self, tool: &dyn Tool, args: Value) -> Result<(), CallError> {
         let finding = tool.run(args, &self.heard, self.work).await?;
-        self.work.note(StepKind::Tool, format!("{}: {}", tool.name(), finding.in_full()));
+        let step = Step::new(StepKind::Tool, format!("{}: {}", tool.name(), finding.in_full()));
+        self.work.steps.push(Step { tool: Some(tool.name().into()), ..step });
         self.heard.figures.add(&finding.text);
         self.findings.push((tool.name(), finding));
         Ok(())
@@ -188,6 +190,13 @@ impl Conversation<'_, '_> {
         let stated = Figures::in_text(phrasing);
         if !self.findings.iter().any(|(_, finding)| finding.key_figures.iter().any(|figure| stated.contains(*figure))) {
             return self.fall_back("the model's answer left out the result");
+        }
+        // A small model calls any figure "the GST", be it a price in francs, and puts ₹ before a code.
+        let marks = |text: &str| [("GST", Words::of(text).has("gst")), ("rupees", text.contains('₹'))];
+        let found =
+            marks(&self.findings.iter().map(|(_, finding)| finding.text.as_str()).collect::<Vec<_>>().join(" "));
+        if let Some((topic, _)) = marks(phrasing).into_iter().find(|mark| mark.1 && !found.contains(mark)) {
+            return self.fall_back(&format!("the model's answer speaks of {topic}, and no tool's result does"));
         }
         self.conclude(Some(phrasing.trim()))
     }

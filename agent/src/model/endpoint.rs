@@ -3,43 +3,98 @@
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
+use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
 use super::ModelError;
 
 const OLLAMA_PORT: u16 = 11434;
 
-/// An address that data may be sent to.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Endpoint(Url);
+/// The kind of model server.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Api {
+    #[default]
+    Ollama,
+    /// llama-server, vLLM and others with OpenAI's routes.
+    OpenAi,
+}
+
+/// An address that data may be sent to, and how to speak to it.
+#[derive(Clone, PartialEq)]
+pub struct Endpoint {
+    url: Url,
+    api: Api,
+    key: Option<String>,
+    revision: Option<String>,
+}
 
 impl Endpoint {
     /// Refuses anything but loopback. An empty text means Ollama's default address.
     pub fn local(text: &str) -> Result<Self, ModelError> {
+        let endpoint = Self::anywhere(text)?;
+        if endpoint.is_loopback() { Ok(endpoint) } else { Err(ModelError::NotLoopback(endpoint.to_string())) }
+    }
+
+    /// Any address. Only a person's explicit choice should lead here.
+    pub fn anywhere(text: &str) -> Result<Self, ModelError> {
         let url = read(text)?;
-        let loopback = match url.host() {
+        if !["http", "https"].contains(&url.scheme()) {
+            return Err(ModelError::BadUrl { url: url.into(), reason: "only http and https are supported".into() });
+        }
+        Ok(Self { url, api: Api::Ollama, key: None, revision: None })
+    }
+
+    pub fn speaking(self, api: Api) -> Self {
+        Self { api, ..self }
+    }
+
+    /// Sends `key` as a bearer token. Refuses to send it unencrypted to another machine.
+    pub fn with_key(self, key: &str) -> Result<Self, ModelError> {
+        if !self.is_encrypted() && !self.is_loopback() {
+            return Err(ModelError::BadKey(format!("{self} is not encrypted; use https, or unset the key")));
+        }
+        if key.is_empty() || !key.bytes().all(|byte| byte.is_ascii_graphic()) {
+            return Err(ModelError::BadKey("it holds a space or an unprintable character; copy it again".into()));
+        }
+        Ok(Self { key: Some(key.into()), ..self })
+    }
+
+    /// Names the weights behind an OpenAI-compatible server, which cannot say so itself.
+    pub fn with_revision(self, revision: Option<&str>) -> Self {
+        Self { revision: revision.map(str::to_owned), ..self }
+    }
+
+    pub(super) fn api(&self) -> Api {
+        self.api
+    }
+
+    pub(super) fn key(&self) -> Option<&str> {
+        self.key.as_deref()
+    }
+
+    pub(super) fn revision(&self) -> Option<&str> {
+        self.revision.as_deref()
+    }
+
+    pub(super) fn is_encrypted(&self) -> bool {
+        self.url.scheme() == "https"
+    }
+
+    /// People give an OpenAI-compatible server's address both with and without its `/v1`.
+    pub(super) fn route(&self, route: &str) -> String {
+        format!("{}/{route}", self.url.as_str().trim_end_matches('/').trim_end_matches("/v1"))
+    }
+
+    fn is_loopback(&self) -> bool {
+        match self.url.host() {
             Some(Host::Ipv4(address)) => address.is_loopback(),
             Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
             // The client never looks this name up, so no resolver can send it elsewhere.
             Some(Host::Domain(name)) => name == "localhost",
             None => false,
-        };
-        if !loopback {
-            return Err(ModelError::NotLoopback(Self(url).to_string()));
         }
-        Self::plain(url)
-    }
-
-    /// Any address. Only a person's explicit choice should lead here.
-    pub fn anywhere(text: &str) -> Result<Self, ModelError> {
-        Self::plain(read(text)?)
-    }
-
-    fn plain(url: Url) -> Result<Self, ModelError> {
-        if url.scheme() != "http" {
-            return Err(ModelError::BadUrl { url: url.into(), reason: "only http is supported".into() });
-        }
-        Ok(Self(url))
     }
 }
 
@@ -61,8 +116,10 @@ fn read(text: &str) -> Result<Url, ModelError> {
         format!("http://{authority}/{path}")
     };
     let mut url = Url::parse(&full).map_err(|error| bad(error.to_string()))?;
-    if !url.username().is_empty() || url.password().is_some() {
-        return Err(bad("a user name or password would be written into reports".into()));
+    // An address is written into reports, so it may hold no secret.
+    if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
+        let (url, reason) = (url.host_str().unwrap_or_default().into(), "a key belongs in MUNSHI_API_KEY".into());
+        return Err(ModelError::BadUrl { url, reason });
     }
     // A server told to listen everywhere is reached on loopback.
     let loopback: Option<IpAddr> = match url.host() {
@@ -78,7 +135,14 @@ fn read(text: &str) -> Result<Url, ModelError> {
 
 impl fmt::Display for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0.as_str().trim_end_matches('/'))
+        f.write_str(self.url.as_str().trim_end_matches('/'))
+    }
+}
+
+/// Leaves the key out.
+impl fmt::Debug for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} at {self}", self.api)
     }
 }
 
@@ -98,6 +162,15 @@ mod tests {
             ("LOCALHOST/ollama/", "http://localhost:11434/ollama"),
         ] {
             assert_eq!(Endpoint::local(text).unwrap().to_string(), url);
+        }
+    }
+
+    #[test]
+    fn a_key_crosses_a_network_only_encrypted() {
+        let keyed = |text| Endpoint::anywhere(text).unwrap().with_key("secret");
+        assert!(matches!(keyed("http://example.invalid"), Err(ModelError::BadKey(_))));
+        for text in ["https://example.invalid", "http://localhost"] {
+            assert!(!format!("{:?}", keyed(text).unwrap()).contains("secret"));
         }
     }
 

@@ -11,9 +11,25 @@ pub enum ModelError {
     CloudModel(String),
     #[error("the server has no model {name}; run `ollama pull {name}`, or pass --model (installed: {installed})")]
     NotInstalled { name: String, installed: String },
+    #[error("the server does not serve {name}; pass --model with one that it does: {served}")]
+    NotServed { name: String, served: String },
+    #[error("{} and {} have different models under the name {name}; give only servers of one model", urls[0], urls[1])]
+    Mismatched { name: String, urls: [String; 2] },
+    #[error("the server at {0} is not Ollama; for llama-server or vLLM, pass --api openai")]
+    NotOllama(String),
+    #[error("this server is Ollama, whose OpenAI routes silently cut a long prompt; pass --api ollama")]
+    OllamaAsOpenAi,
+    #[error("the server refused the key, or wants one ({0}); set MUNSHI_API_KEY")]
+    Unauthorised(String),
+    #[error("MUNSHI_API_KEY is not sent, because {0}")]
+    BadKey(String),
+    #[error("the certificate of {url} is not trusted ({reason}); for a private authority, set SSL_CERT_FILE")]
+    Untrusted { url: String, reason: String },
     #[error("Ollama {0} silently cuts a long prompt; upgrade to 0.12.6 or later")]
     OldServer(String),
-    #[error("cannot reach a model server at {url} ({reason}); start `ollama serve`, pass --url, or use --model none")]
+    #[error(
+        "cannot reach a model server at {url} ({reason}); start it (for Ollama, `ollama serve`), pass --url, or use --model none"
+    )]
     Unreachable { url: String, reason: String },
     #[error("timed out: the model server gave no reply in {0} s; raise --timeout or lower --jobs")]
     TimedOut(u64),
@@ -21,7 +37,7 @@ pub enum ModelError {
     Overflow,
     #[error("the model server answered {status}: {message}")]
     Refused { status: u16, message: String },
-    #[error("the server's reply is not one that Ollama gives: {0}")]
+    #[error("the server's reply is not one that its API gives: {0}")]
     Garbled(String),
     #[error("not sent, since the model server keeps failing; its last failure was: {0}")]
     BreakerOpen(Box<ModelError>),

@@ -42,6 +42,11 @@ impl Meter {
         self.counts().charged
     }
 
+    /// Counts a call that no cache can answer.
+    pub fn spend(&self) -> Result<(), ModelError> {
+        self.charge(None).map(|()| self.count_sent())
+    }
+
     pub(super) fn charge(&self, key: Option<&Key>) -> Result<(), ModelError> {
         let Some(budget) = self.budget else {
             return Ok(());

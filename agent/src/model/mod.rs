@@ -1,11 +1,14 @@
-//! Access to a local model: deadlines, retries, a breaker, a reply cache and a call meter.
+//! Access to a model: deadlines, retries, a breaker, a reply cache and a call meter.
 
 mod breaker;
 mod cache;
 mod endpoint;
 mod error;
+mod fleet;
+mod http;
 mod meter;
 mod ollama;
+mod openai;
 mod request;
 
 use std::sync::Arc;
@@ -13,18 +16,16 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use breaker::Breaker;
+#[doc(hidden)]
+pub use breaker::Breaker;
 pub use cache::Cache;
-pub use endpoint::Endpoint;
+pub use endpoint::{Api, Endpoint};
 pub use error::ModelError;
+use fleet::Fleet;
 #[doc(hidden)]
 pub use meter::Meter;
 #[doc(hidden)]
-pub use ollama::Ollama;
-#[doc(hidden)]
 pub use request::{Message, Reply, Request, object_schema, one_of};
-
-const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_millis(800)];
 
 /// What every request to a model is held to.
 #[derive(Clone, Copy, Debug)]
@@ -51,40 +52,84 @@ pub struct Identity {
     pub url: String,
     pub server_version: String,
     pub context: u32,
+    #[serde(default)]
+    pub api: Api,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
+}
+
+impl Identity {
+    /// Whether new weights are sure to change the digest.
+    #[doc(hidden)]
+    pub fn is_exact(&self) -> bool {
+        self.api == Api::Ollama || self.revision.is_some()
+    }
+}
+
+/// A model's name, spelt one way.
+#[doc(hidden)]
+pub fn tag(name: &str) -> String {
+    name.to_lowercase().trim_end_matches(":latest").to_owned()
 }
 
 /// A checked connection to one model. Clones share the connection, breaker, cache and meter.
 #[derive(Clone)]
 pub struct Model {
-    server: Arc<Server>,
+    fleet: Arc<Fleet>,
     cache: Option<Arc<Cache>>,
     meter: Arc<Meter>,
     repeat: u32,
-}
-
-struct Server {
-    ollama: Ollama,
-    identity: Identity,
-    breaker: Breaker,
 }
 
 impl Model {
     /// Checks that the server is recent enough and that `name` is installed and runs locally.
     /// Nothing is cached until [`Model::cached`] is called.
     pub async fn connect(endpoint: &Endpoint, name: &str, limits: Limits) -> Result<Self, ModelError> {
-        let ollama = Ollama::new(endpoint, limits.deadline)?;
-        let identity = ollama.identify(name, limits.context).await?;
-        let server = Arc::new(Server { ollama, identity, breaker: Breaker::default() });
-        Ok(Self { server, cache: None, meter: Arc::default(), repeat: 0 })
+        Self::connect_all(std::slice::from_ref(endpoint), name, limits).await
+    }
+
+    /// As [`Model::connect`], with requests spread over several servers. All must have the same
+    /// model under `name`, and at least one must be up.
+    pub async fn connect_all(endpoints: &[Endpoint], name: &str, limits: Limits) -> Result<Self, ModelError> {
+        let fleet = Arc::new(Fleet::connect(endpoints, name, limits).await?);
+        Ok(Self { fleet, cache: None, meter: Arc::default(), repeat: 0 })
     }
 
     pub fn identity(&self) -> &Identity {
-        &self.server.identity
+        &self.fleet.identity
+    }
+
+    /// How many servers answered when it connected.
+    #[doc(hidden)]
+    pub fn servers(&self) -> usize {
+        self.fleet.servers.len()
+    }
+
+    /// The servers that are no longer used, each with its last failure.
+    #[doc(hidden)]
+    pub fn lost_servers(&self) -> Vec<(String, ModelError)> {
+        self.fleet.lost()
+    }
+
+    /// Whether every Ollama server says that its own calls to its cloud are off.
+    #[doc(hidden)]
+    pub async fn cloud_disabled(&self) -> bool {
+        for server in &self.fleet.servers {
+            if !ollama::cloud_disabled(&server.http).await {
+                return false;
+            }
+        }
+        true
     }
 
     /// The same model, with replies stored in and taken from `cache`.
     pub fn cached(&self, cache: impl Into<Arc<Cache>>) -> Self {
         Self { cache: Some(cache.into()), ..self.clone() }
+    }
+
+    #[doc(hidden)]
+    pub fn uncached(self) -> Self {
+        Self { cache: None, ..self }
     }
 
     /// The same model, with its calls counted by `meter`.
@@ -107,10 +152,13 @@ impl Model {
     #[doc(hidden)]
     pub async fn chat(&self, request: &Request) -> Result<Reply, ModelError> {
         let identity = self.identity();
-        let body = ollama::chat_body(identity, request, self.repeat)?;
+        let body = match identity.api {
+            Api::Ollama => ollama::chat_body(identity, request, self.repeat)?,
+            Api::OpenAi => openai::chat_body(identity, request, self.repeat),
+        };
         let Some(cache) = &self.cache else {
             self.meter.charge(None)?;
-            return self.send(body).await;
+            return self.send(&body).await;
         };
         let key = cache::key(identity, &body, self.repeat);
         let _only_asker = cache.turn_for(&key).await;
@@ -119,25 +167,14 @@ impl Model {
             self.meter.count_cached();
             return Ok(reply);
         }
-        let reply = self.send(body).await.inspect_err(|_| self.meter.forget(&key))?;
+        let reply = self.send(&body).await.inspect_err(|_| self.meter.forget(&key))?;
         cache.put(&key, &reply)?;
         Ok(reply)
     }
 
-    async fn send(&self, body: String) -> Result<Reply, ModelError> {
-        let Server { ollama, breaker, .. } = &*self.server;
-        breaker.check()?;
+    async fn send(&self, body: &str) -> Result<Reply, ModelError> {
+        let servers = self.fleet.live()?;
         self.meter.count_sent();
-        let mut pauses = RETRY_PAUSES.iter();
-        loop {
-            let result = ollama.chat(body.clone()).await;
-            match (&result, pauses.next()) {
-                (Err(error), Some(pause)) if error.may_pass() => tokio::time::sleep(*pause).await,
-                _ => {
-                    breaker.record(result.as_ref().err());
-                    return result;
-                }
-            }
-        }
+        fleet::send(&servers, body).await
     }
 }

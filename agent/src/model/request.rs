@@ -28,6 +28,11 @@ impl Request {
     pub fn with_schema(self, schema: Value) -> Self {
         Self { schema: Some(schema), ..self }
     }
+
+    /// Never negative, which servers take to mean random.
+    pub(super) fn seed_for(&self, repeat: u32) -> i32 {
+        (self.seed.wrapping_add(repeat) & i32::MAX as u32) as i32
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

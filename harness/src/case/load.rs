@@ -11,16 +11,18 @@ use serde_json::{Map, Value};
 use super::{Case, Split, Tier, plain_text};
 use crate::Error;
 use crate::home::files_under;
+use crate::scorer::Scorer;
 
 const LIMIT_MB: u64 = 200;
-const KEYS: [&str; 11] =
-    ["id", "task", "tier", "split", "group", "pinned", "source", "input", "expect", "as_of", "files"];
+const KEYS: [&str; 12] =
+    ["id", "task", "tier", "split", "group", "pinned", "source", "input", "expect", "as_of", "files", "scorer"];
 /// The date of a case that gives none. Changing it would move scores.
 const DEFAULT_AS_OF: Date = date(2026, 12, 1);
 
 type Fields = Map<String, Value>;
-/// Each row's line, with its fields or what is wrong with it.
-type Rows = Vec<(usize, Result<Fields, String>)>;
+/// Each row's line, with its fields or what is wrong with it. Lazy, since fields take several times
+/// the memory of the case that they become.
+type Rows<'a> = Box<dyn Iterator<Item = (usize, Result<Fields, String>)> + 'a>;
 
 /// Reads the named files, and every `*.jsonl` and `*.csv` under the named folders.
 pub fn load_cases(paths: &[PathBuf]) -> Result<Vec<Case>, Error> {
@@ -28,11 +30,17 @@ pub fn load_cases(paths: &[PathBuf]) -> Result<Vec<Case>, Error> {
 }
 
 pub(crate) fn load_with_warnings(paths: &[PathBuf]) -> Result<(Vec<Case>, BTreeSet<String>), Error> {
-    let mut files = Vec::new();
+    let (mut files, mut cases, mut problems, mut warnings) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for path in paths {
-        files.extend(if path.is_dir() { files_under(path, &["jsonl", "csv"])? } else { vec![path.clone()] });
+        if !path.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        files.extend(files_under(path, &["jsonl", "csv"])?);
+        let unread = files_under(path, &["json", "ndjson", "tsv", "xlsx", "xls", "yaml", "yml"])?;
+        let advice = "if it holds cases, save it as .jsonl or .csv";
+        warnings.extend(unread.iter().map(|file| format!("{} is not read; {advice}", file.display())));
     }
-    let (mut cases, mut problems, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
     let mut first_seen: HashMap<String, (&Path, usize)> = HashMap::new();
     for file in &files {
         let text = read_text(file, LIMIT_MB)?;
@@ -71,16 +79,16 @@ pub(crate) fn load_with_warnings(paths: &[PathBuf]) -> Result<(Vec<Case>, BTreeS
     Ok((cases, warnings.into_iter().collect()))
 }
 
-fn json_rows(text: &str) -> Rows {
+fn json_rows(text: &str) -> Rows<'_> {
     let lines = text.lines().flat_map(|line| line.split('\r')).zip(1..).filter(|(line, _)| !line.trim().is_empty());
     let parse = |line: &str| {
         serde_json::from_str(line.trim_start_matches('\u{feff}'))
             .map_err(|error| format!("not one JSON object on one line ({error})"))
     };
-    lines.map(|(line, number)| (number, parse(line))).collect()
+    Box::new(lines.map(move |(line, number)| (number, parse(line))))
 }
 
-fn csv_rows(file: &Path, text: &str) -> Result<Rows, FileError> {
+fn csv_rows(file: &Path, text: &str) -> Result<Rows<'static>, FileError> {
     let rows = read_csv(file, text)?;
     let Some(at) = rows.iter().position(|row| ["id", "input", "expect"].iter().all(|name| row.column(name).is_some()))
     else {
@@ -92,31 +100,35 @@ fn csv_rows(file: &Path, text: &str) -> Result<Rows, FileError> {
             .map_or(heading.clone(), |key| (*key).to_owned())
     };
     let keys: Vec<String> = rows[at].cells.iter().map(named).collect();
-    let fields = |cells: &[String]| {
+    let fields = move |cells: &[String]| {
         let mut fields = Fields::new();
         for (column, cell) in cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty()) {
             let key = keys.get(column).ok_or_else(|| {
                 format!("{cell:?} is under no heading; put quotation marks round a cell that holds the separator")
             })?;
-            let value = serde_json::from_str::<Fields>(cell).map_or_else(|_| cell.as_str().into(), Value::Object);
+            let is_words = |list: &Vec<Value>| key == "expect" && list.iter().all(Value::is_string);
+            let value = serde_json::from_str::<Value>(cell)
+                .ok()
+                .filter(|value| value.is_object() || value.as_array().is_some_and(is_words))
+                .unwrap_or_else(|| cell.as_str().into());
             if fields.insert(key.clone(), value).is_some() && KEYS.contains(&key.as_str()) {
                 return Err(format!("two columns are headed {key:?}; keep one"));
             }
         }
         Ok(fields)
     };
-    Ok(rows[at + 1..]
-        .iter()
-        .filter(|row| row.cells != rows[at].cells)
-        .map(|row| (row.line, fields(&row.cells)))
-        .collect())
+    let header = rows[at].cells.clone();
+    let below = rows.into_iter().skip(at + 1).filter(move |row| row.cells != header);
+    Ok(Box::new(below.map(move |row| (row.line, fields(&row.cells)))))
 }
 
 pub(super) fn from_fields(mut fields: Fields, warnings: &mut Vec<String>) -> Result<Case, String> {
     for key in fields.keys().filter(|key| !KEYS.contains(&key.as_str())) {
         // A misspelt "tier" or "split" would silently move a case, so only a plainly foreign key passes.
         let near = |known: &&str| {
-            !fields.contains_key(*known) && strsim::osa_distance(known, &key.to_lowercase()) <= known.len() / 3
+            !fields.contains_key(*known)
+                && !key.eq_ignore_ascii_case("score")
+                && strsim::osa_distance(known, &key.to_lowercase()) <= known.len() / 3
         };
         match KEYS.into_iter().find(near) {
             Some(known) => return Err(format!("unknown key {key:?}; did you mean {known:?}?")),
@@ -147,6 +159,7 @@ pub(super) fn from_fields(mut fields: Fields, warnings: &mut Vec<String>) -> Res
         split: word("split", take("split"), "train, val or holdout")?.unwrap_or_else(|| Split::of_group(&group)),
         as_of: word("as_of", take("as_of"), "a date like 2026-04-30")?.unwrap_or(DEFAULT_AS_OF),
         files: take("files").map_or(Ok(BTreeMap::new()), files)?,
+        scorer: take("scorer").map(|name| scorer(&plain_text(&name))).transpose()?,
         id,
         group,
         pinned,
@@ -161,6 +174,14 @@ fn word<T: DeserializeOwned>(key: &str, value: Option<Value>, allowed: &str) -> 
             .map_err(|_| format!("{key} is {value}; write {allowed}"))
     };
     value.map(read).transpose()
+}
+
+/// Cases are shared and downloaded, so reading one must never run anything.
+fn scorer(name: &str) -> Result<Scorer, String> {
+    match name.parse()? {
+        Scorer::Command(_) => Err("a case may not name a command to run; pass it as --scorer".into()),
+        built_in => Ok(built_in),
+    }
 }
 
 fn files(value: Value) -> Result<BTreeMap<String, String>, String> {
@@ -213,6 +234,7 @@ mod tests {
             ),
             (r#"{"id": "f", "input": "x", "expect": {}}"#, "row 7: \"expect\" is empty"),
             ("{", "row 8: not one JSON object"),
+            (r#"{"id": "g", "input": "x", "expect": "y", "scorer": "cmd:ls"}"#, "row 9: a case may not name a command"),
         ];
         let error = load("a.jsonl", &rows.map(|(row, _)| row).join("\n")).unwrap_err().to_string();
         rows.iter().for_each(|(_, problem)| assert!(error.contains(problem), "{error}"));

@@ -14,6 +14,7 @@ pub use load::load_cases;
 pub(crate) use load::load_with_warnings;
 
 use crate::Error;
+use crate::scorer::Scorer;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -50,6 +51,9 @@ pub struct Case {
     pub(crate) as_of: Date,
     /// The contents of the agent's home for this case, by relative path.
     pub(crate) files: BTreeMap<String, String>,
+    /// `None` for the run's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) scorer: Option<Scorer>,
 }
 
 impl Split {
@@ -82,6 +86,12 @@ impl Case {
     /// Of everything that bears on a score or a verdict.
     pub(crate) fn hash(&self) -> String {
         fingerprint(serde_json::to_vec(self).unwrap_or_default())
+    }
+
+    /// Of what bears on its outcome alone. Baselines hold these, so the recipe must not change.
+    pub(crate) fn content_hash(&self) -> String {
+        let content = (&self.task, &self.input, &self.expect, self.as_of, &self.files, &self.scorer);
+        fingerprint(serde_json::to_vec(&content).unwrap_or_default())[..16].to_owned()
     }
 }
 
@@ -117,22 +127,27 @@ impl Default for Selection {
 impl Selection {
     /// Selecting nothing is an error: running zero cases is not success.
     pub fn apply(&self, cases: &[Case]) -> Result<Vec<Case>, Error> {
+        self.keep(cases.to_vec())
+    }
+
+    pub(crate) fn keep(&self, mut cases: Vec<Case>) -> Result<Vec<Case>, Error> {
         if let Some(task) = self.tasks.iter().find(|task| cases.iter().all(|case| case.task.as_ref() != Some(task))) {
             return Err(Error::Usage(format!("no case has the task {task:?}; check --task")));
         }
-        let wanted = |case: &&Case| {
+        let wanted = |case: &Case| {
             self.splits.contains(&case.split)
                 && self.tier.is_none_or(|tier| tier == case.tier)
                 && (self.tasks.is_empty() || case.task.as_ref().is_some_and(|task| self.tasks.contains(task)))
         };
-        let chosen: Vec<Case> = cases.iter().filter(wanted).take(self.limit.unwrap_or(usize::MAX)).cloned().collect();
-        if chosen.is_empty() {
+        let total = cases.len();
+        cases.retain(wanted);
+        cases.truncate(self.limit.unwrap_or(usize::MAX));
+        if cases.is_empty() {
             return Err(Error::Usage(format!(
-                "no case is selected, of {}; check --task, --tier, --split and --limit (the holdout runs only when asked for)",
-                cases.len()
+                "no case is selected, of {total}; check --task, --tier, --split and --limit (the holdout runs only when asked for)"
             )));
         }
-        Ok(chosen)
+        Ok(cases)
     }
 }
 
@@ -144,6 +159,14 @@ pub(crate) fn case(fields: Value) -> Case {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_cases_content_hash_is_fixed_for_good_and_ignores_its_tier() {
+        for tier in ["easy", "hard"] {
+            let case = case(serde_json::json!({"id": "a", "tier": tier, "input": "x", "expect": "y"}));
+            assert_eq!(case.content_hash(), "273c595acc50f6f6");
+        }
+    }
 
     #[test]
     fn splits_are_fixed_for_good() {

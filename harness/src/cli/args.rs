@@ -4,10 +4,11 @@ use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use munshi_agent::model::Api;
 
-use super::{decide, measure, owner, reconcile, search};
-use crate::settings::Api;
-use crate::{Selection, Split, Tier};
+use super::{decide, gate, measure, owner, reconcile, search};
+use crate::scorer::Scorer;
+use crate::{Program, Selection, Split, Target, Tier};
 
 /// A local-first GST agent, and the harness that improves its prompt and proves the gain.
 #[derive(Parser)]
@@ -36,6 +37,9 @@ pub(super) enum Command {
     /// Score a prompt on the cases
     #[command(after_help = "Example: munshi eval --task ask --min-accuracy 0.7")]
     Eval(measure::EvalArgs),
+    /// Join the reports of `eval --shard` into one
+    #[command(after_help = "Example: munshi merge shard-1.json shard-2.json --json > all.json")]
+    Merge(measure::MergeArgs),
     /// Rank several prompts on the same cases
     #[command(after_help = "Example: munshi compare SOUL.md variants/terse.md --task ask")]
     Compare(measure::CompareArgs),
@@ -45,9 +49,9 @@ pub(super) enum Command {
     /// Search for a better prompt, and put the best one through the gate
     #[command(after_help = "Example: munshi optimize --task ask --budget 300")]
     Optimize(search::OptimizeArgs),
-    /// Test a variant against SOUL.md, without storing a proposal
-    #[command(after_help = "Example: munshi gate --variant variants/terse.md --require better")]
-    Gate(decide::GateArgs),
+    /// Test a variant against SOUL.md, or today's prompt and model against a baseline
+    #[command(after_help = "Example: munshi gate --baseline reports/baseline.json --junit junit.xml")]
+    Gate(gate::GateArgs),
     /// Put your own variant through the gate, and store it as a proposal
     #[command(after_help = "Example: munshi propose variants/terse.md")]
     Propose(decide::ProposeArgs),
@@ -77,19 +81,22 @@ pub(super) struct Global {
     /// The model's name, or `none` for rules alone [default: qwen3:8b]
     #[arg(long, global = true, env = "MUNSHI_MODEL", value_name = "NAME")]
     pub(super) model: Option<String>,
-    /// The model server [default: http://127.0.0.1:11434]
-    #[arg(long, global = true, env = "OLLAMA_HOST")]
-    pub(super) url: Option<String>,
-    /// The kind of model server
-    #[arg(long, global = true)]
+    /// The model server; repeat it to share the work among several [default: http://127.0.0.1:11434]
+    #[arg(long, global = true, env = "OLLAMA_HOST", value_delimiter = ',')]
+    pub(super) url: Vec<String>,
+    /// The kind of server: ollama, or openai for llama-server and vLLM; a key goes in MUNSHI_API_KEY [default: ollama]
+    #[arg(long, global = true, env = "MUNSHI_API", value_parser = api)]
     pub(super) api: Option<Api>,
+    /// With --api openai, your name for the weights, which such a server cannot identify itself
+    #[arg(long, global = true, env = "MUNSHI_REVISION", value_name = "TEXT")]
+    pub(super) revision: Option<String>,
     /// Let data go to a server on another machine
     #[arg(long, global = true)]
     pub(super) allow_remote: bool,
     /// The model's context size [default: 4096]
     #[arg(long, global = true, value_name = "TOKENS")]
     pub(super) context: Option<NonZeroU32>,
-    /// The deadline for one model call [default: 300]
+    /// The deadline for one model call, or one reply of a cmd: program [default: 300]
     #[arg(long, global = true, value_name = "SECONDS")]
     pub(super) timeout: Option<NonZeroU64>,
     /// The date for deadlines and stale rates; cases carry their own [default: today]
@@ -106,16 +113,19 @@ pub(super) struct RunArgs {
     /// A file or folder of cases; may be repeated [default: cases/]
     #[arg(long, value_name = "PATH")]
     pub(super) cases: Vec<PathBuf>,
-    /// What is being scored
-    #[arg(long, default_value = "agent")]
-    pub(super) target: TargetKind,
+    /// What is scored: agent (Munshi's own), prompt (one chat call a case) or cmd:COMMAND (your agent)
+    #[arg(long, default_value = "agent", value_parser = target)]
+    pub(super) target: Target,
+    /// For cases that name none: exact, contains, regex, fields, decimal, tools or cmd:COMMAND
+    #[arg(long, default_value = "exact")]
+    pub(super) scorer: Scorer,
     /// With --target prompt, constrain the reply to the expected labels
     #[arg(long)]
     pub(super) choices: bool,
     /// Run each case this often; it passes when most repeats do
     #[arg(long, default_value_t = 1, value_name = "K", value_parser = clap::value_parser!(u32).range(1..=1000))]
     pub(super) repeats: u32,
-    /// Trials in flight at once [default: 1 for the agent, 4 for a prompt]
+    /// Trials in flight at once [default, for each server: 4 for a prompt, 1 for an agent]
     #[arg(long, value_name = "N")]
     pub(super) jobs: Option<NonZeroUsize>,
     /// Neither read nor write stored replies
@@ -123,12 +133,16 @@ pub(super) struct RunArgs {
     pub(super) no_cache: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub(super) enum TargetKind {
-    /// Munshi's own agent
-    Agent,
-    /// One chat call a case, with the variant as the system message
-    Prompt,
+fn api(text: &str) -> Result<Api, &'static str> {
+    serde_json::from_value(text.to_lowercase().into()).map_err(|_| "give ollama or openai")
+}
+
+fn target(text: &str) -> Result<Target, &'static str> {
+    match text {
+        "agent" => Ok(Target::Agent),
+        "prompt" => Ok(Target::Prompt { choices: Vec::new() }),
+        _ => Program::named_by(text).map(Target::Command).ok_or("give agent, prompt or cmd:COMMAND"),
+    }
 }
 
 #[derive(Args)]

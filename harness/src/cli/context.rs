@@ -1,31 +1,33 @@
 //! Flags, environment and settings, resolved once into what the commands need.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use jiff::civil::Date;
 use munshi_agent::Agent;
-use munshi_agent::model::{Cache, Endpoint, Limits, Model};
+use munshi_agent::model::{Cache, Model};
 use serde::Serialize;
+use tokio::sync::Notify;
 
-use super::args::{Global, RunArgs, TargetKind};
-use super::output::{note, print, progress_bar, warn};
+use super::args::{Global, RunArgs};
+use super::output::{note, print, progress_bar, warn, write_json};
 use crate::case::load_with_warnings;
-use crate::home::{Home, write_atomically};
+use crate::home::{Home, fill_atomically, write_atomically};
 use crate::ledger::{Ledger, now};
-use crate::report::Page;
-use crate::settings::{Api, Settings};
+use crate::report::{Page, REPORT_FORMAT};
+use crate::scorer::Scorer;
+use crate::settings::Settings;
 use crate::{Case, Error, Eval, Target, Variant};
 
-const DEFAULT_MODEL: &str = "qwen3:8b";
 /// After this many looks at the 5% level, one false `better` is more likely than two in five.
 const WORN_AFTER_LOOKS: u32 = 10;
-const REPORT_FORMAT: u32 = 1;
 
 pub(super) struct Context {
     pub(super) home: Home,
     pub(super) settings: Settings,
     pub(super) flags: Global,
+    pub(super) connected: RefCell<Vec<Model>>,
+    pub(super) runs_programs: Notify,
 }
 
 /// Cases, and the means to run them.
@@ -53,47 +55,17 @@ impl Context {
         if !may_be_new && !home.folder().exists() {
             warn(&format!("the home {} does not exist yet", home.folder().display()));
         }
-        Ok(Self { settings: Settings::read(&home)?, home, flags })
+        Ok(Self {
+            settings: Settings::read(&home)?,
+            home,
+            flags,
+            connected: RefCell::default(),
+            runs_programs: Notify::new(),
+        })
     }
 
     pub(super) fn as_of(&self) -> Date {
         self.flags.as_of.unwrap_or_else(|| jiff::ZonedDateTime::now().date())
-    }
-
-    /// `None` for rules alone.
-    pub(super) fn model_name(&self) -> Option<&str> {
-        let given = self.flags.model.as_deref().filter(|name| !name.is_empty()).or(self.settings.model.as_deref());
-        Some(given.unwrap_or(DEFAULT_MODEL)).filter(|name| !name.eq_ignore_ascii_case("none"))
-    }
-
-    pub(super) fn endpoint(&self) -> Result<Endpoint, Error> {
-        let url =
-            self.flags.url.as_deref().filter(|url| !url.is_empty()).or(self.settings.url.as_deref()).unwrap_or("");
-        Ok(if self.flags.allow_remote { Endpoint::anywhere(url) } else { Endpoint::local(url) }?)
-    }
-
-    pub(super) fn limits(&self) -> Limits {
-        let mut limits = Limits::default();
-        limits.context = self.flags.context.or(self.settings.context).map_or(limits.context, u32::from);
-        limits.deadline = self
-            .flags
-            .timeout
-            .or(self.settings.timeout)
-            .map_or(limits.deadline, |seconds| Duration::from_secs(seconds.get().min(86_400)));
-        limits
-    }
-
-    pub(super) async fn connect(&self, name: &str) -> Result<Model, Error> {
-        match self.flags.api.or(self.settings.api).unwrap_or(Api::Ollama) {
-            Api::Ollama => Ok(Model::connect(&self.endpoint()?, name, self.limits()).await?),
-        }
-    }
-
-    async fn model(&self) -> Result<Option<Model>, Error> {
-        match self.model_name() {
-            Some(name) => Ok(Some(self.connect(name).await?)),
-            None => Ok(None),
-        }
     }
 
     /// The variant at `path`, or else the prompt in force.
@@ -114,9 +86,9 @@ impl Context {
 
     /// The agent as the owner meets it. Her conversations are never cached.
     pub(super) async fn agent(&self) -> Result<Agent, Error> {
-        Ok(Agent::new(self.variant(None)?.soul, self.model().await?, self.as_of())
-            .at_home(self.home.folder())
-            .with_rules(self.settings.rules()))
+        let (soul, model) = (self.variant(None)?.soul, self.model().await?);
+        model.iter().for_each(|model| self.warn_if_moved(model));
+        Ok(Agent::new(soul, model, self.as_of()).at_home(self.home.folder()).with_rules(self.settings.rules()))
     }
 
     pub(super) fn bench(&self, args: &RunArgs) -> Result<Bench, Error> {
@@ -133,12 +105,14 @@ impl Context {
         }
         let (cases, warnings) = load_with_warnings(&paths)?;
         warnings.iter().for_each(|warning| warn(warning));
-        let target = match (args.target, args.choices) {
-            (TargetKind::Agent, true) => return Err(Error::Usage("--choices goes with --target prompt".into())),
-            (TargetKind::Agent, false) => Target::Agent,
-            (TargetKind::Prompt, true) => Target::prompt_with_choices(&cases)?,
-            (TargetKind::Prompt, false) => Target::Prompt { choices: Vec::new() },
+        let target = match (&args.target, args.choices) {
+            (Target::Prompt { .. }, true) => Target::prompt_with_choices(&cases)?,
+            (_, true) => return Err(Error::Usage("--choices goes with --target prompt".into())),
+            (target, false) => target.clone(),
         };
+        if matches!(target, Target::Command(_)) || matches!(args.scorer, Scorer::Command(_)) {
+            self.runs_programs.notify_one();
+        }
         Ok(Bench { paths, cases, target })
     }
 
@@ -147,28 +121,29 @@ impl Context {
     }
 
     pub(super) async fn eval(&self, args: &RunArgs, bench: &Bench) -> Result<Eval, Error> {
-        let model = match self.model().await? {
+        // Another agent may need no server of ours, so the default model is not pressed on it.
+        let has_its_own = matches!(bench.target, Target::Command(_)) && self.chosen_model().is_none();
+        let eval = self.eval_of(if has_its_own { None } else { self.model().await? }, args, bench)?;
+        eval.model.iter().for_each(|model| self.warn_if_moved(model));
+        Ok(eval)
+    }
+
+    pub(super) fn eval_of(&self, model: Option<Model>, args: &RunArgs, bench: &Bench) -> Result<Eval, Error> {
+        let model = match model {
             Some(model) if !args.no_cache => Some(model.cached(self.cache()?)),
             uncached => uncached,
         };
         let eval = Eval::new(bench.target.clone(), model);
         let jobs = args.jobs.or(self.settings.jobs).map_or(eval.jobs, usize::from);
-        Ok(Eval { jobs, repeats: args.repeats, progress: progress_bar(), ..eval })
+        let (scorer, deadline) = (args.scorer.clone(), self.limits().deadline);
+        Ok(Eval { jobs, repeats: args.repeats, scorer, deadline, progress: progress_bar(), ..eval })
     }
 
     /// Call before running `cases`, so that an interrupted look counts too.
     pub(super) fn count_look(&self, ledger: &Ledger, eval: &Eval, cases: &[Case]) -> Result<Option<u32>, Error> {
-        eval.target.check(cases, eval.model.as_ref())?;
+        eval.check(cases)?;
         let looks = ledger.count_look(cases)?;
-        match looks {
-            Some(looks @ WORN_AFTER_LOOKS..) => {
-                warn(&format!(
-                    "the holdout is worn: this is look {looks} at it, and each gives luck another chance; replace it with new cases"
-                ));
-            }
-            Some(looks) => note(&format!("This is look {looks} at the holdout.")),
-            None => {}
-        }
+        tell_of_looks(looks);
         Ok(looks)
     }
 
@@ -184,7 +159,7 @@ impl Context {
         let number = ledger.record_run(command, &summary.to_string())?;
         let report = self.home.join(format!("reports/{}-{number:04}-{command}.json", &now()[..10]));
         let recorded = Recorded { format: REPORT_FORMAT, report, result };
-        write_atomically(&recorded.report, as_json(&recorded)?)?;
+        fill_atomically(&recorded.report, |file| write_json(file, &recorded))?;
         write_atomically(&recorded.report.with_extension("md"), page.markdown())?;
         note(&format!("Report: {}", recorded.report.with_extension("md").display()));
         Ok(recorded)
@@ -192,16 +167,20 @@ impl Context {
 
     pub(super) fn show(&self, json: &impl Serialize, page: &Page) -> Result<(), Error> {
         print(|out| match self.flags.json {
-            true => {
-                serde_json::to_writer_pretty(&mut *out, json).map_err(std::io::Error::from).and_then(|()| writeln!(out))
-            }
+            true => write_json(out, json),
             false => out.write_all(page.plain().as_bytes()),
         })
     }
 }
 
-fn as_json(value: &impl Serialize) -> Result<String, Error> {
-    serde_json::to_string_pretty(value)
-        .map(|json| json + "\n")
-        .map_err(|error| Error::Usage(format!("cannot write JSON: {error}")))
+pub(super) fn tell_of_looks(looks: Option<u32>) {
+    match looks {
+        Some(looks @ WORN_AFTER_LOOKS..) => {
+            warn(&format!(
+                "the holdout is worn: this is look {looks} at it, and each gives luck another chance; replace it with new cases"
+            ));
+        }
+        Some(looks) => note(&format!("This is look {looks} at the holdout.")),
+        None => {}
+    }
 }

@@ -1,35 +1,18 @@
-//! `gate`, `propose`, `proposals`, `rollback` and `history`.
+//! `propose`, `proposals`, `rollback` and `history`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use clap::{Args, Subcommand, ValueEnum};
+use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
 use super::args::RunArgs;
+use super::gate::{in_short, result};
 use super::output::warn;
 use super::{Context, Exit};
-use crate::gate::Verdict;
 use crate::ledger::Ledger;
 use crate::proposal::{self, Approval, Draft, Filed, History, Proposal};
 use crate::report::{self, Page};
 use crate::{Error, gate};
-
-#[derive(Args)]
-pub(super) struct GateArgs {
-    /// The prompt to test against SOUL.md
-    #[arg(long, value_name = "FILE")]
-    variant: PathBuf,
-    /// Exit 1 unless the gain is proven
-    #[arg(long)]
-    require: Option<Requirement>,
-    #[command(flatten)]
-    run: RunArgs,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Requirement {
-    Better,
-}
 
 #[derive(Args)]
 pub(super) struct ProposeArgs {
@@ -89,57 +72,31 @@ fn not_blank(text: &str) -> Result<String, &'static str> {
     Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or("it cannot be blank")
 }
 
-impl From<Verdict> for Exit {
-    fn from(verdict: Verdict) -> Self {
-        match verdict {
-            Verdict::Inconclusive => Self::Inconclusive,
-            Verdict::Regressed => Self::CheckFailed,
-            Verdict::Unproven | Verdict::Better => Self::Done,
-        }
-    }
-}
-
 pub(super) fn in_brief(context: &Context, proposal: &Proposal) -> Value {
     let path = context.home.join(&proposal.path);
     json!({"id": proposal.id, "path": std::path::absolute(&path).unwrap_or(path), "verdict": proposal.evidence.verdict})
 }
 
-pub(super) async fn gate(context: &Context, args: GateArgs) -> Result<Exit, Error> {
-    Ok(match (judge(context, &args.variant, &args.run, false).await?, args.require) {
-        (Verdict::Unproven, Some(Requirement::Better)) => Exit::CheckFailed,
-        (verdict, _) => verdict.into(),
-    })
-}
-
 pub(super) async fn propose(context: &Context, args: ProposeArgs) -> Result<Exit, Error> {
-    Ok(judge(context, &args.variant, &args.run, true).await?.into())
-}
-
-async fn judge(context: &Context, path: &Path, run: &RunArgs, store: bool) -> Result<Verdict, Error> {
-    let (current, variant, bench) = (context.variant(None)?, context.variant(Some(path))?, context.bench(run)?);
-    let (eval, ledger) = (context.eval(run, &bench).await?, Ledger::open(&context.home)?);
+    let (current, variant) = (context.variant(None)?, context.variant(Some(&args.variant))?);
+    let bench = context.bench(&args.run)?;
+    let (eval, ledger) = (context.eval(&args.run, &bench).await?, Ledger::open(&context.home)?);
     let looks = context.count_look(&ledger, &eval, &bench.cases)?;
-    let evidence = gate::gate(&eval, &current, &variant, &bench.cases).await?;
-    let (verdict, mut result, mut page) = (evidence.verdict, json!(evidence), report::evidence(&evidence));
-    result["holdout_looks"] = json!(looks);
-    let summary =
-        json!({"verdict": verdict, "before": evidence.before, "after": evidence.after, "model": evidence.model});
-    if store {
-        let source = context.locate(path);
-        let draft = Draft {
-            current: &current,
-            variant: &variant,
-            source: Some(&source),
-            cases: &bench.paths,
-            diagnosis: Vec::new(),
-            evidence,
-        };
-        let proposal = draft.file(&context.home, &ledger)?;
-        result["proposal"] = in_brief(context, &proposal);
-        page = report::proposal(&proposal);
-    }
+    let (evidence, _) = gate::gate(&eval, &current, &variant, &bench.cases).await?;
+    let (mut result, summary, source) = (result(&evidence, looks), in_short(&evidence), context.locate(&args.variant));
+    let draft = Draft {
+        current: &current,
+        variant: &variant,
+        source: Some(&source),
+        cases: &bench.paths,
+        diagnosis: Vec::new(),
+        evidence,
+    };
+    let proposal = draft.file(&context.home, &ledger)?;
+    result["proposal"] = in_brief(context, &proposal);
+    let page = report::proposal(&proposal);
     context.show(&context.record(&ledger, "gate", &summary, result, &page)?, &page)?;
-    Ok(verdict)
+    Ok(proposal.evidence.verdict.into())
 }
 
 pub(super) async fn proposals(context: &Context, command: ProposalsCommand) -> Result<Exit, Error> {
@@ -193,7 +150,7 @@ pub(super) async fn proposals(context: &Context, command: ProposalsCommand) -> R
                 person: &person.by,
                 reason: reason.as_deref(),
                 accept_unproven,
-                allow_remote: context.flags.allow_remote,
+                reach: &|url| context.endpoint(url),
             };
             proposal::approve(&history, &approval).await?.inspect(|warning| warn(warning));
             let page = Page::of(format!(

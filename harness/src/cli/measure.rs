@@ -1,4 +1,4 @@
-//! `eval` and `compare`.
+//! `eval`, `merge` and `compare`.
 
 use std::path::PathBuf;
 
@@ -6,26 +6,50 @@ use clap::Args;
 use serde_json::json;
 
 use super::args::{RunArgs, SelectArgs};
+use super::ci::CiArgs;
 use super::output::note;
 use super::{Context, Exit};
+use crate::eval::{self, Shard};
 use crate::home::files_under;
 use crate::ledger::Ledger;
-use crate::{Error, Score, report, run_eval, score_variants};
+use crate::{Error, Run, Score, report, run_eval, score_variants};
 
 const FAILURES_SHOWN: usize = 30;
+/// Nobody reads more, and the JSON report has them all.
+const FAILURES_IN_MARKDOWN: usize = 1000;
 
 #[derive(Args)]
 pub(super) struct EvalArgs {
     /// The prompt to score [default: SOUL.md]
     #[arg(long, value_name = "FILE")]
     variant: Option<PathBuf>,
-    /// Exit 1 when the share of correct cases is below this, from 0 to 1
-    #[arg(long, value_name = "X", value_parser = share)]
-    min_accuracy: Option<f64>,
+    /// Run only the Ith of N even parts of the selection; `merge` joins their reports
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    result: ResultArgs,
     #[command(flatten)]
     select: SelectArgs,
     #[command(flatten)]
     run: RunArgs,
+}
+
+#[derive(Args)]
+pub(super) struct MergeArgs {
+    /// The JSON report of every shard
+    #[arg(required = true, value_name = "REPORT")]
+    reports: Vec<PathBuf>,
+    #[command(flatten)]
+    result: ResultArgs,
+}
+
+#[derive(Args)]
+struct ResultArgs {
+    /// Exit 1 when the share of correct cases is below this, from 0 to 1
+    #[arg(long, value_name = "X", value_parser = share)]
+    min_accuracy: Option<f64>,
+    #[command(flatten)]
+    ci: CiArgs,
 }
 
 #[derive(Args)]
@@ -43,18 +67,39 @@ fn share(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("give a number from 0 to 1, such as 0.8")
 }
 
-pub(super) async fn eval(context: &Context, args: EvalArgs) -> Result<Exit, Error> {
-    let (variant, bench) = (context.variant(args.variant.as_deref())?, context.bench(&args.run)?);
-    let cases = args.select.selection().apply(&bench.cases)?;
-    let (eval, ledger) = (context.eval(&args.run, &bench).await?, Ledger::open(&context.home)?);
+pub(super) async fn eval(context: &Context, mut args: EvalArgs) -> Result<Exit, Error> {
+    args.result.ci.clear()?;
+    let (variant, mut bench) = (context.variant(args.variant.as_deref())?, context.bench(&args.run)?);
+    let total = bench.cases.len();
+    let mut cases = args.select.selection().keep(std::mem::take(&mut bench.cases))?;
+    let unselected = total - cases.len();
+    if let Some(shard) = &mut args.shard {
+        cases = shard.take(cases)?;
+    }
+    let (mut eval, ledger) = (context.eval(&args.run, &bench).await?, Ledger::open(&context.home)?);
+    if args.shard.is_some() {
+        eval = eval.distrusting_cache();
+    }
     context.count_look(&ledger, &eval, &cases)?;
-    let run = run_eval(&eval, &variant, &cases).await?;
+    let run = Run { shard: args.shard, unselected, ..run_eval(&eval, &variant, &cases).await? };
+    drop(cases);
+    conclude(context, &ledger, "eval", &run, &args.result)
+}
 
-    let (mut full, mut shown) = (report::run(&run), report::failures(&run, FAILURES_SHOWN));
-    full.append(report::failures(&run, usize::MAX));
-    shown.append(report::run(&run));
+pub(super) fn merge(context: &Context, args: &MergeArgs) -> Result<Exit, Error> {
+    args.result.ci.clear()?;
+    let read = |path: &PathBuf| Ok((path.display().to_string(), report::read_report(&context.locate(path))?));
+    let run = eval::merge(args.reports.iter().map(read).collect::<Result<_, Error>>()?)?;
+    conclude(context, &Ledger::open(&context.home)?, "merge", &run, &args.result)
+}
+
+fn conclude(context: &Context, ledger: &Ledger, command: &str, run: &Run, args: &ResultArgs) -> Result<Exit, Error> {
+    let (mut full, mut shown) = (report::run(run), report::failures(run, FAILURES_SHOWN));
+    args.ci.write(|| report::junit::of_run(run), command, full.clone().append(shown.clone()))?;
+    full.append(report::failures(run, FAILURES_IN_MARKDOWN));
+    shown.append(report::run(run));
     let summary = json!({"prompt_hash": run.prompt_hash, "model": run.model, "score": run.score});
-    context.show(&context.record(&ledger, "eval", &summary, &run, &full)?, &shown)?;
+    context.show(&context.record(ledger, command, &summary, run, &full)?, &shown)?;
 
     let Score { total, correct, errors, .. } = run.score;
     // Errors do not leave it open when even their all passing would fall short.

@@ -1,13 +1,16 @@
 //! The command line: a thin way in to the library.
 
 mod args;
+mod ci;
 mod context;
 mod decide;
+mod gate;
 mod measure;
 mod output;
 mod owner;
 mod reconcile;
 mod search;
+mod servers;
 mod setup;
 
 use std::process::ExitCode;
@@ -26,6 +29,7 @@ enum Exit {
     CheckFailed = 1,
     BadSetup = 2,
     Inconclusive = 3,
+    Interrupted = 130,
 }
 
 impl From<&Error> for Exit {
@@ -57,21 +61,49 @@ pub fn main() -> ExitCode {
 
 async fn run(cli: Cli) -> Result<Exit, Error> {
     let context = Context::new(cli.global, matches!(cli.command, Command::Init))?;
-    match cli.command {
-        Command::Ask(args) => owner::ask(&context, args).await,
-        Command::Tax(args) => owner::tax(&context, &args),
-        Command::Hsn(args) => owner::hsn(&context, args).await,
-        Command::Reconcile(args) => reconcile::reconcile(&context, args).await,
-        Command::Eval(args) => measure::eval(&context, args).await,
-        Command::Compare(args) => measure::compare(&context, args).await,
-        Command::Reflect(args) => search::reflect(&context, args).await,
-        Command::Optimize(args) => search::optimize(&context, args).await,
-        Command::Gate(args) => decide::gate(&context, args).await,
-        Command::Propose(args) => decide::propose(&context, args).await,
-        Command::Proposals(command) => decide::proposals(&context, command).await,
-        Command::Rollback(args) => decide::rollback(&context, &args),
-        Command::History(args) => decide::history(&context, &args),
-        Command::Init => setup::init(&context),
-        Command::Doctor => setup::doctor(&context).await,
+    let result = tokio::select! {
+        result = dispatch(&context, cli.command) => result,
+        () = interrupted(&context) => Ok(Exit::Interrupted),
+    };
+    context.warn_of_servers();
+    result
+}
+
+/// A `cmd:` program runs in a group of its own, which Ctrl-C does not reach. So once there is one
+/// the signal is caught, and the command is dropped, which ends it.
+async fn interrupted(context: &Context) {
+    context.runs_programs.notified().await;
+    #[cfg(unix)]
+    let terminated = async {
+        let mut signal = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()).ok()?;
+        signal.recv().await
+    };
+    #[cfg(not(unix))]
+    let terminated = std::future::pending::<Option<()>>();
+    tokio::select! {
+        Ok(()) = tokio::signal::ctrl_c() => {}
+        Some(()) = terminated => {}
+        else => std::future::pending().await,
+    }
+}
+
+async fn dispatch(context: &Context, command: Command) -> Result<Exit, Error> {
+    match command {
+        Command::Ask(args) => owner::ask(context, args).await,
+        Command::Tax(args) => owner::tax(context, &args),
+        Command::Hsn(args) => owner::hsn(context, args).await,
+        Command::Reconcile(args) => reconcile::reconcile(context, args).await,
+        Command::Eval(args) => measure::eval(context, args).await,
+        Command::Merge(args) => measure::merge(context, &args),
+        Command::Compare(args) => measure::compare(context, args).await,
+        Command::Reflect(args) => search::reflect(context, args).await,
+        Command::Optimize(args) => search::optimize(context, args).await,
+        Command::Gate(args) => gate::gate(context, args).await,
+        Command::Propose(args) => decide::propose(context, args).await,
+        Command::Proposals(command) => decide::proposals(context, command).await,
+        Command::Rollback(args) => decide::rollback(context, &args),
+        Command::History(args) => decide::history(context, &args),
+        Command::Init => setup::init(context),
+        Command::Doctor => setup::doctor(context).await,
     }
 }

@@ -19,6 +19,12 @@ pub(super) fn print(write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -
     }
 }
 
+pub(super) fn write_json(out: &mut dyn Write, value: &impl serde::Serialize) -> std::io::Result<()> {
+    let mut out = std::io::BufWriter::with_capacity(1 << 16, out);
+    serde_json::to_writer_pretty(&mut out, value)?;
+    writeln!(out).and_then(|()| out.flush())
+}
+
 pub(super) fn note(text: &str) {
     // With stderr gone there is nowhere left to complain.
     let _ = writeln!(std::io::stderr(), "{}", printable(text));

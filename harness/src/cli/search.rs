@@ -16,7 +16,7 @@ use crate::gate::{Verdict, gate};
 use crate::ledger::Ledger;
 use crate::optimize::{Brief, Search, diagnose};
 use crate::proposal::{self, Draft};
-use crate::{Case, Error, Eval, Selection, Split, report};
+use crate::{Case, Error, Eval, Selection, Split, Target, report};
 
 #[derive(Args)]
 pub(super) struct OptimizeArgs {
@@ -76,10 +76,14 @@ pub(super) async fn optimize(context: &Context, args: OptimizeArgs) -> Result<Ex
     let (current, bench) = (context.variant(None)?, context.bench(&args.learn.run)?);
     let cases = of_tasks(&args.learn.task).apply(&bench.cases)?;
     let eval = context.eval(&args.learn.run, &bench).await?;
-    eval.target.check(&bench.cases, eval.model.as_ref())?;
-    let (Some(model), Some(reflector)) = (&eval.model, args.learn.reflector(context, &eval).await?) else {
+    eval.check(&bench.cases)?;
+    if eval.target == Target::Agent && eval.model.is_none() {
         return Err(Error::Usage("rules do not read the prompt, so a search needs a model; pass --model".into()));
+    }
+    let Some(reflector) = args.learn.reflector(context, &eval).await? else {
+        return Err(Error::Usage("a search needs a model to reflect with; pass --reflect-model".into()));
     };
+    let model = eval.model.as_ref();
     let (ledger, cache) = (Ledger::open(&context.home)?, args.learn.cache(context)?);
     let rejected = proposal::all(&ledger)?.into_iter().filter(|filed| filed.status == "rejected");
     let brief = Brief {
@@ -92,7 +96,7 @@ pub(super) async fn optimize(context: &Context, args: OptimizeArgs) -> Result<Ex
             .collect(),
     };
     let unseen: Vec<&Case> = bench.cases.iter().filter(|case| case.split != Split::Train).collect();
-    let searching = Eval { model: Some(model.cached(cache.clone())), ..eval.clone() };
+    let searching = Eval { model: model.map(|model| model.cached(cache.clone())), ..eval.clone() };
     let mut search = Search::new(&searching, &reflector.cached(cache), &current, &cases, &unseen, brief)?;
     announce(&search, &cases, args.budget);
     let started = Instant::now();
@@ -102,11 +106,11 @@ pub(super) async fn optimize(context: &Context, args: OptimizeArgs) -> Result<Ex
     let mut result = json!({
         "model_calls": search.model_calls(), "gate_calls": 0, "proposal": null, "gate": null,
         "budget": args.budget, "seed": args.seed, "seconds": started.elapsed().as_secs_f64(),
-        "prompt_hash": current.soul.hash(), "model": model.identity(), "reflect_model": reflector.identity(), "search": findings,
+        "prompt_hash": current.soul.hash(), "model": model.map(Model::identity), "reflect_model": reflector.identity(), "search": findings,
     });
     if let Some(finalist) = &findings.finalist {
         result["holdout_looks"] = json!(context.count_look(&ledger, &eval, &bench.cases)?);
-        let evidence = gate(&eval, &current, &finalist.variant, &bench.cases).await?;
+        let (evidence, _) = gate(&eval, &current, &finalist.variant, &bench.cases).await?;
         (result["gate_calls"], result["gate"]) = (json!(evidence.model_calls), json!(evidence));
         if evidence.verdict == Verdict::Regressed {
             note(&format!("No proposal is stored, because the finalist regressed: {}.", evidence.reason));
@@ -155,7 +159,7 @@ pub(super) async fn reflect(context: &Context, args: ReflectArgs) -> Result<Exit
     let (variant, bench) = (context.variant(args.variant.as_deref())?, context.bench(&args.learn.run)?);
     let cases = Selection { splits: vec![Split::Train], ..of_tasks(&args.learn.task) }.apply(&bench.cases)?;
     let eval = context.eval(&args.learn.run, &bench).await?;
-    eval.target.check(&cases, eval.model.as_ref())?;
+    eval.check(&cases)?;
     let cache = args.learn.cache(context)?;
     let reflector = args.learn.reflector(context, &eval).await?.map(|model| model.cached(cache));
     let found = diagnose(&eval, reflector, &variant, &cases.iter().collect::<Vec<_>>()).await;

@@ -2,7 +2,7 @@
 
 use munshi_agent::Soul;
 use munshi_agent::import::read_rates;
-use munshi_agent::model::Ollama;
+use munshi_agent::model::{Api, Model};
 use serde::Serialize;
 use serde_json::json;
 
@@ -70,14 +70,17 @@ pub(super) async fn doctor(context: &Context) -> Result<Exit, Error> {
         check("records", records(context)),
     ];
     match context.model_name() {
-        Some(name) => {
-            let connected = context.connect(name).await;
-            let found = connected.as_ref().ok().map(|model| model.identity().clone());
-            checks.push(check("model", connected.map(|model| (Health::Ok, model_name(Some(model.identity()))))));
-            if let Some(identity) = found {
-                checks.push(check("server", server(context, &identity.server_version).await));
+        Some(name) => match context.connect(name).await {
+            Ok(model) => {
+                let found = |moved: Option<String>| match moved {
+                    Some(warning) => (Health::Warning, warning),
+                    None => (Health::Ok, model_name(Some(model.identity()))),
+                };
+                checks.push(check("model", context.moved(&model).map(found)));
+                checks.push(check("server", Ok(server(&model).await)));
             }
-        }
+            Err(error) => checks.push(check("model", Err(error))),
+        },
         None => checks.push(check("model", Ok((Health::Ok, model_name(None))))),
     }
     let lines = checks.iter().map(|Check { check, status, detail }| {
@@ -135,13 +138,15 @@ fn records(context: &Context) -> Result<(Health, String), Error> {
     Ok((Health::Ok, folder.display().to_string()))
 }
 
-async fn server(context: &Context, version: &str) -> Result<(Health, String), Error> {
-    let endpoint = context.endpoint()?;
-    Ok(match Ollama::new(&endpoint, context.limits().deadline)?.cloud_disabled().await {
-        Some(true) => (Health::Ok, format!("Ollama {version} at {endpoint}, with its cloud features off")),
-        _ => (
-            Health::Warning,
-            format!("Ollama {version} at {endpoint} may make calls of its own; start it with OLLAMA_NO_CLOUD=1"),
-        ),
-    })
+async fn server(model: &Model) -> (Health, String) {
+    let identity = model.identity();
+    let others = if model.servers() > 1 { format!(" and {} more", model.servers() - 1) } else { String::new() };
+    let kind = if identity.api == Api::Ollama { "Ollama" } else { "an OpenAI-compatible server" };
+    let name = format!("{} at {}{others}", format!("{kind} {}", identity.server_version).trim(), identity.url);
+    match identity.api {
+        Api::Ollama if model.cloud_disabled().await => (Health::Ok, format!("{name}, with its cloud features off")),
+        Api::Ollama => (Health::Warning, format!("{name} may make calls of its own; start it with OLLAMA_NO_CLOUD=1")),
+        _ if identity.is_exact() => (Health::Ok, name),
+        _ => (Health::Warning, format!("{name} gives no digest, so new weights may go unnoticed; pass --revision")),
+    }
 }

@@ -7,6 +7,7 @@ use munshi_agent::model::Identity;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Shard;
 use crate::stats::wilson;
 use crate::target::Trial;
 use crate::{Case, Split, Target, Tier};
@@ -22,7 +23,7 @@ pub enum Outcome {
 }
 
 /// One case's result, over all its repeats.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Row {
     pub id: String,
@@ -35,6 +36,10 @@ pub struct Row {
     pub split: Split,
     /// How many of the repeats passed.
     pub passes: u32,
+    /// From 0 to 1, averaged over the repeats. Only some scorers give a failure any.
+    pub credit: f64,
+    /// Of what the case asks and expects, so that two runs can tell whether they ran the same one.
+    pub(crate) case_hash: String,
     pub input: Value,
     pub trace: Vec<Step>,
 }
@@ -50,7 +55,7 @@ pub struct Score {
     pub interval: [f64; 2],
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Run {
     pub variant: String,
@@ -59,8 +64,16 @@ pub struct Run {
     /// `None` for rules alone.
     pub model: Option<Identity>,
     pub target: Target,
+    /// For the cases that name none.
+    pub(crate) scorer: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) shard: Option<Shard>,
+    /// How many cases the selection left out.
+    pub(crate) unselected: usize,
     #[serde(flatten)]
     pub score: Score,
+    /// The rows' mean.
+    pub credit: f64,
     pub repeats: u32,
     /// The share of cases that passed every repeat.
     pub pass_k: f64,
@@ -76,9 +89,11 @@ pub struct Run {
 impl Row {
     /// A case passes when most of its repeats do. The rule is the same for every run, so it
     /// cannot be chosen after the results are in. The row shows a trial with its own outcome.
-    pub(super) fn of(case: &Case, trials: Vec<Trial>) -> Self {
+    pub(crate) fn of(case: &Case, trials: Vec<Trial>) -> Self {
         let count = |wanted| trials.iter().filter(|trial| trial.passed() == wanted).count();
         let passes = count(Some(true));
+        let credit =
+            trials.iter().map(Trial::credit).fold(0.0, |sum, credit| sum + credit) / trials.len().max(1) as f64;
         let (outcome, typical) = match count(None) {
             0 if passes * 2 > trials.len() => (Outcome::Pass, Some(true)),
             0 => (Outcome::Fail, Some(false)),
@@ -99,6 +114,8 @@ impl Row {
             tier: case.tier,
             split: case.split,
             passes: passes as u32,
+            credit,
+            case_hash: case.content_hash(),
             input,
             trace,
         }
@@ -124,6 +141,42 @@ impl Score {
 }
 
 impl Run {
+    pub(crate) fn blank() -> Self {
+        Self {
+            variant: String::new(),
+            prompt_hash: String::new(),
+            cases_hash: String::new(),
+            model: None,
+            target: Target::Agent,
+            scorer: String::new(),
+            shard: None,
+            unselected: 0,
+            score: Score::of([]),
+            credit: 0.0,
+            repeats: 1,
+            pass_k: 0.0,
+            flaky: Vec::new(),
+            seconds: 0.0,
+            model_calls: 0,
+            cached_calls: 0,
+            rows: Vec::new(),
+        }
+    }
+
+    /// With these rows, and every figure that follows from them.
+    pub(crate) fn with_rows(self, rows: Vec<Row>) -> Self {
+        let (repeats, count) = (self.repeats, rows.len().max(1) as f64);
+        let is_flaky = |row: &&Row| row.outcome != Outcome::Error && row.passes > 0 && row.passes < repeats;
+        Self {
+            score: Score::of(&rows),
+            credit: rows.iter().map(|row| row.credit).sum::<f64>() / count,
+            pass_k: rows.iter().filter(|row| row.passes == repeats).count() as f64 / count,
+            flaky: rows.iter().filter(is_flaky).map(|row| row.id.clone()).collect(),
+            rows,
+            ..self
+        }
+    }
+
     pub(crate) fn by_task_and_tier(&self) -> Vec<(Option<&str>, Tier, Score)> {
         let mut groups: BTreeMap<_, Vec<&Row>> = BTreeMap::new();
         for row in &self.rows {

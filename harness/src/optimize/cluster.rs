@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::guard::{Refusal, is_class};
 use super::reflect::{Ask, Reflector};
 use crate::case::plain_text;
-use crate::eval::{Confusion, Miss};
+use crate::scorer::{Confusion, Miss};
 use crate::target::{CHOICE_FIELD, Fault, Trial};
 use crate::{Case, Eval, Split, Target, Variant};
 
@@ -75,6 +75,15 @@ impl<'a> Failure<'a> {
             open().filter(|(_, section)| !is_title(section.heading(), section.body())).map(|(index, _)| index).collect()
         };
         if *target != Target::Agent {
+            let is_named = |heading: &str| {
+                let mut named = self.trial.steps.iter().filter_map(|step| step.section.as_deref());
+                named.any(|section| section.eq_ignore_ascii_case(heading))
+            };
+            let named: Vec<usize> =
+                open().filter(|(_, section)| is_named(section.heading())).map(|(index, _)| index).collect();
+            if !named.is_empty() {
+                return named;
+            }
             // A bare prompt is read whole, so the best guess is a section that speaks of the labels.
             let labels = self.miss.confusion.iter().flat_map(|confusion| [&confusion.expected, &confusion.given]);
             let speaks_of_them = |body: &str| labels.clone().any(|label| Words::of(body).has(&label.replace('|', " ")));
@@ -129,7 +138,7 @@ pub(super) fn clusters<'a>(
     for failure in failures {
         let sections = failure.sections(soul, target);
         let section = sections.get(turn % sections.len().max(1)).copied();
-        let confusion = failure.miss.confusion.as_ref();
+        let confusion = failure.miss.confusion.as_deref();
         let label = confusion.and_then(|Confusion { field, expected, .. }| Label::of(field, expected, target, train));
         let kind = match confusion {
             Some(Confusion { field, .. }) if label.is_none() && field.is_empty() => "wrong answer",

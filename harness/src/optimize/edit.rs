@@ -188,10 +188,16 @@ impl Editor<'_> {
     /// The reflector's text, if it passes the guard. A line is cheap, so it gets a second try.
     async fn think(&mut self, ask: &Ask<'_>, kind: &str) -> Result<Option<String>, ModelError> {
         let one_line = !matches!(ask, Ask::NewBody { .. });
+        // A line that leads to `decline` has to name the very things that the agent cannot do.
+        let describes_declining = matches!(ask, Ask::Describe { label, .. } if label.name == "decline");
         for seed in [self.seed, self.seed.wrapping_add(1)].into_iter().take(if one_line { 2 } else { 1 }) {
             let body = self.draft.lines.join("\n");
             let thought = self.reflector.reflect(ask, seed).await?;
-            match thought.and_then(|thought| self.guard.check_text(&thought.text, &body, one_line).map(|()| thought)) {
+            let check = |text: &str| {
+                self.guard.check_text(text, &body, one_line)?;
+                if describes_declining { Ok(()) } else { self.guard.check_offers(text, &body) }
+            };
+            match thought.and_then(|thought| check(&thought.text).map(|()| thought)) {
                 Ok(thought) => {
                     let about = if let Ask::Describe { label, .. } = ask { label.name } else { kind };
                     let diagnosis = clipped(&thought.diagnosis, 200);
@@ -216,9 +222,13 @@ impl Editor<'_> {
 
     /// The line that shares most words with the failures. Ties go by the seed, so that another
     /// try looks at another line.
-    fn nearest_line(&self, failures: &[Failure], side: impl Fn(&crate::eval::Confusion) -> String) -> Option<usize> {
+    fn nearest_line(&self, failures: &[Failure], side: impl Fn(&crate::scorer::Confusion) -> String) -> Option<usize> {
         let said = |failure: &Failure| {
-            format!("{} {}", failure.case.input_text(), failure.miss.confusion.as_ref().map(&side).unwrap_or_default())
+            format!(
+                "{} {}",
+                failure.case.input_text(),
+                failure.miss.confusion.as_deref().map(&side).unwrap_or_default()
+            )
         };
         let wanted = Words::of(&failures.iter().map(said).collect::<Vec<_>>().join(" "));
         let mut random = fastrand::Rng::with_seed(self.seed.into());

@@ -112,13 +112,6 @@ impl Guard {
         let is_heading = |line: &&str| {
             line.trim_start().starts_with('#') && line.trim_start().trim_start_matches('#').starts_with([' ', '\t'])
         };
-        let offers = |sentence: &str| {
-            let words = Words::of(sentence);
-            let names_unknown_tool = sentence
-                .split(|c: char| !c.is_alphanumeric() && c != '_')
-                .any(|word| word.trim_matches('_').contains('_') && !self.seed.has(word));
-            names_unknown_tool || words.has(BEYOND_THE_TOOLS) && !words.has(DENIALS)
-        };
         match () {
             () if ["<think", "</think", "<|"].iter().any(|tag| text.contains(tag)) || words.has(THINKING) => {
                 Err(Refusal::Thinking)
@@ -127,13 +120,23 @@ impl Guard {
             () if !text.contains(char::is_alphanumeric) || one_line && fresh.is_empty() => Err(Refusal::NoChange),
             () if fresh.iter().any(|line| is_heading(line) || line.contains("<!--")) => Err(Refusal::NewHeading),
             () if one_line && fresh.concat().chars().count() > MAX_LINE_CHARS => Err(Refusal::TooLong),
-            () if self.is_agent && fresh.iter().flat_map(|line| line.split(['.', ';'])).any(offers) => {
-                Err(Refusal::UnknownCapability)
-            }
             () if quotes(&fresh.join("\n"), &self.quotations) => Err(Refusal::CopiedText),
             () if self.answers.iter().any(|answer| words.has(answer)) => Err(Refusal::CopiedAnswer),
             () => Ok(()),
         }
+    }
+
+    /// Refuses a new line that would have the agent offer what it has no tool for.
+    pub(super) fn check_offers(&self, text: &str, body: &str) -> Result<(), Refusal> {
+        let offers = |sentence: &str| {
+            let words = Words::of(sentence);
+            let names_unknown_tool = sentence
+                .split(|c: char| !c.is_alphanumeric() && c != '_')
+                .any(|word| word.trim_matches('_').contains('_') && !self.seed.has(word));
+            names_unknown_tool || words.has(BEYOND_THE_TOOLS) && !words.has(DENIALS)
+        };
+        let mut fresh = text.lines().filter(|line| !body.contains(line.trim())).flat_map(|line| line.split(['.', ';']));
+        if self.is_agent && fresh.any(offers) { Err(Refusal::UnknownCapability) } else { Ok(()) }
     }
 
     pub(super) fn fits(&self, soul: &Soul) -> bool {
@@ -208,7 +211,8 @@ mod tests {
             ("Bells are 83061000.", Err(CopiedAnswer)),
             ("Answer Paris.", Err(CopiedAnswer)),
         ] {
-            assert_eq!(guard().check_text(text, "Use compute_tax.", true), expected, "{text}");
+            let (guard, body) = (guard(), "Use compute_tax.");
+            assert_eq!(guard.check_text(text, body, true).and(guard.check_offers(text, body)), expected, "{text}");
         }
     }
 

@@ -168,7 +168,10 @@ fn records(failures: &[Failure]) -> Vec<String> {
         let input = said(StepKind::Request).filter(|_| case.input.is_object()).unwrap_or_else(|| case.input_text());
         let [input, reply, feedback] = [input, said(StepKind::Model).unwrap_or_default(), miss.reason.clone()]
             .map(|text| clipped(&text, MAX_FIELD_CHARS));
-        format!("Input: {input}\nReply: {reply}\nMistake: {feedback}\n\n")
+        let reported = trial.steps.iter().filter(|step| step.kind == StepKind::Reported);
+        let trace = clipped(&reported.map(|step| step.text.as_str()).collect::<Vec<_>>().join("; "), MAX_FIELD_CHARS);
+        let trace = if trace.is_empty() { trace } else { format!("Steps: {trace}\n") };
+        format!("Input: {input}\n{trace}Reply: {reply}\nMistake: {feedback}\n\n")
     };
     failures.iter().map(record).collect()
 }
@@ -177,7 +180,7 @@ fn records(failures: &[Failure]) -> Vec<String> {
 mod tests {
     use super::*;
     use crate::case::case;
-    use crate::eval::Miss;
+    use crate::scorer::Miss;
     use crate::target::{Fault, Trial};
 
     #[test]

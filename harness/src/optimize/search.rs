@@ -57,7 +57,7 @@ impl<'a> Search<'a> {
         unseen: &[&Case],
         brief: Brief,
     ) -> Result<Self, Error> {
-        eval.target.check(cases, eval.model.as_ref())?;
+        eval.check(cases)?;
         let cases: Vec<&Case> = cases.iter().filter(|case| case.split != Split::Holdout).collect();
         let mut random = fastrand::Rng::with_seed(brief.seed);
         let [train, mut val] = [Split::Train, Split::Val].map(|split| interleaved(&cases, split, &mut random));
@@ -83,7 +83,7 @@ impl<'a> Search<'a> {
             reflector: Reflector::new(reflector.metered(meter.clone()), objections(&brief, unseen)),
             guard: Guard::new(&seed.soul, &eval.target, &training, brief.rejected.iter().map(|(hash, _)| hash)),
             runner: Runner {
-                eval: Eval { model, repeats: 1, progress: ProgressBar::hidden(), ..eval.clone() },
+                eval: Eval { model, meter: meter.clone(), repeats: 1, progress: ProgressBar::hidden(), ..eval.clone() },
                 meter,
                 cases,
                 errors: Vec::new(),

@@ -14,7 +14,8 @@ pub(crate) struct Approval<'a> {
     pub(crate) person: &'a str,
     pub(crate) reason: Option<&'a str>,
     pub(crate) accept_unproven: bool,
-    pub(crate) allow_remote: bool,
+    /// Turns the recorded address into one that may be used, by today's flags and key.
+    pub(crate) reach: &'a dyn Fn(&str) -> Result<Endpoint, ModelError>,
 }
 
 /// Returns a warning when the model could not be checked.
@@ -32,7 +33,7 @@ pub(crate) async fn approve(history: &History<'_>, approval: &Approval<'_>) -> R
     }
     // The server comes first, so that no wait lies between checking the files and replacing one.
     let warning = match &evidence.model {
-        Some(recorded) => check_model(recorded, approval.allow_remote).await?,
+        Some(recorded) => check_model(recorded, approval).await?,
         None => None,
     };
     if home.soul()?.soul.hash() != evidence.before.prompt_hash {
@@ -52,15 +53,15 @@ pub(crate) async fn approve(history: &History<'_>, approval: &Approval<'_>) -> R
     Ok(warning)
 }
 
-async fn check_model(recorded: &Identity, allow_remote: bool) -> Result<Option<String>, Error> {
-    let endpoint = if allow_remote { Endpoint::anywhere(&recorded.url) } else { Endpoint::local(&recorded.url) }?;
+async fn check_model(recorded: &Identity, approval: &Approval<'_>) -> Result<Option<String>, Error> {
+    let endpoint = (approval.reach)(&recorded.url)?.speaking(recorded.api).with_revision(recorded.revision.as_deref());
     match Model::connect(&endpoint, &recorded.name, Limits::default()).await {
         Ok(model) if model.identity().digest == recorded.digest => Ok(None),
-        Ok(_) | Err(ModelError::NotInstalled { .. } | ModelError::CloudModel(_)) => {
+        Ok(_) | Err(ModelError::NotInstalled { .. } | ModelError::NotServed { .. } | ModelError::CloudModel(_)) => {
             Err(stale(&format!("the model {} (its digest)", recorded.name)))
         }
-        Err(_) => Ok(Some(format!(
-            "the server at {} is down, so the digest of {} was not checked",
+        Err(error) => Ok(Some(format!(
+            "the server at {} is down, so the digest of {} was not checked ({error})",
             recorded.url, recorded.name
         ))),
     }

@@ -1,10 +1,12 @@
 //! Turns runs, verdicts and searches into pages for people.
 
 mod export;
+pub(crate) mod junit;
 mod month;
 mod page;
 mod scores;
 mod search;
+mod stored;
 mod verdict;
 
 use munshi_agent::model::Identity;
@@ -14,9 +16,10 @@ pub(crate) use month::{month, month_details};
 pub(crate) use page::{Page, clipped, printable};
 pub(crate) use scores::{comparison, failures, run};
 pub(crate) use search::{diagnoses, search};
-pub(crate) use verdict::{evidence, proposal};
+pub(crate) use stored::{REPORT_FORMAT, read_report};
+pub(crate) use verdict::{evidence, gist, proposal, uncompared};
 
-use crate::Score;
+use crate::{Score, Target};
 
 /// `17/20 = 85% (64–95%)`
 fn scored(score: &Score) -> String {
@@ -40,6 +43,15 @@ pub(crate) fn chance(p_value: f64) -> String {
 
 pub(crate) fn short(hash: &str) -> String {
     hash.trim_start_matches("sha256:").chars().take(12).collect()
+}
+
+/// What gave the answers.
+fn subject(target: &Target, model: Option<&Identity>) -> String {
+    match (target, model) {
+        (Target::Command(program), None) => format!("{program:?}"),
+        (Target::Command(program), _) => format!("{program:?} on {}", model_name(model)),
+        _ => model_name(model),
+    }
 }
 
 pub(crate) fn model_name(model: Option<&Identity>) -> String {

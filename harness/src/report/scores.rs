@@ -1,6 +1,6 @@
 //! Pages for `eval` and `compare`.
 
-use super::{Page, chance, clipped, model_name, scored, short};
+use super::{Page, chance, clipped, scored, short, subject};
 use crate::case::plain_text;
 use crate::{Comparison, Outcome, Ranked, Row, Run};
 
@@ -12,7 +12,7 @@ pub(crate) fn run(run: &Run) -> Page {
         "{} (prompt {}) with {}",
         run.variant,
         short(&run.prompt_hash),
-        model_name(run.model.as_ref())
+        subject(&run.target, run.model.as_ref())
     ));
     let parts = run
         .by_task_and_tier()
@@ -23,6 +23,9 @@ pub(crate) fn run(run: &Run) -> Page {
         ["Task", "Tier", SCORE, "Errors"],
         rows.map(|(task, tier, score)| [task, tier, scored(&score), score.errors.to_string()]),
     );
+    if run.rows.iter().any(|row| row.passes == 0 && row.credit > 0.0) {
+        page.text(format!("With partial credit: {:.1}%. Verdicts count whole cases only.", run.credit * 100.0));
+    }
     if run.repeats > 1 {
         let flaky = if run.flaky.is_empty() { "none".into() } else { run.flaky.join(", ") };
         page.text(format!(
@@ -53,7 +56,7 @@ pub(crate) fn failures(run: &Run, limit: usize) -> Page {
         page.verbatim(lines.join("\n"));
     }
     if failed.len() > limit {
-        page.text(format!("{} more failures are in the report.", failed.len() - limit));
+        page.text(format!("{} more failures are in the JSON report.", failed.len() - limit));
     }
     let mut causes: std::collections::BTreeMap<&str, Vec<&str>> = Default::default();
     with(Outcome::Error).for_each(|row| causes.entry(row.reason.as_deref().unwrap_or("")).or_default().push(&row.id));
@@ -71,7 +74,7 @@ pub(crate) fn comparison(comparison: &Comparison) -> Page {
     let Some(reference) = comparison.runs.first() else {
         return page;
     };
-    page.heading(format!("Variants with {}", model_name(reference.model.as_ref())));
+    page.heading(format!("Variants with {}", subject(&reference.target, reference.model.as_ref())));
     let against = |ranked: &Ranked| match ranked.p_value {
         None => "the reference".to_owned(),
         Some(_) if ranked.prompt_hash == reference.prompt_hash => "the same text".into(),

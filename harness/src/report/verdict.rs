@@ -2,23 +2,30 @@
 
 use serde_json::Value;
 
-use super::{Page, clipped, model_name, scored, short};
+use super::{Page, clipped, model_name, scored, short, subject};
 use crate::case::plain_text;
-use crate::gate::{Evidence, Side, Verdict};
+use crate::gate::{Evidence, Side, Uncompared, Verdict};
 use crate::proposal::Proposal;
 
 const CHANGES_SHOWN: usize = 12;
 
 pub(crate) fn evidence(evidence: &Evidence) -> Page {
     let mut page = Page::default();
-    page.heading(format!("Gate with {}", model_name(evidence.model.as_ref())));
-    let side = |side: &Side| [side.variant.clone(), short(&side.prompt_hash), scored(&side.holdout), scored(&side.all)];
+    page.heading(format!("Gate with {}", subject(&evidence.target, evidence.model.as_ref())));
+    let digest = |side: &Side| side.model.as_ref().map(|model| model.digest.clone());
+    let side = |side: &Side| {
+        let name = match digest(&evidence.before) == digest(&evidence.after) {
+            true => side.variant.clone(),
+            false => format!("{} with {}", side.variant, model_name(side.model.as_ref())),
+        };
+        [name, short(&side.prompt_hash), scored(&side.holdout), scored(&side.all)]
+    };
     page.table(
         ["Variant", "Prompt", "Holdout (95% interval)", "All cases"],
         [&evidence.before, &evidence.after].map(side),
     );
     for (title, ids) in [("Broken", &evidence.broken), ("Fixed", &evidence.fixed)] {
-        let changes = evidence.changes.iter().filter(|change| ids.contains(&change.id)).take(CHANGES_SHOWN);
+        let changes = ids.iter().take(CHANGES_SHOWN).filter_map(|id| evidence.changes.iter().find(|it| it.id == *id));
         let lines: Vec<String> = changes
             .map(|change| {
                 format!(
@@ -49,7 +56,22 @@ pub(crate) fn evidence(evidence: &Evidence) -> Page {
     page
 }
 
-fn gist(answer: &Value) -> String {
+pub(crate) fn uncompared(Uncompared { added, changed, removed, failing }: &Uncompared) -> Page {
+    let mut page = Page::default();
+    for (how, ids) in [("added", added), ("changed", changed), ("removed", removed)] {
+        if !ids.is_empty() {
+            let listed = clipped(&ids.join(", "), 400);
+            page.text(format!("Not compared, being {how} since the baseline ({}): {listed}", ids.len()));
+        }
+    }
+    if !failing.is_empty() {
+        let listed = clipped(&failing.join(", "), 400);
+        page.text(format!("Of those, {} FAIL today, and the verdict does not count them: {listed}", failing.len()));
+    }
+    page
+}
+
+pub(crate) fn gist(answer: &Value) -> String {
     let telling = ["text", "verdict"].iter().find_map(|field| answer.get(field)).unwrap_or(answer);
     if telling.is_null() { "no answer".into() } else { clipped(&plain_text(telling), 100) }
 }

@@ -9,9 +9,9 @@ use serde_json::{Map, Value, json};
 
 use super::{Fault, Trial};
 use crate::case::plain_text;
-use crate::eval::{Miss, score};
 use crate::home::write_atomically;
-use crate::{Case, Error, Variant};
+use crate::scorer::{Miss, Scorer, exact};
+use crate::{Case, Error, Eval, Variant};
 
 #[derive(Clone, Copy)]
 enum Task {
@@ -66,8 +66,15 @@ fn pair(case: &Case) -> Result<Pair, String> {
         .map_err(|error| format!("a match case's input is {{\"books\": …, \"portal\": …}} ({error})"))
 }
 
-pub(super) fn check(case: &Case) -> Result<(), String> {
+pub(super) fn check(case: &Case, scorer: &Scorer) -> Result<(), String> {
     let task = Task::of(case)?;
+    if *scorer == Scorer::Exact {
+        check_expect(task, case)?;
+    }
+    if matches!(task, Task::Match) { pair(case).map(drop) } else { Ok(()) }
+}
+
+fn check_expect(task: Task, case: &Case) -> Result<(), String> {
     if let Some(key) =
         case.expect.as_object().and_then(|given| given.keys().find(|key| !task.fields().contains(&key.as_str())))
     {
@@ -84,14 +91,20 @@ pub(super) fn check(case: &Case) -> Result<(), String> {
             "the code {code} is not 4, 6 or 8 plain digits; in a spreadsheet, format that column as text"
         ));
     }
-    if matches!(task, Task::Match) { pair(case).map(drop) } else { Ok(()) }
+    Ok(())
 }
 
-pub(super) async fn run(variant: &Variant, model: Option<Model>, case: &Case) -> Trial {
-    attempt(variant, model, case).await.unwrap_or_else(|problem| Trial::unanswered(Fault::Setup(problem), Vec::new()))
+pub(super) async fn run(eval: &Eval, variant: &Variant, model: Option<Model>, case: &Case) -> Trial {
+    // Under another scorer the task expects nothing itself, but an invented figure still fails.
+    let is_exact = *eval.scorer_for(case) == Scorer::Exact;
+    match attempt(variant, model, case, is_exact).await {
+        Ok(Trial { answer, result: Ok(()), steps }) if !is_exact => Trial::scored(eval, case, answer, steps).await,
+        Ok(trial) => trial,
+        Err(problem) => Trial::unanswered(Fault::Setup(problem), Vec::new()),
+    }
 }
 
-async fn attempt(variant: &Variant, model: Option<Model>, case: &Case) -> Result<Trial, String> {
+async fn attempt(variant: &Variant, model: Option<Model>, case: &Case, is_exact: bool) -> Result<Trial, String> {
     let mut agent = Agent::new(variant.soul.clone(), model, case.as_of);
     let scratch =
         (!case.files.is_empty()).then(|| scratch_home(case)).transpose().map_err(|error| error.to_string())?;
@@ -99,8 +112,8 @@ async fn attempt(variant: &Variant, model: Option<Model>, case: &Case) -> Result
         agent = agent.at_home(scratch.path());
     }
     let (task, input) = (Task::of(case)?, case.input_text());
-    let expected = task.expected(case);
-    let by_fields = |answer: Value| (score(&expected.clone().into(), &answer), answer);
+    let expected = if is_exact { task.expected(case) } else { Map::new() };
+    let by_fields = |answer: Value| (exact(&expected.clone().into(), &answer), answer);
     Ok(match task {
         Task::Ask => {
             trial(agent.ask(&input).await, |answer, steps| score_answer(expected.clone(), &input, answer, steps))
@@ -172,9 +185,9 @@ fn score_answer(
         _ if answer.ending == Ending::NotUnderstood => {
             Err(Miss::of_kind("not understood", "the rules did not understand the message"))
         }
-        (None, Some(figure)) if !answer.states(figure) => score(&expected.into(), &seen)
+        (None, Some(figure)) if !answer.states(figure) => exact(&expected.into(), &seen)
             .and(Err(Miss::of_kind("figure", format!("the answer does not give {figure}")))),
-        _ => score(&expected.into(), &seen),
+        _ => exact(&expected.into(), &seen),
     };
     (result, seen)
 }
@@ -184,9 +197,24 @@ mod tests {
     use super::*;
     use crate::case::case;
 
+    async fn by_rules(case: &Case) -> Trial {
+        run(&Eval::new(crate::Target::Agent, None), &Variant::built_in(), None, case).await
+    }
+
+    #[tokio::test]
+    async fn another_scorer_reads_the_answer_and_the_tools_called() {
+        for (scorer, expect, passes) in
+            [("tools", "compute_tax", true), ("tools", "decline", false), ("contains", "8,550.00", true)]
+        {
+            let fields =
+                json!({"id": 1, "task": "ask", "input": "GST on 47,500 at 18%", "scorer": scorer, "expect": expect});
+            assert_eq!(by_rules(&case(fields)).await.passed(), Some(passes), "{expect}");
+        }
+    }
+
     async fn reason(task: &str, input: &str, expect: Value) -> Option<String> {
         let case = case(json!({"id": "a", "task": task, "input": input, "expect": expect}));
-        run(&Variant::built_in(), None, &case).await.result.err().map(|fault| fault.to_string())
+        by_rules(&case).await.result.err().map(|fault| fault.to_string())
     }
 
     #[tokio::test]
@@ -215,7 +243,9 @@ mod tests {
 
     #[test]
     fn a_code_that_a_spreadsheet_mangled_is_refused() {
-        let checked = |code| check(&case(json!({"id": "a", "task": "hsn", "input": "x", "expect": code}))).is_ok();
+        let checked = |code| {
+            check(&case(json!({"id": "a", "task": "hsn", "input": "x", "expect": code})), &Scorer::Exact).is_ok()
+        };
         assert_eq!(
             ["8306", "8306.29", "8306.0", "8306.00", "8,306", "901"].map(checked),
             [true, true, false, false, false, false]
@@ -237,6 +267,6 @@ mod tests {
         let case = case(
             json!({"id": "a", "task": "ask", "as_of": "2025-02-01", "files": files, "input": "₹500 in euros", "expect": {"figure": "5"}}),
         );
-        assert_eq!(run(&Variant::built_in(), None, &case).await.passed(), Some(true));
+        assert_eq!(by_rules(&case).await.passed(), Some(true));
     }
 }

@@ -1,6 +1,7 @@
 //! The system under test: runs one case, and judges what came back.
 
 mod agent;
+mod command;
 mod prompt;
 
 use std::collections::BTreeSet;
@@ -13,8 +14,8 @@ use serde_json::Value;
 pub(crate) use prompt::CHOICE_FIELD;
 
 use crate::case::plain_text;
-use crate::eval::Miss;
-use crate::{Case, Error, Variant};
+use crate::scorer::{Miss, Scorer};
+use crate::{Case, Error, Eval, Program, Variant};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -25,6 +26,9 @@ pub enum Target {
     /// One chat call: the variant is the system message, and the reply is the answer. When there
     /// are `choices`, the reply is constrained to them.
     Prompt { choices: Vec<String> },
+    /// Any other agent, as a program that speaks JSON Lines.
+    #[serde(rename = "cmd")]
+    Command(Program),
 }
 
 /// One run of one case.
@@ -57,32 +61,63 @@ impl Target {
         Ok(Self::Prompt { choices: labels.into_iter().collect() })
     }
 
-    /// Refuses, before any model is called, what this target could never score.
-    pub(crate) fn check(&self, cases: &[Case], model: Option<&Model>) -> Result<(), Error> {
-        match self {
-            Self::Agent => cases.iter().try_for_each(|case| {
-                agent::check(case).map_err(|problem| Error::Usage(format!("case {:?}: {problem}", case.id)))
-            }),
-            Self::Prompt { .. } if model.is_none() => Err(Error::Usage(prompt::NEEDS_MODEL.into())),
-            Self::Prompt { .. } => Ok(()),
+    pub(crate) fn check_model(&self, model: Option<&Model>) -> Result<(), Error> {
+        match (self, model) {
+            (Self::Prompt { .. }, None) => Err(Error::Usage(prompt::NEEDS_MODEL.into())),
+            _ => Ok(()),
         }
     }
 
-    pub(crate) async fn run(&self, variant: &Variant, model: Option<Model>, case: &Case) -> Trial {
-        match self {
-            Self::Agent => agent::run(variant, model, case).await,
-            Self::Prompt { choices } => prompt::run(variant, model, choices, case).await,
+    /// Why this target could never score `case`.
+    pub(crate) fn check(&self, case: &Case, scorer: &Scorer) -> Result<(), String> {
+        match (self, scorer) {
+            (Self::Agent, _) => agent::check(case, scorer),
+            (Self::Prompt { .. }, Scorer::Tools) => Err("a bare prompt calls no tools; choose another scorer".into()),
+            _ => Ok(()),
         }
     }
 
-    /// Ollama serves one request at a time unless told otherwise, and interleaving the agent's
-    /// conversations would push each one's prefix out of its cache.
+    /// The flags that choose this kind of target.
+    pub(crate) fn flags(&self) -> &'static str {
+        match self {
+            Self::Agent => "--target agent",
+            Self::Prompt { choices } if choices.is_empty() => "--target prompt",
+            Self::Prompt { .. } => "--target prompt --choices",
+            Self::Command(_) => "--target cmd:…",
+        }
+    }
+
+    /// For each server. Ollama serves one request at a time unless told otherwise, and interleaving
+    /// an agent's conversations would push each one's prefix out of its cache.
     pub(crate) fn default_jobs(&self) -> usize {
-        if *self == Self::Agent { 1 } else { 4 }
+        if matches!(self, Self::Prompt { .. }) { 4 } else { 1 }
     }
 }
 
 impl Trial {
+    pub(crate) async fn run(eval: &Eval, variant: &Variant, case: &Case, repeat: u32) -> Self {
+        let model = || eval.model.as_ref().map(|model| model.for_repeat(repeat));
+        match &eval.target {
+            // Boxed, or every trial of every target would be as large as a conversation.
+            Target::Agent => Box::pin(agent::run(eval, variant, model(), case)).await,
+            Target::Prompt { choices } => prompt::run(eval, variant, model(), choices, case).await,
+            Target::Command(program) => command::run(eval, program, variant, case, repeat).await,
+        }
+    }
+
+    async fn scored(eval: &Eval, case: &Case, answer: Value, steps: Vec<Step>) -> Self {
+        let result = eval.scorer_for(case).score(case, &answer, &steps, eval.deadline).await;
+        Self { answer, result, steps }
+    }
+
+    pub(crate) fn credit(&self) -> f64 {
+        match &self.result {
+            Ok(()) => 1.0,
+            Err(Fault::Miss(miss)) => miss.credit,
+            Err(Fault::Server(_) | Fault::Setup(_)) => 0.0,
+        }
+    }
+
     fn unanswered(fault: Fault, steps: Vec<Step>) -> Self {
         Self { answer: Value::Null, result: Err(fault), steps }
     }

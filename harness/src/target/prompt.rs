@@ -5,8 +5,8 @@ use munshi_agent::{Step, StepKind};
 use serde_json::{Value, json};
 
 use super::{Fault, Trial};
-use crate::eval::{Miss, score};
-use crate::{Case, Variant};
+use crate::scorer::{Miss, Scorer};
+use crate::{Case, Eval, Variant};
 
 pub(super) const NEEDS_MODEL: &str = "the prompt target has no rules of its own; pass a --model other than none";
 /// A choice is asked for under this key. Made to write a bare string, a small model starts to
@@ -14,15 +14,23 @@ pub(super) const NEEDS_MODEL: &str = "the prompt target has no rules of its own;
 pub(crate) const CHOICE_FIELD: &str = "label";
 const MAX_TOKENS: u32 = 512;
 
-pub(super) async fn run(variant: &Variant, model: Option<Model>, choices: &[String], case: &Case) -> Trial {
+pub(super) async fn run(
+    eval: &Eval,
+    variant: &Variant,
+    model: Option<Model>,
+    choices: &[String],
+    case: &Case,
+) -> Trial {
     let Some(model) = model else {
         return Trial::unanswered(Fault::Setup(NEEDS_MODEL.into()), Vec::new());
     };
+    // To the other scorers, a list or an object in `expect` says nothing of the answer's shape.
+    let is_structured = matches!(eval.scorer_for(case), Scorer::Exact | Scorer::Fields);
     let mut request =
         Request::new(vec![Message::System(variant.soul.text()), Message::User(case.input_text())], MAX_TOKENS);
     if !choices.is_empty() {
         request = request.with_schema(object_schema([(CHOICE_FIELD, one_of(choices))]));
-    } else if case.expect.is_object() {
+    } else if is_structured && case.expect.is_object() {
         request = request.with_schema(json!({"type": "object"}));
     }
     let reply = match model.chat(&request).await {
@@ -35,13 +43,14 @@ pub(super) async fn run(variant: &Variant, model: Option<Model>, choices: &[Stri
             reply.into_values().next().unwrap_or_default()
         }
         Ok(label @ Value::String(_)) if !choices.is_empty() => label,
-        Ok(parsed) if case.expect.is_object() || case.expect.is_array() => parsed,
+        Ok(parsed) if is_structured && (case.expect.is_object() || case.expect.is_array()) => parsed,
         _ => text.into(),
     };
-    let result = match () {
-        () if reply.cut_off => Err(Miss::of_kind("cut off", "the model's reply was cut off")),
-        () if text.is_empty() => Err(Miss::of_kind("blank", "the model's reply was blank")),
-        () => score(&case.expect, &answer),
+    let steps = vec![Step::new(StepKind::Model, text)];
+    let miss = match () {
+        () if reply.cut_off => Miss::of_kind("cut off", "the model's reply was cut off"),
+        () if text.is_empty() => Miss::of_kind("blank", "the model's reply was blank"),
+        () => return Trial::scored(eval, case, answer, steps).await,
     };
-    Trial { answer, result: result.map_err(Fault::Miss), steps: vec![Step::new(StepKind::Model, text)] }
+    Trial { answer, result: Err(Fault::Miss(miss)), steps }
 }

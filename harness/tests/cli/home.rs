@@ -65,6 +65,7 @@ impl Home {
             .split(' ')
             .map(|word| word.strip_prefix('\'').map_or(word.to_owned(), |quoted| quoted.replace('_', " ")));
         command.args(args).current_dir(self.folder.path()).env_remove("MUNSHI_HOME");
+        command.env_remove("MUNSHI_API").env_remove("MUNSHI_API_KEY").env_remove("MUNSHI_REVISION");
         command.env("MUNSHI_MODEL", "scripted").env("OLLAMA_HOST", &self.server.url);
         command
     }

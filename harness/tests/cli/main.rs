@@ -2,12 +2,18 @@
 #![expect(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
 
 mod ask;
+mod baseline;
+#[cfg(unix)]
+mod command;
 mod eval;
 mod gate;
 mod home;
+mod model;
 mod optimize;
 mod proposals;
 mod reconcile;
 mod scripted;
-mod server;
+
+mod servers;
 mod setup;
+mod shards;

@@ -192,7 +192,7 @@ fn the_owners_reason_reaches_the_reflector_without_the_cases_she_quoted() {
 #[test]
 fn the_agents_search_edits_only_the_section_that_the_failing_step_used() {
     let home = Home::new(|chat| match chat.is_reflection() {
-        true => thought("Chores"),
+        true => thought("Chores and filing"),
         false if chat.system().contains("Chores") => says(r#"{"tool": "decline"}"#),
         false => says(r#"{"tool": "compute_tax", "amount": "", "rate": ""}"#),
     });
@@ -203,7 +203,7 @@ fn the_agents_search_edits_only_the_section_that_the_failing_step_used() {
     let kinds = home.json("reflect", 0)["kinds"].clone();
     assert_eq!(
         [&kinds[0]["section"], &kinds[0]["suggestion"], &kinds[1]["section"]],
-        [&json!("Choosing tools"), &json!("Chores"), &Value::Null]
+        [&json!("Choosing tools"), &json!("Chores and filing"), &Value::Null]
     );
     let result = home.json("optimize", 0);
     assert_eq!(

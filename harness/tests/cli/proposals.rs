@@ -71,7 +71,7 @@ fn anything_changed_since_the_gate_is_refused() {
         ("variants/", |home, id| _ = home.write(&format!("variants/{id}.md"), variant("five evil"))),
         ("mine.md", |home, _| _ = home.write("mine.md", variant("five evil"))),
         ("the cases", |home, _| _ = home.write("cases/more.jsonl", r#"{"id": "new", "input": "x", "expect": "y"}"#)),
-        ("the model", |home, _| home.server.model.lock().unwrap()["digest"] = "d2".into()),
+        ("the model", |home, _| home.server.set("digest", "d2")),
     ];
     for (what, change) in changes {
         let home = gated();
@@ -86,7 +86,7 @@ fn anything_changed_since_the_gate_is_refused() {
 fn a_server_that_cannot_say_only_warns() {
     let home = gated();
     let id = propose(&home, BETTER, 0);
-    home.server.model.lock().unwrap()["version"].take();
+    home.server.set("is_down", true);
     home.run(&format!("proposals approve {id} --by owner"), 0).says("was not checked");
 }
 

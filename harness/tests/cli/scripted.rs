@@ -1,4 +1,4 @@
-//! A stand-in for Ollama on loopback, whose replies a test writes.
+//! A stand-in for Ollama and for llama-server on loopback, whose replies a test writes.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -16,14 +16,15 @@ pub(crate) enum Says {
     CutOff(&'static str),
     Status(u16, &'static str),
     Raw(&'static str),
+    HangsUp,
     After(Duration, Box<Says>),
 }
 
 #[derive(Clone)]
 pub(crate) struct Scripted {
     pub(crate) url: String,
-    /// The entry that `/api/tags` lists, and the server's version. A test may change either.
-    pub(crate) model: Arc<Mutex<Value>>,
+    /// The entry that `/api/tags` lists, and how the server behaves. A test may `set` any of it.
+    model: Arc<Mutex<Value>>,
     chats: Arc<Mutex<Vec<Chat>>>,
 }
 
@@ -48,6 +49,10 @@ impl Chat {
         self.0["format"]["properties"].get("diagnosis").is_some()
     }
 
+    pub(crate) fn model(&self) -> &str {
+        self.0["model"].as_str().unwrap()
+    }
+
     pub(crate) fn seed(&self) -> u64 {
         self.0["options"]["seed"].as_u64().unwrap()
     }
@@ -55,21 +60,43 @@ impl Chat {
 
 impl Scripted {
     pub(crate) fn start(script: impl Fn(&Chat) -> Says + Send + Sync + 'static) -> Self {
+        Self::over("http", |stream| stream, script)
+    }
+
+    /// With the certificate that it made for itself.
+    #[expect(deprecated, reason = "ring is the provider that reqwest links")]
+    pub(crate) fn encrypted(script: impl Fn(&Chat) -> Says + Send + Sync + 'static) -> (Self, String) {
+        let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+        let key = rustls::pki_types::PrivateKeyDer::try_from(made.signing_key.serialize_der()).unwrap();
+        let config = rustls::ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
+        let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
+        let config = Arc::new(config.with_single_cert(vec![made.cert.der().clone()], key).unwrap());
+        let wrap =
+            move |stream| rustls::StreamOwned::new(rustls::ServerConnection::new(config.clone()).unwrap(), stream);
+        (Self::over("https", wrap, script), made.cert.pem())
+    }
+
+    fn over<S: Read + Write + Send + 'static>(
+        scheme: &str,
+        wrap: impl Fn(TcpStream) -> S + Send + 'static,
+        script: impl Fn(&Chat) -> Says + Send + Sync + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let model = Arc::new(Mutex::new(json!({"name": "scripted:latest", "digest": "d1", "version": "0.24.0"})));
-        let server = Self { url: format!("http://{}", listener.local_addr().unwrap()), model, chats: Arc::default() };
+        let url = format!("{scheme}://{}", listener.local_addr().unwrap());
+        let server = Self { url, model, chats: Arc::default() };
         let (serving, script) = (server.clone(), Arc::new(script));
         std::thread::spawn(move || {
-            for stream in listener.incoming().flatten() {
+            for stream in listener.incoming().flatten().map(wrap) {
                 let (serving, script) = (serving.clone(), script.clone());
                 // An error here is the client hanging up, which some tests intend.
-                std::thread::spawn(move || serving.serve(&stream, &*script));
+                std::thread::spawn(move || serving.serve(stream, &*script));
             }
         });
         server
     }
 
-    fn serve(&self, mut stream: &TcpStream, script: &dyn Fn(&Chat) -> Says) -> std::io::Result<()> {
+    fn serve(&self, stream: impl Read + Write, script: &dyn Fn(&Chat) -> Says) -> std::io::Result<()> {
         let mut reader = BufReader::new(stream);
         loop {
             let head: Vec<String> =
@@ -81,19 +108,33 @@ impl Scripted {
             let mut body = vec![0; length.unwrap_or(0)];
             reader.read_exact(&mut body)?;
             let model = self.model.lock().unwrap().clone();
-            let (status, body) = match route {
-                "/api/version" => (200, json!({"version": model["version"]}).to_string()),
-                "/api/tags" => (200, json!({"models": [model]}).to_string()),
-                "/api/chat" => {
+            let key = head.iter().find_map(|line| line.strip_prefix("authorization: Bearer "));
+            let reply = match route {
+                _ if model["key"].as_str() != key => Some((401, json!({"error": format!("not {key:?}")}).to_string())),
+                _ if model["is_down"] == true => None,
+                "/api/version" => Some((200, json!({"version": model["version"]}).to_string())),
+                "/api/tags" => Some((200, json!({"models": [model, {"name": "old", "digest": "d0"}]}).to_string())),
+                "/v1/models" => {
+                    let listed = json!({"id": "scripted", "owned_by": model["owner"], "meta": {"size": model["size"]}});
+                    Some((200, json!({"data": [listed]}).to_string()))
+                }
+                "/api/chat" | "/v1/chat/completions" => {
                     let chat = Chat(serde_json::from_slice(&body)?);
                     self.chats.lock().unwrap().push(chat.clone());
-                    wire(script(&chat))
+                    wire(script(&chat), route == "/api/chat")
                 }
-                _ => (404, String::new()),
+                _ => Some((404, String::new())),
+            };
+            let Some((status, body)) = reply else {
+                return Ok(());
             };
             let head = format!("HTTP/1.1 {status} Scripted\r\nlocation: /api/chat\r\ncontent-length: {}", body.len());
-            stream.write_all(format!("{head}\r\n\r\n{body}").as_bytes())?;
+            reader.get_mut().write_all(format!("{head}\r\n\r\n{body}").as_bytes())?;
         }
+    }
+
+    pub(crate) fn set(&self, key: &str, value: impl Into<Value>) {
+        self.model.lock().unwrap()[key] = value.into();
     }
 
     pub(crate) fn chats(&self) -> Vec<Chat> {
@@ -101,21 +142,25 @@ impl Scripted {
     }
 }
 
-fn wire(says: Says) -> (u16, String) {
+fn wire(says: Says, is_ollama: bool) -> Option<(u16, String)> {
     let done = |text: &str, reason| {
-        (
-            200,
-            json!({"message": {"role": "assistant", "content": text}, "done": true, "done_reason": reason}).to_string(),
-        )
+        let message = json!({"role": "assistant", "content": text});
+        let reply = match is_ollama {
+            true => json!({"message": message, "done": true, "done_reason": reason}),
+            false => json!({"choices": [{"message": message, "finish_reason": reason}]}),
+        };
+        Some((200, reply.to_string()))
     };
     match says {
         Says::Text(text) => done(&text, "stop"),
         Says::CutOff(text) => done(text, "length"),
-        Says::Status(status, error) => (status, json!({"error": error}).to_string()),
-        Says::Raw(body) => (200, body.into()),
+        Says::Status(status, error) if is_ollama => Some((status, json!({"error": error}).to_string())),
+        Says::Status(status, error) => Some((status, json!({"error": {"message": error}}).to_string())),
+        Says::Raw(body) => Some((200, body.into())),
+        Says::HangsUp => None,
         Says::After(pause, then) => {
             std::thread::sleep(pause);
-            wire(*then)
+            wire(*then, is_ollama)
         }
     }
 }

@@ -1,42 +1,17 @@
-//! Compares an answer with what a case expects, and says what was wrong in words.
+//! The default scorer: the answer must equal what is expected.
 
 use munshi_agent::money::parse_decimal;
 use serde_json::Value;
 
+use super::{Confusion, Miss, shown};
 use crate::case::plain_text;
 
-const SHOWN_CHARS: usize = 160;
-
-/// Why an answer is wrong.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Miss {
-    /// Shared by failures that one change might mend.
-    pub(crate) kind: String,
-    pub(crate) reason: String,
-    /// When one word was given for another: which.
-    pub(crate) confusion: Option<Confusion>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Confusion {
-    /// A JSON pointer into `expect`; empty for a plain label.
-    pub(crate) field: String,
-    pub(crate) expected: String,
-    pub(crate) given: String,
-}
-
-impl Miss {
-    pub(crate) fn of_kind(kind: &str, reason: impl Into<String>) -> Self {
-        Self { kind: kind.into(), reason: reason.into(), confusion: None }
-    }
-}
-
 /// Strings are compared trimmed and case-folded, and objects by the fields that `expect` names.
-pub(crate) fn score(expect: &Value, answer: &Value) -> Result<(), Miss> {
+pub(crate) fn exact(expect: &Value, answer: &Value) -> Result<(), Miss> {
     compare("", expect, answer)
 }
 
-fn compare(pointer: &str, expect: &Value, answer: &Value) -> Result<(), Miss> {
+pub(super) fn compare(pointer: &str, expect: &Value, answer: &Value) -> Result<(), Miss> {
     let field = pointer.trim_start_matches('/').replace('/', ".");
     let agrees = match (expect, answer) {
         (Value::Object(fields), Value::Object(_)) => {
@@ -44,12 +19,7 @@ fn compare(pointer: &str, expect: &Value, answer: &Value) -> Result<(), Miss> {
                 .iter()
                 .try_for_each(|(key, value)| compare(&format!("{pointer}/{key}"), value, &answer[key]));
         }
-        (Value::Object(_), _) if pointer.is_empty() => {
-            return Err(Miss::of_kind(
-                "unparseable",
-                format!("unparseable: expected a JSON object, got {}", shown(answer)),
-            ));
-        }
+        (Value::Object(_), _) if pointer.is_empty() => return Err(unparseable(answer)),
         (Value::Array(expected), Value::Array(given)) => {
             expected.len() == given.len()
                 && expected.iter().zip(given).all(|(expect, answer)| compare(pointer, expect, answer).is_ok())
@@ -77,7 +47,11 @@ fn compare(pointer: &str, expect: &Value, answer: &Value) -> Result<(), Miss> {
         expected: plain_text(expect).trim().into(),
         given: plain_text(answer).trim().into(),
     };
-    Err(Miss { kind: format!("{about}{}", confusion.expected), reason, confusion: Some(confusion) })
+    Err(Miss { kind: format!("{about}{}", confusion.expected), reason, confusion: Some(confusion.into()), credit: 0.0 })
+}
+
+pub(super) fn unparseable(answer: &Value) -> Miss {
+    Miss::of_kind("unparseable", format!("unparseable: expected a JSON object, got {}", shown(answer)))
 }
 
 fn fold(value: &Value) -> String {
@@ -88,10 +62,6 @@ fn fold(value: &Value) -> String {
 fn is_under_heading(expected: &str, given: &str) -> bool {
     let [expected, given] = [expected, given].map(|code| code.replace([' ', '.'], ""));
     given == expected || matches!(expected.len(), 4 | 6) && given.starts_with(&expected)
-}
-
-fn shown(value: &Value) -> String {
-    if value.is_null() { "nothing".into() } else { crate::report::clipped(&plain_text(value), SHOWN_CHARS) }
 }
 
 #[cfg(test)]
@@ -115,13 +85,13 @@ mod tests {
             (json!({"a": {"b": [1]}}), json!({"a": {"b": [1, 2]}}), false),
             (json!({"a": "null"}), json!({}), false),
         ] {
-            assert_eq!(score(&expect, &answer).is_ok(), passes, "{expect} against {answer}");
+            assert_eq!(exact(&expect, &answer).is_ok(), passes, "{expect} against {answer}");
         }
     }
 
     #[test]
     fn unparseable_is_not_the_same_as_wrong() {
-        assert_eq!(score(&json!({"a": "x"}), &json!("prose")).unwrap_err().kind, "unparseable");
-        assert_eq!(score(&json!({"a": "x"}), &json!({"a": "y"})).unwrap_err().kind, "a: x");
+        assert_eq!(exact(&json!({"a": "x"}), &json!("prose")).unwrap_err().kind, "unparseable");
+        assert_eq!(exact(&json!({"a": "x"}), &json!({"a": "y"})).unwrap_err().kind, "a: x");
     }
 }

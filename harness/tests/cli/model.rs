@@ -10,7 +10,7 @@ use crate::scripted::{Says, Scripted, says};
 
 const EVAL: &str = "eval --target prompt";
 
-fn with_cases(home: Home, count: usize) -> Home {
+pub(crate) fn with_cases(home: Home, count: usize) -> Home {
     home.write("SOUL.md", "apple").cases(&[("apple", count, json!({"split": "train"}))]);
     home
 }
@@ -38,7 +38,7 @@ fn the_models_faults_fail_and_the_servers_error() {
         ),
         (|| Says::Status(500, "runner died"), "error", "runner died"),
         (|| Says::Status(307, "moved"), "error", "307"),
-        (|| Says::Raw("<html>"), "error", "not one that Ollama gives"),
+        (|| Says::Raw("<html>"), "error", "not one that its API gives"),
         (|| Says::After(Duration::from_secs(30), says("yes").into()), "error", "timed out"),
     ];
     for (script, outcome, reason) in scripts {
@@ -83,7 +83,7 @@ fn replies_are_kept_by_digest_version_request_and_repeat() {
         [3, 0, 3, 3, 3]
     );
     for (key, value) in [("digest", "d2"), ("version", "0.25.0")] {
-        home.server.model.lock().unwrap()[key] = value.into();
+        home.server.set(key, value);
         assert_eq!(calls(""), 3);
     }
     assert_eq!(home.server.chats().len(), 18);
@@ -106,9 +106,9 @@ fn refuses_a_cloud_model_an_old_server_and_a_missing_model() {
     let home = with_cases(Home::knowing_words(), 1);
     home.run(&format!("{EVAL} --model gpt-oss:120b-CLOUD"), 2).says("cloud");
     home.run(&format!("{EVAL} --model other"), 2).says("ollama pull other").says("scripted:latest");
-    home.server.model.lock().unwrap()["remote_host"] = "elsewhere".into();
+    home.server.set("remote_host", "elsewhere");
     home.run(EVAL, 2).says("cloud");
-    home.server.model.lock().unwrap()["version"] = "0.11.0".into();
+    home.server.set("version", "0.11.0");
     home.run(EVAL, 2).says("upgrade");
     assert!(home.server.chats().is_empty());
 }

@@ -1,4 +1,7 @@
-//! Decides whether a variant may replace the prompt in force.
+//! Decides whether a new prompt or model may replace the one in force.
+
+mod baseline;
+mod digests;
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -7,6 +10,9 @@ use munshi_agent::model::Identity;
 use munshi_agent::{Section, Soul};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+pub(crate) use baseline::{Baseline, Uncompared};
+pub(crate) use digests::{moved, note_passed};
 
 use crate::compare::{Paired, ids};
 use crate::stats::more_cases_needed;
@@ -21,6 +27,16 @@ pub(crate) enum Verdict {
     Regressed,
     Unproven,
     Better,
+}
+
+/// What counts as a fall of the score.
+#[derive(Clone, Copy)]
+pub(crate) enum Rule {
+    /// Any fall on the holdout, since keeping the prompt in force costs nothing.
+    Adopting,
+    /// An equally good model would trip that rule almost half the time. So over all cases: a fall
+    /// that is more than luck, or of more than `max_drop` points.
+    Upgrading { max_drop: f64 },
 }
 
 /// A verdict and all that it rests on. Stored in proposals, so a new field needs a default.
@@ -50,6 +66,8 @@ pub(crate) struct Evidence {
 pub(crate) struct Side {
     pub(crate) variant: String,
     pub(crate) prompt_hash: String,
+    #[serde(default)]
+    pub(crate) model: Option<Identity>,
     pub(crate) holdout: Score,
     pub(crate) all: Score,
 }
@@ -71,19 +89,24 @@ impl fmt::Display for Verdict {
     }
 }
 
-/// Runs both prompts on every case. The caller counts the look at the holdout.
-pub(crate) async fn gate(eval: &Eval, current: &Variant, variant: &Variant, cases: &[Case]) -> Result<Evidence, Error> {
+/// Runs both prompts on every case, and returns the variant's run too. The caller counts the look at the holdout.
+pub(crate) async fn gate(
+    eval: &Eval,
+    current: &Variant,
+    variant: &Variant,
+    cases: &[Case],
+) -> Result<(Evidence, Run), Error> {
     let before = run_eval(eval, current, cases).await?;
     // A prompt against itself differs by noise alone, which must never read as a gain or a loss.
     let after = match current.soul == variant.soul {
         true => Run { variant: variant.name.clone(), model_calls: 0, ..before.clone() },
         false => run_eval(eval, variant, cases).await?,
     };
-    Ok(weigh(cases, &before, &after, changed_lock(&current.soul, &variant.soul)))
+    Ok((weigh(cases, &before, &after, Rule::Adopting, changed_lock(&current.soul, &variant.soul)), after))
 }
 
 /// The heading of a locked section that was edited, dropped, added or shadowed by a namesake.
-fn changed_lock(current: &Soul, variant: &Soul) -> Option<String> {
+pub(crate) fn changed_lock(current: &Soul, variant: &Soul) -> Option<String> {
     let under = |soul: &Soul, heading: &str| -> Vec<(bool, String)> {
         let namesakes = soul.sections().iter().filter(|section| section.heading().eq_ignore_ascii_case(heading));
         namesakes.map(|section| (section.is_locked(), section.body().to_owned())).collect()
@@ -93,44 +116,52 @@ fn changed_lock(current: &Soul, variant: &Soul) -> Option<String> {
     locked.find(|heading| under(current, heading) != under(variant, heading)).map(str::to_owned)
 }
 
-fn weigh(cases: &[Case], before: &Run, after: &Run, changed_lock: Option<String>) -> Evidence {
+/// `before` and `after` hold one row a case, in the order of `cases`.
+pub(crate) fn weigh(cases: &[Case], before: &Run, after: &Run, rule: Rule, changed_lock: Option<String>) -> Evidence {
     let all = Paired::of(cases, &before.rows, &after.rows, |_| true);
     let holdout = Paired::of(cases, &before.rows, &after.rows, |case| case.split == Split::Holdout);
     let pairs = || before.rows.iter().zip(&after.rows);
     let errored =
         || pairs().filter(|(before, after)| before.outcome == Outcome::Error || after.outcome == Outcome::Error);
-    let could_be_fixed = errored()
-        .filter(|(before, after)| {
-            before.split == Split::Holdout && before.outcome != Outcome::Pass && after.outcome != Outcome::Fail
-        })
-        .count();
+    let could_be_fixed: Vec<Split> = errored()
+        .filter(|(before, after)| before.outcome != Outcome::Pass && after.outcome != Outcome::Fail)
+        .map(|(before, _)| before.split)
+        .collect();
     let must_hold: Vec<&Case> = all.broken.iter().copied().filter(|case| case.must_hold()).collect();
     let (old, new) = (Side::of(before), Side::of(after));
     let (fixed, broken, p_value) = (holdout.fixed.len(), holdout.broken.len(), holdout.p_value(1));
     let tally = format!("{fixed} fixed and {broken} broken of {} holdout cases", new.holdout.total);
     let chance = crate::report::chance(p_value);
 
-    let (verdict, reason) = match (changed_lock, errored().count()) {
-        (Some(heading), _) => (
+    let fall = match rule {
+        Rule::Adopting => {
+            let open = could_be_fixed.iter().filter(|split| **split == Split::Holdout).count();
+            (broken > fixed + open).then(|| format!("the holdout score fell: {tally}"))
+        }
+        Rule::Upgrading { max_drop } => fall(&all, could_be_fixed.len(), cases.len(), max_drop),
+    };
+    let (verdict, reason) = match (changed_lock, fall, errored().count()) {
+        (Some(heading), ..) => (
             Verdict::Regressed,
             format!("the locked section {heading:?} changed; only a person may edit it, in SOUL.md itself"),
         ),
         _ if !must_hold.is_empty() => {
-            (Verdict::Regressed, format!("EASY or pinned cases that passed now fail: {}", ids(&must_hold).join(", ")))
+            let listed = crate::report::clipped(&ids(&must_hold).join(", "), 400);
+            (Verdict::Regressed, format!("EASY or pinned cases that passed now fail: {listed}"))
         }
-        _ if broken > fixed + could_be_fixed => (Verdict::Regressed, format!("the holdout score fell: {tally}")),
-        (None, errors @ 1..) => {
-            let cause = errored()
-                .flat_map(<[&Row; 2]>::from)
-                .find(|row| row.outcome == Outcome::Error)
-                .and_then(|row| row.reason.clone());
-            (
-                Verdict::Inconclusive,
-                format!("{errors} cases errored ({}); mend that and run again", cause.unwrap_or_default()),
-            )
-        }
+        (_, Some(fall), _) => (Verdict::Regressed, fall),
+        (.., errors @ 1..) => (Verdict::Inconclusive, open_because(errors, errored().flat_map(<[&Row; 2]>::from))),
         _ if p_value <= SIGNIFICANCE => {
             (Verdict::Better, format!("nothing regressed, and the gain is more than luck: {tally} ({chance})"))
+        }
+        _ if matches!(rule, Rule::Upgrading { .. }) => {
+            let reason = match all.fixed.len() + all.broken.len() {
+                0 => "no case changed its outcome".into(),
+                _ => {
+                    format!("no fall is proven or past the limit, and no gain is proven: {}", moves(&all, cases.len()))
+                }
+            };
+            (Verdict::Unproven, reason)
         }
         _ if old.prompt_hash == new.prompt_hash => {
             (Verdict::Unproven, "the variant is the prompt already in force".into())
@@ -166,10 +197,42 @@ fn weigh(cases: &[Case], before: &Run, after: &Run, changed_lock: Option<String>
     }
 }
 
+/// A fall that would stand even if each of the `open` errored cases were a fix.
+fn fall(all: &Paired, open: usize, total: usize, max_drop: f64) -> Option<String> {
+    let lost = all.broken.len().checked_sub(all.fixed.len() + open)?;
+    let (points, p_value) = (100.0 * lost as f64 / total as f64, all.p_value(-1));
+    let why = match () {
+        () if open == 0 && p_value <= SIGNIFICANCE => format!("more than luck ({})", crate::report::chance(p_value)),
+        () if points > max_drop => format!("more than --max-drop {max_drop}"),
+        () => return None,
+    };
+    Some(format!("the score fell {points:.1} points, which is {why}: {}", moves(all, total)))
+}
+
+fn moves(all: &Paired, total: usize) -> String {
+    format!("{} fixed and {} broken of {total} cases", all.fixed.len(), all.broken.len())
+}
+
+fn open_because<'a>(errors: usize, rows: impl IntoIterator<Item = &'a Row>) -> String {
+    let cause = rows.into_iter().find(|row| row.outcome == Outcome::Error).and_then(|row| row.reason.as_deref());
+    format!("{errors} cases errored ({}); mend that and run again", cause.unwrap_or_default())
+}
+
+impl Evidence {
+    /// Takes in errors on cases that were run but not compared.
+    pub(crate) fn heed_errors(&mut self, run: &Run) {
+        self.errors = self.errors.max(run.score.errors);
+        if run.score.errors > 0 && self.verdict != Verdict::Regressed {
+            (self.verdict, self.reason) = (Verdict::Inconclusive, open_because(self.errors, &run.rows));
+        }
+    }
+}
+
 impl Side {
     fn of(run: &Run) -> Self {
         let holdout = Score::of(run.rows.iter().filter(|row| row.split == Split::Holdout));
-        Self { variant: run.variant.clone(), prompt_hash: run.prompt_hash.clone(), holdout, all: run.score }
+        let (variant, prompt_hash, model) = (run.variant.clone(), run.prompt_hash.clone(), run.model.clone());
+        Self { variant, prompt_hash, model, holdout, all: run.score }
     }
 }
 

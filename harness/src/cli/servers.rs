@@ -1,0 +1,96 @@
+//! Which model to use and where, from the flags, the environment and the settings.
+
+use std::time::Duration;
+
+use munshi_agent::model::{Endpoint, Limits, Model, ModelError};
+
+use super::Context;
+use super::output::warn;
+use crate::ledger::Ledger;
+use crate::{Error, gate};
+
+const DEFAULT_MODEL: &str = "qwen3:8b";
+/// Not OPENAI_API_KEY, which people set for another server altogether.
+const KEY_VARIABLE: &str = "MUNSHI_API_KEY";
+
+impl Context {
+    pub(super) fn chosen_model(&self) -> Option<&str> {
+        self.flags.model.as_deref().filter(|name| !name.is_empty()).or(self.settings.model.as_deref())
+    }
+
+    /// `None` for rules alone.
+    pub(super) fn model_name(&self) -> Option<&str> {
+        Some(self.chosen_model().unwrap_or(DEFAULT_MODEL)).filter(|name| !name.eq_ignore_ascii_case("none"))
+    }
+
+    pub(super) fn endpoint(&self, url: &str) -> Result<Endpoint, ModelError> {
+        let endpoint = if self.flags.allow_remote { Endpoint::anywhere(url) } else { Endpoint::local(url) }?;
+        match std::env::var(KEY_VARIABLE).unwrap_or_default().trim() {
+            "" => Ok(endpoint),
+            key => endpoint.with_key(key),
+        }
+    }
+
+    pub(super) fn limits(&self) -> Limits {
+        let mut limits = Limits::default();
+        limits.context = self.flags.context.or(self.settings.context).map_or(limits.context, u32::from);
+        limits.deadline = self
+            .flags
+            .timeout
+            .or(self.settings.timeout)
+            .map_or(limits.deadline, |seconds| Duration::from_secs(seconds.get().min(86_400)));
+        limits
+    }
+
+    pub(super) async fn model(&self) -> Result<Option<Model>, Error> {
+        match self.model_name() {
+            Some(name) => Ok(Some(self.connect(name).await?)),
+            None => Ok(None),
+        }
+    }
+
+    pub(super) async fn connect(&self, name: &str) -> Result<Model, Error> {
+        self.connect_at(&[], name).await
+    }
+
+    /// At `urls`, or else at the usual servers.
+    pub(super) async fn connect_at(&self, urls: &[String], name: &str) -> Result<Model, Error> {
+        let lists = [urls.join(","), self.flags.url.join(","), self.settings.url.clone().unwrap_or_default()];
+        let given = lists.iter().map(|list| list.trim_matches([',', ' '])).find(|list| !list.is_empty()).unwrap_or("");
+        let api = self.flags.api.or(self.settings.api).unwrap_or_default();
+        let revision = self.flags.revision.as_deref().or(self.settings.revision.as_deref()).filter(|it| !it.is_empty());
+        // The revision names today's weights, and not those that they are compared with.
+        let revision = revision.filter(|_| urls.is_empty() && self.model_name() == Some(name));
+        let endpoint = |url| Ok(self.endpoint(url)?.speaking(api).with_revision(revision));
+        let endpoints: Result<Vec<Endpoint>, ModelError> =
+            given.split(',').filter(|url| given.is_empty() || !url.trim().is_empty()).map(endpoint).collect();
+        let model = Model::connect_all(&endpoints?, name, self.limits()).await?;
+        self.connected.borrow_mut().push(model.clone());
+        Ok(model)
+    }
+
+    /// Whether the model's name now points at weights that no gate has passed.
+    pub(super) fn moved(&self, model: &Model) -> Result<Option<String>, Error> {
+        // A question asked in some other folder leaves nothing behind in it.
+        let is_a_home = self.home.soul_path().exists() || self.home.state("").exists();
+        let ledger = is_a_home.then(|| Ledger::open(&self.home)).transpose()?;
+        gate::moved(&self.home, ledger.as_ref(), model.identity())
+    }
+
+    pub(super) fn warn_if_moved(&self, model: &Model) {
+        let unchecked = |error| Some(format!("cannot tell whether the model has changed: {error}"));
+        self.moved(model).unwrap_or_else(unchecked).inspect(|warning| warn(warning));
+    }
+
+    /// What befell the servers while the command ran.
+    pub(super) fn warn_of_servers(&self) {
+        for model in self.connected.borrow().iter() {
+            model.lost_servers().iter().for_each(|(url, error)| warn(&format!("{url} was given up: {error}")));
+            if !model.identity().is_exact() && model.meter().cached() > 0 {
+                warn(
+                    "replies came from the cache, and this server gives no digest; if its weights have changed, pass --revision or --no-cache",
+                );
+            }
+        }
+    }
+}

@@ -1,4 +1,4 @@
-"""A scripted model behind Ollama's routes, and a way to run `munshi optimize` against any server."""
+"""A scripted model behind Ollama's and OpenAI's routes, and a way to run `munshi optimize` against any server."""
 
 import json
 import shutil
@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
+HEAD = b"HTTP/1.1 200 OK\r\ncontent-type: application/json"
 
 
 @contextmanager
@@ -25,14 +26,20 @@ def serving(reply: Callable[[Json], str]) -> Iterator[str]:
 
         def send(self, body: Json) -> None:
             data = json.dumps(body).encode()
-            self.wfile.write(b"HTTP/1.1 200 OK\r\ncontent-length: %d\r\n\r\n%s" % (len(data), data))
+            self.wfile.write(b"%s\r\ncontent-length: %d\r\n\r\n%s" % (HEAD, len(data), data))
 
         def do_GET(self) -> None:
             self.send({"version": "0.24.0", "models": [{"name": "scripted", "digest": "simulated"}]})
 
         def do_POST(self) -> None:
             request = json.loads(self.rfile.read(int(self.headers["content-length"])))
-            self.send({"message": {"content": reply(request)}, "done": True, "done_reason": "stop"})
+            message = {"role": "assistant", "content": reply(request)}
+            if self.path == "/api/chat":
+                self.send({"message": message, "done": True, "done_reason": "stop"})
+            else:
+                choices = [{"index": 0, "message": message, "finish_reason": "stop"}]
+                usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+                self.send({"id": "0", "created": 0, "model": "scripted", "choices": choices, "usage": usage})
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# Finds or installs llama-server, and runs one on loopback. Source ollama.sh first.
+
+LLAMA_PID=
+LLAMA_URL=
+
+# start_llama WEIGHTS NAME KEY: sets LLAMA_URL and LLAMA_PID. Call stop_llama from an EXIT trap.
+start_llama() {
+  local prefix=$MUNSHI_CACHE/llama log=$MUNSHI_CACHE/llama.log port=$((20000 + RANDOM % 10000)) server _
+  server=$(command -v llama-server) || server=$prefix/bin/llama-server
+  if [[ ! -x $server ]]; then
+    say "Installing llama.cpp from conda-forge into $prefix"
+    micromamba create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge 'llama.cpp=9222=cpu*' >&2 ||
+      return 1
+  fi
+  LLAMA_URL=http://127.0.0.1:$port
+  "$server" --model "$1" --alias "$2" --api-key "$3" --host 127.0.0.1 --port "$port" --ctx-size 2048 --parallel 1 \
+    >"$log" 2>&1 &
+  LLAMA_PID=$!
+  # Our own server's log is the proof that it holds the port: something else may answer there.
+  for _ in $(seq 480); do
+    kill -0 "$LLAMA_PID" 2>/dev/null || break
+    grep -qi "listening on $LLAMA_URL" "$log" && local_curl "$LLAMA_URL/health" >/dev/null && return 0
+    sleep 0.25
+  done
+  say "llama-server did not start; its log is $log"
+  return 1
+}
+
+stop_llama() {
+  [[ -n $LLAMA_PID ]] || return 0
+  kill "$LLAMA_PID" 2>/dev/null || true
+  wait "$LLAMA_PID" 2>/dev/null || true
+  LLAMA_PID=
+}

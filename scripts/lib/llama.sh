@@ -28,8 +28,6 @@ start_llama() {
 }
 
 stop_llama() {
-  [[ -n $LLAMA_PID ]] || return 0
-  kill "$LLAMA_PID" 2>/dev/null || true
-  wait "$LLAMA_PID" 2>/dev/null || true
+  stop_child "$LLAMA_PID"
   LLAMA_PID=
 }

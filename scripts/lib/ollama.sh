@@ -71,10 +71,15 @@ await_ollama() {
   return 1
 }
 
+# stop_child PID: ends a server that this shell started. An empty PID means that none was.
+stop_child() {
+  [[ -n $1 ]] || return 0
+  kill "$1" 2>/dev/null || true
+  wait "$1" 2>/dev/null || true
+}
+
 stop_ollama() {
-  [[ -n $OLLAMA_PID ]] || return 0
-  kill "$OLLAMA_PID" 2>/dev/null || true
-  wait "$OLLAMA_PID" 2>/dev/null || true
+  stop_child "$OLLAMA_PID"
   OLLAMA_PID=
 }
 

@@ -38,8 +38,7 @@ pub mod store;
 pub mod tariff;
 mod tools;
 mod trace;
-#[doc(hidden)]
-pub mod trade;
+mod trade;
 #[doc(hidden)]
 pub mod words;
 
@@ -47,10 +46,12 @@ pub use agent::{Agent, Failure};
 #[doc(hidden)]
 pub use conversation::follow_up;
 pub use conversation::{Answer, Ending};
+#[doc(inline)]
+pub use import::FileError;
 pub use soul::{Section, Soul};
 #[doc(hidden)]
-pub use specialists::{ChatReading, Classifier};
-pub use specialists::{Classification, Confidence, Judgment, PairVerdict};
+pub use specialists::{ChatReading, Classifier, Judgment, PairVerdict};
+pub use specialists::{Classification, Confidence};
 #[doc(hidden)]
 pub use tools::{Signature, purposes, signatures};
 pub use trace::{Step, StepKind, Traced};

@@ -9,7 +9,7 @@ pub(crate) const WAIT_FOR_OTHER_COMMANDS: Duration = Duration::from_secs(30);
 
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
-    #[error("cannot make the folder for {}: {source}", path.display())]
+    #[error("cannot make the folder for {}: {source}; pass --home with a folder that Munshi can write in", path.display())]
     Folder { path: PathBuf, source: std::io::Error },
     #[error("cannot open {}: {}", path.display(), explained(source))]
     Sqlite { path: PathBuf, source: rusqlite::Error },

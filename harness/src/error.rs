@@ -18,7 +18,7 @@ pub enum Error {
     Input(Vec<FileError>),
     #[error(transparent)]
     Model(#[from] ModelError),
-    #[error("cannot write {}: {source}", path.display())]
+    #[error("cannot write {}: {source}{}", path.display(), advice(source))]
     Write { path: PathBuf, source: std::io::Error },
     #[error("the record of runs and proposals failed: {0}")]
     Ledger(String),
@@ -42,6 +42,15 @@ impl Error {
 impl From<FileError> for Error {
     fn from(error: FileError) -> Self {
         Self::Input(vec![error])
+    }
+}
+
+fn advice(failure: &std::io::Error) -> &'static str {
+    use std::io::ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+    match failure.kind() {
+        StorageFull | QuotaExceeded => "; free some space and try again",
+        PermissionDenied | ReadOnlyFilesystem => "; check the folder's permissions, or choose another",
+        _ => "",
     }
 }
 

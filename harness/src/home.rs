@@ -34,7 +34,9 @@ impl Home {
     /// Waits until no other command holds the lock of this name, and holds it while the file lives.
     pub(crate) fn lock(&self, name: &str) -> Result<std::fs::File, Error> {
         let path = self.state(&format!("{name}.lock"));
-        let locked = std::fs::create_dir_all(self.state("")).and_then(|()| std::fs::File::create(&path));
+        // Opened for reading where it can be, so that a backup on a read-only disk can be checked.
+        let made = |_| std::fs::create_dir_all(self.state("")).and_then(|()| std::fs::File::create(&path));
+        let locked = std::fs::File::open(&path).or_else(made);
         locked.and_then(|file| file.lock().map(|()| file)).map_err(Error::writing(&path))
     }
 
@@ -50,13 +52,6 @@ impl Home {
         } else {
             Ok(Variant::built_in())
         }
-    }
-
-    /// A path as it is stored: relative when inside the home, so that the home can move.
-    pub(crate) fn portable(&self, path: &Path) -> PathBuf {
-        let whole = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
-        let path = whole(path);
-        path.strip_prefix(whole(&self.0)).map(Path::to_path_buf).unwrap_or(path)
     }
 }
 

@@ -38,7 +38,7 @@ pub use case::{Case, Selection, Split, Tier, load_cases};
 pub use compare::{Comparison, Ranked, score_variants};
 pub use error::Error;
 pub use eval::{Eval, Outcome, Row, Run, Score, run_eval};
-pub use munshi_agent::model;
+pub use munshi_agent::{FileError, Section, Soul, Step, StepKind, model};
 pub use program::Program;
 pub use target::Target;
 pub use variant::Variant;

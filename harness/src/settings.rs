@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 
 use munshi_agent::gst::Gstin;
-use munshi_agent::import::{Columns, FileError, read_text};
+use munshi_agent::import::{Columns, FileError, Limit, read_text};
 use munshi_agent::matching::Thresholds;
 use munshi_agent::model::Api;
 use munshi_agent::reconcile::Rules;
@@ -46,7 +46,7 @@ impl Settings {
         if !path.exists() {
             return Ok(Self::default());
         }
-        let settings: Self = toml::from_str(&read_text(&path, 1)?)
+        let settings: Self = toml::from_str(&read_text(&path, Limit::PAGE)?)
             .map_err(|error| FileError::new(&path, error.to_string().trim_end()))?;
         settings.matching.check().map_err(|problem| FileError::new(&path, problem))?;
         if let Some(share) = settings.spot_check_percent.filter(|share| !(0.0..=100.0).contains(share)) {

@@ -4,11 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use munshi_agent::Soul;
-use munshi_agent::import::{FileError, read_text};
+use munshi_agent::import::{FileError, Limit, read_text};
 
 use crate::Error;
-
-const LIMIT_MB: u64 = 1;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -23,7 +21,7 @@ impl Variant {
     }
 
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let text = read_text(path, LIMIT_MB)?;
+        let text = read_text(path, Limit::PAGE)?;
         if text.trim().is_empty() {
             return Err(FileError::new(path, "is empty; write a prompt in it, or delete it").into());
         }

@@ -102,7 +102,7 @@ pub(crate) async fn converse(message: &str, work: &mut Work<'_>) -> Result<Answe
 
 /// Runs one tool on arguments that another program has already worked out.
 pub(crate) async fn call(name: &str, args: Value, work: &mut Work<'_>) -> Result<Answer, Failure> {
-    let tool = TOOLS.into_iter().find(|tool| tool.name() == name && tool.signature().is_some());
+    let tool = TOOLS.iter().copied().find(|tool| tool.name() == name && tool.signature().is_some());
     let tool = tool.ok_or_else(|| Failure::BadArguments(format!("there is no tool {name:?}")))?;
     let finding = tool.call(args, work).await.map_err(|error| match error {
         CallError::Bad(problem) => Failure::BadArguments(problem),
@@ -177,7 +177,8 @@ impl Conversation<'_, '_> {
         let more_to_do = self.heard.words.has("and|also|aur") && !self.heard.figures.amounts().iter().all(is_used);
         let is_fresh = move |tool: &dyn Tool| more_to_do || self.findings.iter().all(|(name, _)| *name != tool.name());
         TOOLS
-            .into_iter()
+            .iter()
+            .copied()
             .filter(|tool| tool.bearing(&self.heard) >= Bearing::Mentioned && is_fresh(*tool))
             .collect::<Vec<_>>()
             .into_iter()

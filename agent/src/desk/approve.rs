@@ -1,7 +1,7 @@
 //! A person's decision on a month's credit. Each happens once, in one transaction.
 
 use super::{Desk, DeskError, Person, because};
-use crate::store::{Action, Verdict};
+use crate::store::{Action, Decision};
 
 impl Desk {
     /// The latest action with this id.
@@ -23,7 +23,7 @@ impl Desk {
         let month = action.request.period.in_words();
         match &action.decided {
             Some(done) => {
-                Err(refused(format!("the credit for {month} was already {} by {}", done.verdict.name(), done.by)))
+                Err(refused(format!("the credit for {month} was already {} by {}", done.decision.name(), done.by)))
             }
             None if self.waiting()?.iter().all(|waiting| waiting.entry != action.entry) => Err(refused(format!(
                 "the credit for {month} has been worked out again since you saw it; look at it again"
@@ -61,7 +61,7 @@ impl Desk {
                 )));
             }
             let text = format!("{person} approved {} as the claim for {name}.", request.total.in_words());
-            self.store.add_decision(&action, Verdict::Approved, person, text)?;
+            self.store.add_decision(&action, Decision::Approved, person, text)?;
             self.store.add_claim(&action, &lines, &carried)?;
             self.action(id)
         })
@@ -71,7 +71,7 @@ impl Desk {
     fn check_turn(&self, action: &Action) -> Result<(), DeskError> {
         let (period, mut others) = (action.request.period, self.store.months()?);
         others.retain(|other| other.request.is_of(action.request.registration));
-        let latest = others.iter().filter(|other| other.is(Verdict::Approved)).map(|other| other.request.period).max();
+        let latest = others.iter().filter(|other| other.is(Decision::Approved)).map(|other| other.request.period).max();
         if let Some(later) = latest.filter(|latest| *latest >= period) {
             return Err(refused(format!(
                 "{} is already approved; give this month's files with the next month's",
@@ -97,7 +97,7 @@ impl Desk {
             let action = self.undecided(id)?;
             let text =
                 format!("{person} rejected the credit prepared for {}. {reason}", action.request.period.in_words());
-            self.store.add_decision(&action, Verdict::Rejected, person, text)?;
+            self.store.add_decision(&action, Decision::Rejected, person, text)?;
             self.action(id)
         })
     }
@@ -107,17 +107,17 @@ impl Desk {
         let reason = because(reason)?;
         self.store.atomically(|| {
             let (action, mut claims) = (self.action(id)?, self.store.months()?);
-            claims.retain(|claim| claim.is(Verdict::Approved) && claim.request.is_of(action.request.registration));
+            claims.retain(|claim| claim.is(Decision::Approved) && claim.request.is_of(action.request.registration));
             let name = action.request.period.in_words();
             match claims.last() {
-                _ if !action.is(Verdict::Approved) => Err(refused(format!("{id} is not an approved claim"))),
+                _ if !action.is(Decision::Approved) => Err(refused(format!("{id} is not an approved claim"))),
                 Some(last) if last.entry != action.entry => Err(refused(format!(
                     "the claim for {} rests on the one for {name}; withdraw that first",
                     last.request.period.in_words()
                 ))),
                 _ => {
                     let text = format!("{person} withdrew the claim for {name}. {reason}");
-                    self.store.add_decision(&action, Verdict::Withdrawn, person, text)?;
+                    self.store.add_decision(&action, Decision::Withdrawn, person, text)?;
                     self.action(id)
                 }
             }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::civil::Date;
 
-pub use month::{Inputs, Month, Prepared, reconcile};
+pub use month::{Inputs, Month, Prepared, portable, reconcile};
 pub use rule::Ruling;
 
 use crate::import::FileError;

@@ -12,7 +12,7 @@ use crate::gst::{Gstin, Heads, Period};
 use crate::import::{FileError, read_both};
 use crate::memory::{Calibration, Memory};
 use crate::reconcile::{Earlier, Line, Reconciliation, Row, Rules, Side, Status, Summary, Treatment};
-use crate::store::{Action, Bound, Request, Store, StoreError, Verdict};
+use crate::store::{Action, Bound, Decision, Request, Store, StoreError};
 
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
@@ -184,7 +184,7 @@ impl Desk {
     /// The approved claim, for this month or a later one, that leaves no room for another.
     pub fn closing(&self, period: Period, registration: Option<Gstin>) -> Result<Option<Action>, StoreError> {
         let closes =
-            |it: &Action| it.is(Verdict::Approved) && it.request.is_of(registration) && it.request.period >= period;
+            |it: &Action| it.is(Decision::Approved) && it.request.is_of(registration) && it.request.period >= period;
         Ok(self.store.months()?.into_iter().find(closes))
     }
 
@@ -202,8 +202,8 @@ fn hash_of(path: &Path) -> Result<String, FileError> {
     Ok(format!("{:x}", hasher.finalize()))
 }
 
-/// Relative when inside the home, so that the home can move.
-fn portable(home: &Path, path: &Path) -> PathBuf {
+/// A path as it is stored: relative when inside the home, so that the home can move.
+pub fn portable(home: &Path, path: &Path) -> PathBuf {
     let whole = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
     let path = whole(path);
     path.strip_prefix(whole(home)).map(Path::to_path_buf).unwrap_or(path)

@@ -60,7 +60,7 @@ impl From<Written> for Document {
 }
 
 /// The calendar year in which the April-to-March year holding `date` began.
-pub fn financial_year(date: Date) -> i16 {
+pub(crate) fn financial_year(date: Date) -> i16 {
     date.year() - i16::from(date.month() < 4)
 }
 

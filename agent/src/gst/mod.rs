@@ -7,10 +7,10 @@ mod period;
 mod records;
 mod tax;
 
-pub use document::{Document, Kind, financial_year};
+pub(crate) use document::financial_year;
+pub use document::{Document, Kind};
 pub use gstin::Gstin;
 pub use key::Key;
-pub use period::Period;
-pub use period::short_date;
+pub use period::{Period, short_date};
 pub use records::{Books, Entry, Original, Purchase, Source, Standing, Statement};
 pub use tax::{Heads, Supply, Tax, TaxOrder};

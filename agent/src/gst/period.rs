@@ -68,7 +68,6 @@ impl<'de> Deserialize<'de> for Period {
 }
 
 /// "5 Oct 2026".
-#[doc(hidden)]
 pub fn short_date(day: Date) -> String {
     day.strftime("%-d %b %Y").to_string()
 }

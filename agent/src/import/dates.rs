@@ -18,13 +18,13 @@ pub(crate) enum DateOrder {
 }
 
 impl DateOrder {
-    /// Day first, unless some date can only be month first and none can only be day first.
-    pub(super) fn of<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
-        let mut order = Self::DayFirst;
+    /// Month first if some date can only be that, and none can only be day first. `None` when no date tells.
+    pub(super) fn told_by<'a>(texts: impl Iterator<Item = &'a str>) -> Option<Self> {
+        let mut order = None;
         for text in texts {
             match (parse_date(text, Self::DayFirst), parse_date(text, Self::MonthFirst)) {
-                (Some(_), None) => return Self::DayFirst,
-                (None, Some(_)) => order = Self::MonthFirst,
+                (Some(_), None) => return Some(Self::DayFirst),
+                (None, Some(_)) => order = Some(Self::MonthFirst),
                 _ => {}
             }
         }
@@ -115,8 +115,8 @@ mod tests {
 
     #[test]
     fn the_whole_column_decides_the_order() {
-        assert_eq!(DateOrder::of(["4/3/2026", "4/25/2026"].into_iter()), DateOrder::MonthFirst);
-        assert_eq!(DateOrder::of(["4/25/2026", "25/4/2026"].into_iter()), DateOrder::DayFirst);
+        assert_eq!(DateOrder::told_by(["4/3/2026", "4/25/2026"].into_iter()), Some(DateOrder::MonthFirst));
+        assert_eq!(DateOrder::told_by(["4/25/2026", "25/4/2026"].into_iter()), Some(DateOrder::DayFirst));
     }
 
     proptest! {

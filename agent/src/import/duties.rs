@@ -11,7 +11,6 @@ use super::tariff::code_in;
 use super::{FileError, Row, heading_key};
 use crate::trade::{Amount, Area, Charge, Duties, Duty, GstRate, GstRates, Levy, Span};
 
-const LIMIT_MB: u64 = 20;
 pub const GST_RATES: (&str, &str) = ("data/gst-rates.csv", include_str!("../../data/gst-rates.csv"));
 pub const SAMPLE_DUTIES: (&str, &str) = ("data/duties.csv", include_str!("../../data/sample-duties.csv"));
 
@@ -19,7 +18,7 @@ pub const SAMPLE_DUTIES: (&str, &str) = ("data/duties.csv", include_str!("../../
 pub fn read_gst_rates(home: Option<&Path>) -> Result<GstRates, FileError> {
     let (name, built_in) = (Path::new(GST_RATES.0), GST_RATES.1);
     match home.map(|home| home.join(name)).filter(|path| path.exists()) {
-        Some(path) => gst_rates(&path, rows_of(&path, LIMIT_MB)?),
+        Some(path) => gst_rates(&path, rows_of(&path)?),
         None => gst_rates(name, rows_in(name, built_in)?),
     }
 }
@@ -27,7 +26,7 @@ pub fn read_gst_rates(home: Option<&Path>) -> Result<GstRates, FileError> {
 /// Empty when the home has no table.
 pub fn read_duties(home: Option<&Path>) -> Result<Duties, FileError> {
     let path = home.map(|home| home.join(SAMPLE_DUTIES.0)).filter(|path| path.exists());
-    path.map_or(Ok(Duties(Vec::new())), |path| duties(&path, rows_of(&path, LIMIT_MB)?))
+    path.map_or(Ok(Duties(Vec::new())), |path| duties(&path, rows_of(&path)?))
 }
 
 fn code(record: Record) -> Result<Option<String>, FileError> {

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use jiff::civil::Date;
 
 use super::dates::{DateOrder, parse_date};
-use super::sheets::{Sheet, sheets};
+use super::table::{Sheet, sheets};
 use super::text::read_bytes;
-use super::{FILE_LIMIT_MB, FileError, Row};
+use super::{FileError, Limit, Row};
 use crate::money::Money;
 use crate::sales::{Source, order_key};
 use crate::words::Words;
@@ -142,9 +142,9 @@ impl Export {
                 .filter(|it| row.column(it).is_none())
                 .collect::<Vec<_>>()
         };
-        let bytes = read_bytes(path, FILE_LIMIT_MB)?;
+        let bytes = read_bytes(path, Limit::RECORDS)?;
         let (sha256, mut headers) = (crate::fingerprint(&bytes), Vec::new());
-        let mut sheets = sheets(path, bytes)?;
+        let mut sheets = sheets(path, bytes, Limit::RECORDS)?;
         for (at, sheet) in sheets.iter().enumerate() {
             headers.extend(sheet.first_rows(path, 20)?.into_iter().map(|row| (at, row)));
         }

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Columns, FileError, read_books, read_statement};
+use super::table::ENDINGS;
+use super::{Columns, FileError, Limit, read_books, read_statement};
 use crate::gst::{Books, Period, Statement};
 
 pub const STATEMENTS: &str = "data/gstr2b";
 pub const INVOICES: &str = "data/invoices";
-const ENDINGS: [&str; 10] = ["json", "jsonl", "zip", "xlsx", "xlsm", "xls", "ods", "csv", "tsv", "txt"];
 
 fn listed(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
     if !folder.exists() {
@@ -51,7 +51,7 @@ pub(crate) fn open_data(path: &Path) -> Result<std::fs::File, FileError> {
             "is not an ordinary file, so no approval could be bound to it; save it as one, or pass --dry-run",
         ));
     }
-    super::text::open_within(path, super::FILE_LIMIT_MB).map(|(file, _)| file)
+    super::text::open_within(path, Limit::RECORDS).map(|(file, _)| file)
 }
 
 pub fn read_both(

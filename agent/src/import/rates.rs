@@ -5,14 +5,14 @@ use std::path::Path;
 use iso_currency::Currency;
 use rust_decimal::Decimal;
 
-use super::records::{Record, Records, rows_in, rows_of};
-use super::sheets::{is_zip, open_zip, unpack};
-use super::text::{decode, read_bytes};
-use super::{FileError, Row};
+use super::records::{Record, Records, rows_in};
+use super::table::sheets;
+use super::text::read_bytes;
+use super::zip::Zip;
+use super::{FileError, Limit, Row};
 use crate::money::parse_decimal;
 use crate::trade::{Quote, Rate, Rates};
 
-const LIMIT_MB: u64 = 20;
 pub const IMPORTED_RATES: &str = "data/rates-imported.csv";
 /// Enough that a cross rate moves no amount under a hundred crore by a paisa.
 const CROSS_DIGITS: u32 = 14;
@@ -37,16 +37,14 @@ pub fn read_rates(home: Option<&Path>) -> Result<Rates, FileError> {
 }
 
 pub fn read_rate_file(path: &Path) -> Result<Vec<Rate>, FileError> {
-    let bytes = read_bytes(path, LIMIT_MB)?;
-    let mut archive = is_zip(&bytes).then(|| open_zip(path, &bytes)).transpose()?.filter(|archive| archive.len() == 1);
-    let Some(archive) = &mut archive else {
-        return parse(path, rows_of(path, LIMIT_MB)?);
-    };
-    let inner = (archive.by_index(0).map_err(std::io::Error::other))
-        .and_then(|file| unpack(file, LIMIT_MB))
-        .map_err(|error| FileError::new(path, format!("cannot be unzipped ({error}); download it again")))?
-        .ok_or_else(|| FileError::new(path, format!("unpacks to more than the limit of {LIMIT_MB} MB")))?;
-    parse(path, rows_in(path, &decode(inner).map_err(|problem| FileError::new(path, problem))?)?)
+    let mut bytes = read_bytes(path, Limit::LIST)?;
+    if let Some(mut zip) = Zip::open(path, &bytes)?.filter(|zip| !zip.is_workbook()) {
+        let Ok([(_, only)]) = <[_; 1]>::try_from(zip.files(Limit::LIST, &|name| name.ends_with(".csv"))?) else {
+            return Err(FileError::new(path, "must hold one CSV file; unzip it, and import each file"));
+        };
+        bytes = only;
+    }
+    parse(path, sheets(path, bytes, Limit::LIST)?.iter().map(|sheet| sheet.rows(path)).collect::<Result<_, _>>()?)
 }
 
 fn parse(path: &Path, sheets: Vec<Vec<Row>>) -> Result<Vec<Rate>, FileError> {
@@ -173,6 +171,7 @@ mod tests {
             ("2026-04-30,EUR,0", "\"0\" is not a rate above zero"),
             ("2026-04-30,EUR,91,32", "decimals with a point"),
             ("2026-04-29,EUR,92", "an earlier row"),
+            ("4/1/2026,EUR,92", "could be day first or month first"),
         ] {
             let error = read(&format!("date,currency,rupees\n2026-04-29,EUR,91\n{row}")).unwrap_err().to_string();
             assert!(error.starts_with("rates.csv, row 3: ") && error.contains(problem), "{error}");

@@ -6,9 +6,8 @@ use jiff::civil::Date;
 use rust_decimal::Decimal;
 
 use super::dates::{DateOrder, parse_date};
-use super::sheets::{Sheet, sheets};
-use super::text::read_bytes;
-use super::{FileError, Row};
+use super::table::read_sheets;
+use super::{FileError, Limit, Row, read_csv};
 use crate::money::parse_decimal;
 
 /// How the headings of columns that change no row's meaning begin.
@@ -28,13 +27,31 @@ pub(super) struct Record<'a> {
 }
 
 /// Every row of each of a file's sheets.
-pub(super) fn rows_of(path: &Path, limit_mb: u64) -> Result<Vec<Vec<Row>>, FileError> {
-    sheets(path, read_bytes(path, limit_mb)?)?.iter().map(|sheet| sheet.first_rows(path, usize::MAX)).collect()
+pub(super) fn rows_of(path: &Path) -> Result<Vec<Vec<Row>>, FileError> {
+    read_sheets(path, Limit::LIST)?.iter().map(|sheet| sheet.rows(path)).collect()
 }
 
 /// For a table that is built in.
 pub(super) fn rows_in(path: &Path, text: &str) -> Result<Vec<Vec<Row>>, FileError> {
-    Ok(vec![Sheet::delimited(text).first_rows(path, usize::MAX)?])
+    Ok(vec![read_csv(path, text)?])
+}
+
+/// Excel writes `01-04-2026` in India and `4/1/2026` in America, so slashes alone settle nothing.
+fn date_order(path: &Path, header: &Row, rows: &[Row]) -> Result<DateOrder, FileError> {
+    let dated: Vec<usize> = ["date", "from", "to"].iter().filter_map(|name| header.column(name)).collect();
+    let dates = || rows.iter().flat_map(|row| dated.iter().map(move |column| (row.line, row.cell(*column))));
+    let reads_both_ways = |text: &str| parse_date(text, DateOrder::DayFirst) != parse_date(text, DateOrder::MonthFirst);
+    match (
+        DateOrder::told_by(dates().map(|(_, text)| text)),
+        dates().find(|(_, it)| it.contains('/') && reads_both_ways(it)),
+    ) {
+        (None, Some((line, text))) => Err(FileError::at(
+            path,
+            line,
+            format!("{text:?} could be day first or month first; write it like 2026-04-30"),
+        )),
+        (told, _) => Ok(told.unwrap_or_default()),
+    }
 }
 
 impl<'a> Records<'a> {
@@ -56,8 +73,8 @@ impl<'a> Records<'a> {
             let key = super::heading_key(heading);
             let is_near = |name: &&&str| {
                 name.len() > 3
-                    && header.column(name).is_none()
                     && strsim::osa_distance(&super::heading_key(name), &key) == 1
+                    && header.column(name).is_none()
             };
             if let Some(meant) = known().find(is_near) {
                 return Err(FileError::at(
@@ -83,8 +100,7 @@ impl<'a> Records<'a> {
                 ),
             ));
         }
-        let dated: Vec<usize> = ["date", "from", "to"].iter().filter_map(|name| header.column(name)).collect();
-        let order = DateOrder::of(rows.iter().flat_map(|row| dated.iter().map(|column| row.cell(*column))));
+        let order = date_order(path, &header, &rows)?;
         Ok(Self { path, header, rows, order })
     }
 

@@ -1,15 +1,14 @@
 //! Reads a table of tariff lines, or a list of everyday terms with their codes.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Read;
 use std::path::Path;
 
-use super::sheets::{is_zip, open_zip, sheets};
+use super::table::sheets;
 use super::text::{decode, read_bytes};
-use super::{FileError, Row, heading_key};
+use super::zip::Zip;
+use super::{FileError, Limit, Row, heading_key};
 use crate::words::among;
 
-const LIMIT_MB: u64 = 50;
 /// Of the 96 chapters. A table with fewer is an extract, which says nothing of what it leaves out.
 const WHOLE_TARIFF: usize = 90;
 const CODE: &str = "hsncd hsncode hscode hsn hs code itchs itchscode itccode tariffitem tariffcode commoditycode htsnumber hs6 hsnsac hsnsaccode subheading id";
@@ -55,36 +54,19 @@ fn tidy(text: &str) -> String {
 }
 
 pub fn read_tariff(path: &Path) -> Result<TariffTable, FileError> {
-    let bytes = read_bytes(path, LIMIT_MB)?;
+    let bytes = read_bytes(path, Limit::TARIFF)?;
     let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let vintage = saved_on(path, &bytes).or_else(|| year_in(&name).map(|year| year.to_string()));
     let mut table = TariffTable { name, sha256: crate::fingerprint(&bytes), vintage, ..TariffTable::default() };
     let mut is_portals = false;
-    match decode(bytes.clone())
-        .ok()
-        .and_then(|text| serde_json::from_str::<BTreeMap<String, serde_json::Value>>(&text).ok())
-    {
-        Some(pairs) if pairs.values().all(|value| !value.is_object() && !value.is_array()) => {
-            for (key, value) in pairs {
-                let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-                match (code_in(&value), code_in(&key)) {
-                    (Some(code), _) => table.add(code, &key, true, true),
-                    (_, Some(code)) => table.add(code, &value, true, false),
-                    _ => {
-                        return Err(FileError::new(
-                            path,
-                            format!("{key:?} has {value:?}, which is not a code; give its digits"),
-                        ));
-                    }
-                }
-            }
-        }
-        _ => {
-            for sheet in sheets(path, bytes)? {
-                let rows = sheet.first_rows(path, usize::MAX)?;
-                is_portals |= rows.iter().take(50).any(|row| row.column("HSN_CD").is_some());
-                table.add_sheet(path, &rows)?;
-            }
+    if let Some(pairs) = decode(path, bytes.clone()).ok().and_then(|text| pairs(&text)) {
+        Limit::TARIFF.check_rows(pairs.len()).map_err(FileError::of(path))?;
+        pairs.iter().try_for_each(|(key, value)| table.add_pair(key, value)).map_err(FileError::of(path))?;
+    } else {
+        for sheet in sheets(path, bytes, Limit::TARIFF)? {
+            let rows = sheet.rows(path)?;
+            is_portals |= rows.iter().take(50).any(|row| row.column("HSN_CD").is_some());
+            table.add_sheet(path, &rows)?;
         }
     }
     if table.lines.is_empty() && table.terms.is_empty() {
@@ -97,6 +79,15 @@ pub fn read_tariff(path: &Path) -> Result<TariffTable, FileError> {
         table.lines.iter().filter(|(code, ..)| code.len() >= 6).map(|(code, ..)| &code[..2]).collect();
     table.is_current = chapters.len() >= WHOLE_TARIFF && !is_portals;
     Ok(table)
+}
+
+/// A JSON object of plain values, each as its own text.
+fn pairs(text: &str) -> Option<Vec<(String, String)>> {
+    let plain = |(key, value): (String, &serde_json::value::RawValue)| match value.get() {
+        nested if nested.starts_with(['[', '{']) => None,
+        text => Some((key, serde_json::from_str(text).unwrap_or_else(|_| text.to_owned()))),
+    };
+    serde_json::from_str::<BTreeMap<String, _>>(text).ok()?.into_iter().map(plain).collect()
 }
 
 impl TariffTable {
@@ -119,6 +110,16 @@ impl TariffTable {
         } else {
             self.lines.push((code, text, is_valid));
         }
+    }
+
+    /// A term and its code, or a code and its words.
+    fn add_pair(&mut self, key: &str, value: &str) -> Result<(), String> {
+        match (code_in(value), code_in(key)) {
+            (Some(code), _) => self.add(code, key, true, true),
+            (_, Some(code)) => self.add(code, value, true, false),
+            _ => return Err(format!("{key:?} has {value:?}, which is not a code; give its digits")),
+        }
+        Ok(())
     }
 
     fn add_sheet(&mut self, path: &Path, rows: &[Row]) -> Result<(), FileError> {
@@ -177,8 +178,9 @@ pub(crate) fn year_in(text: &str) -> Option<i32> {
 
 /// The day on which a workbook was last saved, by its own account.
 fn saved_on(path: &Path, bytes: &[u8]) -> Option<String> {
-    let (mut archive, mut properties) = (is_zip(bytes).then(|| open_zip(path, bytes).ok())??, String::new());
-    archive.by_name("docProps/core.xml").ok()?.take(1 << 16).read_to_string(&mut properties).ok()?;
+    let (_, properties) =
+        Zip::open(path, bytes).ok()??.files(Limit::PAGE, &|name| name == "docprops/core.xml").ok()?.pop()?;
+    let properties = String::from_utf8_lossy(&properties);
     let day = properties.split("<dcterms:modified").nth(1)?.split('>').nth(1)?.get(..10)?;
     Some(format!("saved {}", day.parse::<jiff::civil::Date>().ok()?))
 }

@@ -5,37 +5,41 @@ use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
-use super::FileError;
+use super::{FileError, Limit};
 
-/// Refuses a file over `limit_mb` megabytes without reading it.
-pub fn read_text(path: &Path, limit_mb: u64) -> Result<String, FileError> {
-    decode(read_bytes(path, limit_mb)?).map_err(|problem| FileError::new(path, problem))
+/// Refuses a file that is too large without reading it.
+pub fn read_text(path: &Path, limit: Limit) -> Result<String, FileError> {
+    let text = decode(path, read_bytes(path, limit)?)?;
+    limit.check_lines(&text).map(|()| text).map_err(FileError::of(path))
 }
 
 fn unreadable(path: &Path) -> impl Fn(std::io::Error) -> FileError {
     move |error| FileError::new(path, format!("cannot be read: {error}"))
 }
 
-fn too_large(path: &Path, limit_mb: u64) -> FileError {
-    FileError::new(path, format!("is over the limit of {limit_mb} MB; split it into smaller files"))
-}
-
 /// With its size.
-pub(super) fn open_within(path: &Path, limit_mb: u64) -> Result<(std::fs::File, u64), FileError> {
+pub(super) fn open_within(path: &Path, limit: Limit) -> Result<(std::fs::File, u64), FileError> {
     let file = std::fs::File::open(path).map_err(unreadable(path))?;
     let size = file.metadata().map_err(unreadable(path))?.len();
-    if size > limit_mb << 20 { Err(too_large(path, limit_mb)) } else { Ok((file, size)) }
+    limit.check_size(size).map(|()| (file, size)).map_err(FileError::of(path))
 }
 
-pub(super) fn read_bytes(path: &Path, limit_mb: u64) -> Result<Vec<u8>, FileError> {
-    let ((file, size), limit) = (open_within(path, limit_mb)?, limit_mb << 20);
-    // A pipe states no size, so the limit is enforced on what is read as well.
-    let mut bytes = Vec::with_capacity(size as usize + 1);
-    file.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable(path))?;
-    if bytes.len() as u64 > limit { Err(too_large(path, limit_mb)) } else { Ok(bytes) }
+pub(super) fn read_bytes(path: &Path, limit: Limit) -> Result<Vec<u8>, FileError> {
+    let (file, size) = open_within(path, limit)?;
+    // A pipe states no size, so the limit is enforced on what is read as well. Its room is set aside
+    // at once, since growing it would need the old room and the new together.
+    let mut bytes = Vec::new();
+    let room = if path.is_file() { size } else { limit.bytes() };
+    bytes.try_reserve_exact(room as usize + 1).map_err(|error| unreadable(path)(error.into()))?;
+    file.take(limit.bytes() + 1).read_to_end(&mut bytes).map_err(unreadable(path))?;
+    limit.check_size(bytes.len() as u64).map(|()| bytes).map_err(FileError::of(path))
 }
 
-pub(super) fn decode(mut bytes: Vec<u8>) -> Result<String, &'static str> {
+pub(super) fn decode(path: &Path, bytes: Vec<u8>) -> Result<String, FileError> {
+    text_of(bytes).map_err(|problem| FileError::new(path, problem))
+}
+
+fn text_of(mut bytes: Vec<u8>) -> Result<String, &'static str> {
     const NOT_TEXT: &str = "is not a text file; save it as UTF-8 text";
     let (marked, mark_length) =
         Encoding::for_bom(&bytes).map_or((None, 0), |(encoding, length)| (Some(encoding), length));
@@ -78,16 +82,16 @@ mod tests {
             [&[0xff, 0xfe], &wide[..]].concat(),
             wide,
         ] {
-            assert_eq!(decode(bytes).as_deref(), Ok("Café"));
+            assert_eq!(text_of(bytes).as_deref(), Ok("Café"));
         }
     }
 
     #[test]
     fn refuses_binary_damaged_and_oversized_files() {
-        assert!(decode(b"PK\x03\x04\x14\0\x06\0ab".to_vec()).unwrap_err().contains("not a text file"));
-        assert!(decode(["₹5 ".as_bytes(), b"\xe9"].concat()).unwrap_err().contains("mixes"));
+        assert!(text_of(b"PK\x03\x04\x14\0\x06\0ab".to_vec()).unwrap_err().contains("not a text file"));
+        assert!(text_of(["₹5 ".as_bytes(), b"\xe9"].concat()).unwrap_err().contains("mixes"));
         let file = tempfile::NamedTempFile::new().unwrap();
         file.as_file().set_len(2 << 20).unwrap();
-        assert!(read_text(file.path(), 1).unwrap_err().problem.contains("limit of 1 MB"));
+        assert!(read_text(file.path(), Limit::PAGE).unwrap_err().problem.contains("limit of 1 MB"));
     }
 }

@@ -6,15 +6,12 @@ use std::sync::LazyLock;
 use jiff::civil::DateTime;
 use regex::Regex;
 
-use super::FileError;
 use super::dates::{DateOrder, parse_date};
-use super::sheets::{is_zip, open_zip, unpack};
 use super::text::{decode, read_bytes};
+use super::zip::Zip;
+use super::{FileError, Limit};
 use crate::conversation::western_digit;
 
-const LIMIT_MB: u64 = 50;
-/// A zip holds the chat's photographs too.
-const ZIP_LIMIT_MB: u64 = 600;
 const STAMP: &str = r"(?ix) ^ \[? (?<date> [0-9]{1,4} [./-] [0-9]{1,2} [./-] [0-9]{2,4} ) ,? \s+
     (?<hour> [0-9]{1,2} ) [:.] (?<minute> [0-9]{2} ) (?: [:.] [0-9]{2} )? \s* (?<half> [ap] \.? \s? m \.? | म\.पू\. | म\.उ\. )?
     (?: \] \s* | \s+ [-–] \s+ ) (?<rest> .* ) $";
@@ -54,39 +51,34 @@ pub(crate) struct Chat {
     /// Whom the file is named after.
     pub(crate) with: Option<String>,
     pub(crate) messages: Vec<Message>,
-    pub(crate) notes: Vec<String>,
+    /// Otherwise its dates could be month first too, and were read day first.
+    pub(crate) is_order_certain: bool,
 }
 
 pub(crate) fn read_chat(path: &Path) -> Result<Chat, FileError> {
+    // A zip holds the chat's photographs too.
     let is_zipped = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("zip"));
-    let mut bytes = read_bytes(path, if is_zipped { ZIP_LIMIT_MB } else { LIMIT_MB })?;
-    if is_zip(&bytes) {
-        bytes = unzipped(path, &bytes)?;
+    let mut bytes = read_bytes(path, if is_zipped { Limit::RECORDS } else { Limit::CHAT })?;
+    if let Some(mut zip) = Zip::open(path, &bytes)? {
+        let chat = zip.files(Limit::CHAT, &|name| name.ends_with(".txt") && name.contains("chat"))?.into_iter().next();
+        bytes = chat.ok_or_else(|| FileError::new(path, "holds no chat; in WhatsApp, choose Export chat"))?.1;
     }
-    let (sha256, text) = (crate::fingerprint(&bytes), decode(bytes).map_err(|problem| FileError::new(path, problem))?);
-    let (messages, notes) =
+    Limit::CHAT.check_size(bytes.len() as u64).map_err(FileError::of(path))?;
+    let (sha256, text) = (crate::fingerprint(&bytes), decode(path, bytes)?);
+    Limit::CHAT.check_lines(&text).map_err(FileError::of(path))?;
+    let (messages, is_order_certain) =
         parse(&text).map_err(|(line, problem)| FileError { row: line, ..FileError::new(path, problem) })?;
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let with = ["WhatsApp Chat with ", "WhatsApp Chat - "].iter().find_map(|opening| stem.strip_prefix(opening));
-    Ok(Chat { sha256, with: with.map(|name| name.split(" (").next().unwrap_or(name).into()), messages, notes })
+    Ok(Chat {
+        sha256,
+        with: with.map(|name| name.split(" (").next().unwrap_or(name).into()),
+        messages,
+        is_order_certain,
+    })
 }
 
-fn unzipped(path: &Path, bytes: &[u8]) -> Result<Vec<u8>, FileError> {
-    let mut archive = open_zip(path, bytes)?;
-    let damaged =
-        |error: &dyn std::fmt::Display| FileError::new(path, format!("cannot be unzipped ({error}); export it again"));
-    for index in 0..archive.len() {
-        let file = archive.by_index(index).map_err(|error| damaged(&error))?;
-        let name = String::from_utf8_lossy(file.name_raw()).to_lowercase();
-        if name.ends_with(".txt") && name.contains("chat") && !name.starts_with("__macosx") {
-            let text = unpack(file, LIMIT_MB).map_err(|error| damaged(&error))?;
-            return text.ok_or_else(|| damaged(&format!("its chat is over the limit of {LIMIT_MB} MB")));
-        }
-    }
-    Err(FileError::new(path, "holds no chat; in WhatsApp, choose Export chat"))
-}
-
-type Parsed = Result<(Vec<Message>, Vec<String>), (Option<usize>, String)>;
+type Parsed = Result<(Vec<Message>, bool), (Option<usize>, String)>;
 
 fn parse(text: &str) -> Parsed {
     let unseen = |c: &char| matches!(c, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{feff}');
@@ -108,12 +100,10 @@ fn parse(text: &str) -> Parsed {
         |order| stamped.iter().map(|(line, found, _)| moment(found, order).ok_or(*line)).collect::<Result<Vec<_>, _>>();
     // A chat runs forward, so the wrong order shows as steps back in time.
     let steps_back = |moments: &[DateTime]| moments.windows(2).filter(|pair| pair[1].date() < pair[0].date()).count();
-    let (moments, note) = match (read(DateOrder::DayFirst), read(DateOrder::MonthFirst)) {
-        (Ok(day), Ok(month)) if steps_back(&month) < steps_back(&day) => (month, None),
-        (Ok(day), Ok(month)) if day != month && steps_back(&month) == steps_back(&day) => {
-            (day, Some("Its dates could be read either way, and were read day first.".to_owned()))
-        }
-        (Ok(moments), _) | (_, Ok(moments)) => (moments, None),
+    let (moments, is_order_certain) = match (read(DateOrder::DayFirst), read(DateOrder::MonthFirst)) {
+        (Ok(day), Ok(month)) if steps_back(&month) < steps_back(&day) => (month, true),
+        (Ok(day), Ok(month)) if day != month && steps_back(&month) == steps_back(&day) => (day, false),
+        (Ok(moments), _) | (_, Ok(moments)) => (moments, true),
         (Err(first), Err(second)) => {
             return Err((
                 Some(first.max(second)),
@@ -135,7 +125,7 @@ fn parse(text: &str) -> Parsed {
             is_edited,
         })
     };
-    Ok((stamped.iter().zip(moments).filter_map(message).collect(), note.into_iter().collect()))
+    Ok((stamped.iter().zip(moments).filter_map(message).collect(), is_order_certain))
 }
 
 fn moment(found: &regex::Captures, order: DateOrder) -> Option<DateTime> {
@@ -179,7 +169,7 @@ mod tests {
     #[test]
     fn the_run_of_dates_tells_their_order() {
         assert!(shown("1/9/26, 12:05 am - A: x\n2/3/26, 9:00 am - A: y")[0].starts_with("2026-01-09 00:05"));
-        assert_eq!(parse("1/2/26, 9:00 am - A: x").unwrap().1.len(), 1);
+        assert!(!parse("1/2/26, 9:00 am - A: x").unwrap().1);
         assert_eq!(parse("13/1/26, 9:00 - A: x\n1/13/26, 9:00 - A: x").unwrap_err().0, Some(2));
     }
 

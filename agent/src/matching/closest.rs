@@ -9,7 +9,7 @@ use super::{Assessment, Signal, Thresholds};
 use crate::gst::Document;
 
 /// Built only when unmatched documents are to be explained, since totals do not need it.
-pub struct Closest<'a> {
+pub(crate) struct Closest<'a> {
     books: Side<'a>,
     portal: Side<'a>,
     thresholds: Thresholds,
@@ -68,7 +68,7 @@ impl<'a> Side<'a> {
 }
 
 impl<'a> Closest<'a> {
-    pub fn new(books: Vec<&'a Document>, portal: Vec<&'a Document>, thresholds: &Thresholds) -> Self {
+    pub(crate) fn new(books: Vec<&'a Document>, portal: Vec<&'a Document>, thresholds: &Thresholds) -> Self {
         let suppliers = Suppliers::new(&books, &portal, thresholds);
         let books_blocks = (0..books.len()).map(|index| suppliers.home(index)).collect();
         let portal_blocks = suppliers.of_portal.iter().copied().map(Some).collect();
@@ -78,13 +78,13 @@ impl<'a> Closest<'a> {
     }
 
     /// The position on the portal of what is most like an entry in the books.
-    pub fn to_books(&self, books: usize) -> Option<usize> {
+    pub(crate) fn to_books(&self, books: usize) -> Option<usize> {
         let candidates =
             self.portal.candidates(self.books.blocks[books], self.books.documents[books], &self.thresholds);
         candidates.into_iter().min_by_key(|portal| (self.distance(books, *portal), self.portal.documents[*portal]))
     }
 
-    pub fn to_portal(&self, portal: usize) -> Option<usize> {
+    pub(crate) fn to_portal(&self, portal: usize) -> Option<usize> {
         let candidates =
             self.books.candidates(self.portal.blocks[portal], self.portal.documents[portal], &self.thresholds);
         candidates.into_iter().min_by_key(|books| (self.distance(*books, portal), self.books.documents[*books]))

@@ -8,8 +8,9 @@ mod shelf;
 mod signals;
 mod suppliers;
 
-pub use closest::Closest;
+pub(crate) use closest::Closest;
 pub use name::Name;
 pub(crate) use pairing::pair_up_except;
 pub use pairing::{Certainty, Doubt, Pair, pair_up};
-pub use signals::{Assessment, Class, Signal, Thresholds};
+pub(crate) use signals::Class;
+pub use signals::{Assessment, Signal, Thresholds};

@@ -14,13 +14,13 @@ use crate::money::Money;
 #[serde(default, deny_unknown_fields)]
 pub struct Thresholds {
     /// From 0 to 1.
-    pub name_similarity: f64,
-    pub amount_percent: f64,
-    pub date_days: u32,
+    pub(crate) name_similarity: f64,
+    pub(crate) amount_percent: f64,
+    pub(crate) date_days: u32,
     /// Per head, in rupees.
-    pub tax_rupees: f64,
+    pub(crate) tax_rupees: f64,
     /// The date limit for an automatic match with no number to compare.
-    pub unnumbered_days: u32,
+    pub(crate) unnumbered_days: u32,
 }
 
 impl Default for Thresholds {
@@ -72,7 +72,7 @@ impl From<Option<bool>> for Signal {
 
 /// What a pair would be if it had no rival.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Class {
+pub(crate) enum Class {
     Match,
     Ambiguous,
     None,
@@ -92,7 +92,7 @@ enum Gstins {
 /// The evidence about one pair.
 #[derive(Clone, Copy, Debug)]
 pub struct Assessment {
-    pub class: Class,
+    pub(crate) class: Class,
     pub name: Signal,
     pub gstin: Signal,
     pub amount: Signal,

@@ -112,7 +112,7 @@ impl Memory {
 }
 
 impl Calibration {
-    pub fn is_unreliable(&self, level: Level) -> bool {
+    pub(crate) fn is_unreliable(&self, level: Level) -> bool {
         self.levels.iter().any(|tally| tally.level == level && tally.unreliable)
     }
 }

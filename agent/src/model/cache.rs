@@ -30,14 +30,15 @@ pub(super) fn key(identity: &Identity, body: &str, repeat: u32) -> Key {
     hasher.finalize().into()
 }
 
-fn failed(error: impl ToString) -> ModelError {
-    ModelError::Cache(error.to_string())
+fn failed(error: rusqlite::Error) -> ModelError {
+    ModelError::Cache(crate::sqlite::explained(&error))
 }
 
 impl Cache {
     /// Opens the cache at `path`, making it if need be.
     pub fn open(path: &Path) -> Result<Self, ModelError> {
-        let connection = crate::sqlite::open(path, &MIGRATIONS).map_err(failed)?;
+        let connection =
+            crate::sqlite::open(path, &MIGRATIONS).map_err(|error| ModelError::Cache(error.to_string()))?;
         // With a write-ahead log a killed process loses nothing, and no reply waits for the disk.
         // The switch fails while another command is making the same one, which is as good.
         let _ = connection.pragma_update(None, "journal_mode", "WAL");
@@ -73,6 +74,10 @@ impl Cache {
         let connection = self.connection();
         let mut insert = connection.prepare_cached("INSERT OR IGNORE INTO replies VALUES (?, ?, ?)").map_err(failed)?;
         insert.execute((key, &reply.text, reply.cut_off)).map(drop).map_err(failed)
+    }
+
+    pub(super) fn remove(&self, key: &Key) -> Result<(), ModelError> {
+        self.connection().execute("DELETE FROM replies WHERE key = ?", [key]).map(drop).map_err(failed)
     }
 
     fn connection(&self) -> MutexGuard<'_, Connection> {

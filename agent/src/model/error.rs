@@ -15,6 +15,8 @@ pub enum ModelError {
     NotServed { name: String, served: String },
     #[error("{} and {} have different models under the name {name}; give only servers of one model", urls[0], urls[1])]
     Mismatched { name: String, urls: [String; 2] },
+    #[error("the digest of {name} at {url} changed while this ran, so its replies are of two models; run it again")]
+    Moved { name: String, url: String },
     #[error("the server at {0} is not Ollama; for llama-server or vLLM, pass --api openai")]
     NotOllama(String),
     #[error("this server is Ollama, whose OpenAI routes silently cut a long prompt; pass --api ollama")]
@@ -48,6 +50,12 @@ pub enum ModelError {
 }
 
 impl ModelError {
+    /// Whether no later request could fare better.
+    #[doc(hidden)]
+    pub fn is_final(&self) -> bool {
+        matches!(self, Self::BudgetSpent | Self::BreakerOpen(_) | Self::Moved { .. } | Self::Cache(_))
+    }
+
     /// Whether the same request might work in a moment. A time-out has had its chance.
     pub(super) fn may_pass(&self) -> bool {
         matches!(self, Self::Unreachable { .. } | Self::Refused { status: 429 | 500.., .. })

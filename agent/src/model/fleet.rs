@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use super::http::Http;
+use super::watch::Watch;
 use super::{Api, Breaker, Endpoint, Identity, Limits, ModelError, Reply, ollama, openai};
 
 /// Before each round of the servers.
@@ -13,6 +14,7 @@ const PAUSES: [Duration; 3] = [Duration::ZERO, Duration::from_millis(200), Durat
 pub(super) struct Fleet {
     pub(super) identity: Identity,
     pub(super) servers: Vec<Server>,
+    pub(super) watch: Watch,
     /// Those that were down from the start.
     absent: Vec<(String, ModelError)>,
 }
@@ -32,11 +34,7 @@ impl Fleet {
         let (mut servers, mut identities, mut absent) = (Vec::new(), Vec::new(), Vec::new());
         for endpoint in endpoints {
             let http = Http::new(endpoint, limits.deadline)?;
-            let identified = match endpoint.api() {
-                Api::Ollama => ollama::identify(&http, name, limits.context).await,
-                Api::OpenAi => openai::identify(&http, name, limits.context).await,
-            };
-            match identified {
+            match identify(&http, name, limits.context).await {
                 Ok(identity) => {
                     identities.push(identity);
                     servers.push(Server { http, breaker: Breaker::default(), in_flight: AtomicUsize::new(0) });
@@ -57,7 +55,25 @@ impl Fleet {
         let versions: BTreeSet<&str> = identities.iter().map(|identity| identity.server_version.as_str()).collect();
         let context = identities.iter().map(|identity| identity.context).min().unwrap_or(first.context);
         let identity = Identity { server_version: Vec::from_iter(versions).join("+"), context, ..first.clone() };
-        Ok(Self { identity, servers, absent })
+        Ok(Self { identity, servers, watch: Watch::new(), absent })
+    }
+
+    /// A server that cannot be asked has nothing new to say, so it passes.
+    pub(super) async fn check_digest(&self) -> Result<(), ModelError> {
+        let Identity { name, digest, context, .. } = &self.identity;
+        for server in self.live().unwrap_or_default() {
+            let has_moved = match identify(&server.http, name, *context).await {
+                Ok(now) => now.digest != *digest,
+                Err(error) => matches!(
+                    error,
+                    ModelError::NotInstalled { .. } | ModelError::NotServed { .. } | ModelError::CloudModel(_)
+                ),
+            };
+            if has_moved {
+                return Err(ModelError::Moved { name: name.clone(), url: server.http.endpoint.to_string() });
+            }
+        }
+        Ok(())
     }
 
     /// The servers that are no longer used, each with its last failure.
@@ -74,6 +90,13 @@ impl Fleet {
             Some(last) if live.is_empty() => Err(ModelError::BreakerOpen(Box::new(last))),
             _ => Ok(live),
         }
+    }
+}
+
+async fn identify(http: &Http, name: &str, context: u32) -> Result<Identity, ModelError> {
+    match http.endpoint.api() {
+        Api::Ollama => ollama::identify(http, name, context).await,
+        Api::OpenAi => openai::identify(http, name, context).await,
     }
 }
 

@@ -10,9 +10,10 @@ mod meter;
 mod ollama;
 mod openai;
 mod request;
+mod watch;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -168,8 +169,34 @@ impl Model {
             return Ok(reply);
         }
         let reply = self.send(&body).await.inspect_err(|_| self.meter.forget(&key))?;
-        cache.put(&key, &reply)?;
+        let is_confirmed = self.confirm_if_due().await?;
+        // With a full disk, every later reply would be paid for and lost too.
+        cache.put(&key, &reply).inspect_err(|error| self.fleet.watch.halt(error))?;
+        if !is_confirmed {
+            self.fleet.watch.took_on_trust(cache, key);
+        }
         Ok(reply)
+    }
+
+    /// Checks that the servers still have the weights that they had at first. If not, no reply since
+    /// [`Model::confirmed_at`] can be trusted, and nothing more is sent.
+    #[doc(hidden)]
+    pub async fn confirm(&self) -> Result<(), ModelError> {
+        self.fleet.watch.confirm(self.fleet.check_digest()).await
+    }
+
+    #[doc(hidden)]
+    pub fn confirmed_at(&self) -> Instant {
+        self.fleet.watch.confirmed_at()
+    }
+
+    /// Returns whether it was.
+    async fn confirm_if_due(&self) -> Result<bool, ModelError> {
+        let is_due = self.fleet.watch.is_due();
+        if is_due {
+            self.confirm().await?;
+        }
+        self.fleet.watch.halted().map(|()| is_due)
     }
 
     /// A vector for each text, of unit length. A text longer than the model reads is cut.
@@ -180,6 +207,7 @@ impl Model {
             Api::Ollama => ollama::embed(&servers[0].http, &body).await?,
             Api::OpenAi => openai::embed(&servers[0].http, &body).await?,
         };
+        self.confirm_if_due().await?;
         for vector in &mut vectors {
             let length = vector.iter().map(|part| part * part).sum::<f32>().sqrt();
             vector.iter_mut().for_each(|part| *part /= length);
@@ -194,6 +222,7 @@ impl Model {
     }
 
     async fn send(&self, body: &str) -> Result<Reply, ModelError> {
+        self.fleet.watch.halted()?;
         let servers = self.fleet.live()?;
         self.meter.count_sent();
         fleet::send(&servers, body).await

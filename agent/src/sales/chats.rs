@@ -20,7 +20,7 @@ pub struct Message {
     pub reading: Option<Reading>,
     /// Why the owner must read it herself.
     pub problem: Option<String>,
-    pub is_hers: bool,
+    pub(crate) is_hers: bool,
 }
 
 impl Message {
@@ -43,8 +43,10 @@ impl Message {
 impl Warehouse {
     pub(super) fn land_chat(&self, path: &Path) -> Result<Imported, SalesError> {
         let chat = read_chat(path)?;
-        let is_order_certain = chat.notes.is_empty();
-        let mut imported = Imported { source: Source::Whatsapp, file: path.into(), rows: 0, notes: chat.notes };
+        let doubt =
+            (!chat.is_order_certain).then(|| "Its dates could be read either way, and were read day first.".into());
+        let mut imported =
+            Imported { source: Source::Whatsapp, file: path.into(), rows: 0, notes: Vec::from_iter(doubt) };
         self.begin_import(
             Source::Whatsapp,
             path,
@@ -65,7 +67,7 @@ impl Warehouse {
         // With no number in it, a message holds no order and no price, and need not be kept.
         let mut messages: Vec<_> = chat.messages.iter().filter(|message| Clues::may_matter(&message.text)).collect();
         let readings =
-            self.drop_earlier_forms(&mut messages, &senders, party, is_order_certain, &mut imported.notes)?;
+            self.drop_earlier_forms(&mut messages, &senders, party, chat.is_order_certain, &mut imported.notes)?;
         let mut upsert = self.connection.prepare("INSERT INTO messages VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE SET party = ?4 WHERE party != ?4 AND party = sender")?;
         let mut repeats: HashMap<String, u32> = HashMap::new();
         for message in messages {

@@ -32,7 +32,8 @@ pub struct Exception {
     pub order: String,
     pub kind: String,
     pub day: Option<String>,
-    pub amount: Money,
+    /// `None` when no export gives the order's value.
+    pub amount: Option<Money>,
     pub reason: String,
     pub next_step: String,
 }
@@ -63,6 +64,12 @@ pub(crate) struct Price {
     pub(crate) price: Money,
     pub(crate) valid_from: String,
     pub(crate) valid_to: Option<String>,
+}
+
+impl Exception {
+    pub fn worth(&self) -> String {
+        self.amount.map_or("value not known".into(), Money::rupees)
+    }
 }
 
 fn money(row: &rusqlite::Row, column: usize) -> rusqlite::Result<Money> {
@@ -140,7 +147,7 @@ impl Marts {
                 order: row.get(0)?,
                 kind: row.get(1)?,
                 day: row.get(2)?,
-                amount: money(row, 3)?,
+                amount: row.get::<_, Option<i64>>(3)?.map(Money::from_paise),
                 reason: row.get(4)?,
                 next_step: row.get(5)?,
             })

@@ -93,7 +93,7 @@ pub struct Warehouse {
     today: Date,
 }
 
-pub fn paths(home: &Path) -> [PathBuf; 2] {
+pub(crate) fn paths(home: &Path) -> [PathBuf; 2] {
     ["sales", "marts"].map(|name| home.join(format!(".munshi/{name}.sqlite")))
 }
 

@@ -8,7 +8,7 @@ mod write_sql;
 use serde::{Deserialize, Serialize};
 
 pub use classify::{Classification, Classifier};
-pub(crate) use classify::{classify, retirement, sure_code};
+pub(crate) use classify::{classify, code_warning, sure_code};
 pub use judge::{Judgment, PairVerdict};
 pub(crate) use judge::{advise, judge};
 pub use read_chat::ChatReading;

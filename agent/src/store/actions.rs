@@ -41,7 +41,7 @@ pub struct Bound {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Verdict {
+pub enum Decision {
     Approved,
     Rejected,
     /// Approved, and later taken back.
@@ -50,7 +50,7 @@ pub enum Verdict {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Decided {
-    pub verdict: Verdict,
+    pub decision: Decision,
     pub by: String,
     pub at: String,
 }
@@ -68,7 +68,7 @@ pub struct Action {
     pub decided: Option<Decided>,
 }
 
-impl Verdict {
+impl Decision {
     pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()
     }
@@ -94,8 +94,8 @@ impl Request {
 }
 
 impl Action {
-    pub fn is(&self, verdict: Verdict) -> bool {
-        self.decided.as_ref().is_some_and(|decided| decided.verdict == verdict)
+    pub fn is(&self, decision: Decision) -> bool {
+        self.decided.as_ref().is_some_and(|decided| decided.decision == decision)
     }
 }
 
@@ -118,21 +118,12 @@ impl Store {
              LEFT JOIN audit_log said ON said.id = d.id ORDER BY a.id",
         )?;
         let read = |row: &rusqlite::Row| -> Result<Action, StoreError> {
-            let (entry, at, hash, request, verdict, by, decided_at): (
-                _,
-                _,
-                String,
-                String,
-                Option<String>,
-                Option<_>,
-                Option<_>,
-            ) = row.try_into()?;
-            let verdict = verdict.map(|verdict| serde_json::from_value(verdict.into())).transpose()?;
-            let decided = verdict.map(|verdict| Decided {
-                verdict,
-                by: by.unwrap_or_default(),
-                at: decided_at.unwrap_or_default(),
-            });
+            type Maybe = Option<String>;
+            let (entry, at, hash, request, decision, by, when): (_, _, String, String, Maybe, Maybe, Maybe) =
+                row.try_into()?;
+            let decision = decision.map(|decision| serde_json::from_value(decision.into())).transpose()?;
+            let decided =
+                decision.map(|decision| Decided { decision, by: by.unwrap_or_default(), at: when.unwrap_or_default() });
             let id = format!("c-{}", hash.get(..10).unwrap_or(&hash));
             Ok(Action { id, entry, at, hash, request: serde_json::from_str(&request)?, decided })
         };
@@ -167,15 +158,15 @@ impl Store {
     pub(crate) fn add_decision(
         &self,
         action: &Action,
-        verdict: Verdict,
+        decision: Decision,
         person: &str,
         text: String,
     ) -> Result<(), StoreError> {
         let details = json!({"action": action.entry, "hash": action.hash, "files": action.request.files});
         self.atomically(|| {
             let id =
-                self.log(Note::new(verdict.entry_kind(), person, text).about(action.request.subject(), details))?;
-            let values = (id, action.entry, verdict.name(), person, &action.hash);
+                self.log(Note::new(decision.entry_kind(), person, text).about(action.request.subject(), details))?;
+            let values = (id, action.entry, decision.name(), person, &action.hash);
             self.connection.execute("INSERT INTO decisions VALUES (?, ?, ?, ?, ?)", values)?;
             Ok(())
         })
@@ -236,7 +227,7 @@ impl Store {
         let (own, others): (Vec<Action>, Vec<Action>) =
             months.into_iter().partition(|it| it.request.is_of(registration));
         let (claims, unapproved): (Vec<&Action>, Vec<&Action>) =
-            own.iter().filter(|it| it.request.period < period).partition(|it| it.is(Verdict::Approved));
+            own.iter().filter(|it| it.request.period < period).partition(|it| it.is(Decision::Approved));
         for claim in &claims {
             let lines = self.lines(claim)?;
             earlier.periods.extend(&claim.request.periods);
@@ -249,8 +240,8 @@ impl Store {
         earlier.unapproved = unapproved.iter().map(|it| it.request.period).filter(is_since).collect();
         let other = others
             .iter()
-            .find(|it| it.is(Verdict::Approved))
-            .filter(|_| own.iter().all(|it| !it.is(Verdict::Approved)));
+            .find(|it| it.is(Decision::Approved))
+            .filter(|_| own.iter().all(|it| !it.is(Decision::Approved)));
         earlier.other_registration = other.and_then(|it| it.request.registration);
         // Each claim carries all that the one before it left open.
         earlier.carried = claims.last().map(|claim| self.carried(claim)).transpose()?.unwrap_or_default();

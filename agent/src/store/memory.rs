@@ -7,7 +7,7 @@ use crate::memory::{Fact, Memory, Remembered, product_subject};
 
 impl Store {
     /// `text` says it in a sentence.
-    pub fn remember(&self, fact: &Fact, actor: &str, text: String) -> Result<i64, StoreError> {
+    pub(crate) fn remember(&self, fact: &Fact, actor: &str, text: String) -> Result<i64, StoreError> {
         let kind = if matches!(fact, Fact::Advice { .. }) { EntryKind::Judgment } else { EntryKind::Memory };
         self.log(Note::new(kind, actor, text).about(fact.subject(), json!(fact)))
     }

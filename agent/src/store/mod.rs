@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 
-pub use actions::{Action, Bound, Decided, Request, Verdict};
+pub use actions::{Action, Bound, Decided, Decision, Request};
 pub use audit::{Entry, EntryKind, MUNSHI, Note, Search};
 pub use verify::Verification;
 

@@ -6,7 +6,7 @@ use rusqlite::Connection;
 use serde::Serialize;
 
 use super::audit::COLUMNS;
-use super::{Action, Entry, MIGRATIONS, Store, StoreError, Verdict};
+use super::{Action, Decision, Entry, MIGRATIONS, Store, StoreError};
 use crate::fingerprint;
 use crate::gst::Heads;
 use crate::reconcile::Line;
@@ -106,7 +106,7 @@ impl Store {
         let mut select = self.connection.prepare("SELECT id, action, verdict, person FROM decisions")?;
         for decision in select.query_map([], |row| <(i64, i64, String, String)>::try_from(row))? {
             let (id, action, verdict, person) = decision?;
-            let kind = serde_json::from_value::<Verdict>(verdict.into())?.entry_kind().name();
+            let kind = serde_json::from_value::<Decision>(verdict.into())?.entry_kind().name();
             if !self.entry(id)?.is_some_and(|it| it.kind == kind && it.actor == person && it.detail("action") == action)
             {
                 problems.push(format!("Entry {id} is a decision that the log does not bear out."));
@@ -123,7 +123,7 @@ impl Store {
     fn check_claims(&self, found: &mut Verification) -> Result<(), StoreError> {
         let actions = self.actions()?;
         let mut claimed: HashMap<_, Vec<&Action>> = HashMap::new();
-        for claim in actions.iter().filter(|it| it.is(Verdict::Approved) || it.is(Verdict::Withdrawn)) {
+        for claim in actions.iter().filter(|it| it.is(Decision::Approved) || it.is(Decision::Withdrawn)) {
             let (lines, request, month) = (self.lines(claim)?, &claim.request, claim.request.period.in_words());
             let sum: Heads = lines.iter().map(|line| line.tax).sum();
             if sum != request.total {
@@ -136,7 +136,7 @@ impl Store {
                     .problems
                     .push(format!("The documents of the claim for {month} are not those that were approved."));
             }
-            if claim.is(Verdict::Approved) {
+            if claim.is(Decision::Approved) {
                 found.claims += 1;
                 for line in lines {
                     let others = claimed.entry(line.document).or_default();

@@ -8,15 +8,16 @@ use tokio::sync::OnceCell;
 
 use super::{Query, Tariff, failed};
 use crate::Failure;
-use crate::import::FileError;
-use crate::model::{Identity, Model};
+use crate::model::{Endpoint, Identity, Limits, Model, ModelError};
 
 const MIGRATIONS: [&str; 1] = ["CREATE TABLE vectors (key BLOB NOT NULL UNIQUE, vector BLOB NOT NULL)"];
 const BATCH: usize = 64;
 
 /// An embedding model, and the tariff as it sees it. It serves one tariff.
 pub struct Meaning {
-    model: Model,
+    wanted: (Vec<Endpoint>, String, Limits),
+    /// Connected when first needed, since most questions classify nothing.
+    model: OnceCell<Model>,
     cache: PathBuf,
     /// Told how many texts are embedded, and of how many.
     progress: Box<dyn Fn(usize, usize) + Send + Sync>,
@@ -24,18 +25,29 @@ pub struct Meaning {
 }
 
 impl Meaning {
-    pub fn new(model: Model, cache: PathBuf, progress: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
-        Self { model, cache, progress: Box::new(progress), vectors: OnceCell::new() }
+    /// `wanted` is the model's servers, name and limits.
+    pub fn new(
+        wanted: (Vec<Endpoint>, String, Limits),
+        cache: PathBuf,
+        progress: impl Fn(usize, usize) + Send + Sync + 'static,
+    ) -> Self {
+        Self { wanted, model: OnceCell::new(), cache, progress: Box::new(progress), vectors: OnceCell::new() }
     }
 
-    pub fn identity(&self) -> &Identity {
-        self.model.identity()
+    pub async fn model(&self) -> Result<&Model, ModelError> {
+        let (endpoints, name, limits) = &self.wanted;
+        self.model.get_or_try_init(|| Model::connect_all(endpoints, name, *limits)).await
+    }
+
+    /// `None` until it has connected.
+    pub fn identity(&self) -> Option<&Identity> {
+        self.model.get().map(Model::identity)
     }
 
     /// From -1 to 1 for each unit: two parts its own nearness, and one part its heading's best.
     pub(crate) async fn nearness(&self, tariff: &Tariff, query: &Query) -> Result<Vec<f64>, Failure> {
         let vectors = self.vectors.get_or_try_init(|| self.embed(tariff)).await?;
-        let wanted = self.model.embed(&[&query.expanded]).await?.concat();
+        let wanted = self.model().await?.embed(&[&query.expanded]).await?.concat();
         let mut nearness = vec![-1.0f64; tariff.units.len()];
         for (unit, vector) in vectors {
             let cosine: f32 = vector.iter().zip(&wanted).map(|(a, b)| a * b).sum();
@@ -50,12 +62,13 @@ impl Meaning {
 
     /// Each batch is kept as it comes, so an interrupted run goes on where it stopped.
     async fn embed(&self, tariff: &Tariff) -> Result<Vec<(usize, Vec<f32>)>, Failure> {
+        let model = self.model().await?;
         let select = "SELECT id, lower(text) FROM units JOIN entries USING (code) UNION SELECT id, lower(term) FROM units JOIN terms USING (code)";
         let texts: Vec<(u32, String)> =
             tariff.read(|connection| connection.prepare(select)?.query_map([], |row| row.try_into())?.collect())?;
         let mut cache = crate::sqlite::open(&self.cache, &MIGRATIONS)
-            .map_err(|error| FileError::new(&self.cache, format!("{error}; it is safe to delete")))?;
-        let key = |text: &str| <[u8; 32]>::from(Sha256::digest(format!("{} {text}", self.identity().digest)));
+            .map_err(|error| Failure::Store(format!("{error}. That file is safe to delete")))?;
+        let key = |text: &str| <[u8; 32]>::from(Sha256::digest(format!("{} {text}", model.identity().digest)));
         let (mut vectors, mut missing) = (Vec::new(), Vec::new());
         let mut look_up = || {
             let moment = cache.transaction()?;
@@ -74,7 +87,7 @@ impl Meaning {
         look_up().map_err(failed(&self.cache))?;
         for batch in missing.chunks(BATCH) {
             (self.progress)(vectors.len(), texts.len());
-            let embedded = self.model.embed(&batch.iter().map(|(_, text)| *text).collect::<Vec<_>>()).await?;
+            let embedded = model.embed(&batch.iter().map(|(_, text)| *text).collect::<Vec<_>>()).await?;
             let kept = cache.transaction().and_then(|transaction| {
                 for ((_, text), vector) in batch.iter().zip(&embedded) {
                     let bytes: Vec<u8> = vector.iter().flat_map(|part| part.to_le_bytes()).collect();

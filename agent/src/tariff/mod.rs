@@ -43,7 +43,7 @@ pub struct Line {
     pub code: String,
     /// As the tariff has it, which may be just "Other".
     #[serde(skip)]
-    pub own: String,
+    pub(crate) own: String,
     /// With as much of its parents' words as it needs.
     pub text: String,
     pub retired: bool,

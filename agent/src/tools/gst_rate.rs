@@ -9,7 +9,7 @@ use super::{Bearing, CallError, Figure, Finding, Running, Signature, Tool, decod
 use crate::agent::Work;
 use crate::conversation::Heard;
 use crate::import::{code_in, read_gst_rates};
-use crate::specialists::{classify, retirement};
+use crate::specialists::{classify, code_warning};
 use crate::trade::Rated;
 use crate::words::month_named;
 
@@ -89,7 +89,7 @@ impl Tool for GstRate {
         Box::pin(async move {
             let Args { product, price } = decode(args)?;
             let (code, mut caveats) = match code_in(&product) {
-                Some(code) => (code.clone(), Vec::from_iter(retirement(&code, work.agent)?)),
+                Some(code) => (code.clone(), Vec::from_iter(code_warning(&code, work.agent)?)),
                 None => match classify(&product, work).await? {
                     found @ crate::Classification { hsn: None, .. } => {
                         return Ok(super::classify_hsn::finding(&product, found));

@@ -10,7 +10,7 @@ use super::{Bearing, CallError, Figure, Finding, Running, Signature, Tool, decod
 use crate::agent::Work;
 use crate::conversation::Heard;
 use crate::import::{code_in, read_duties, read_gst_rates, read_rates};
-use crate::specialists::{retirement, sure_code};
+use crate::specialists::{code_warning, sure_code};
 use crate::trade::{
     Amount, Area, Order, PlaceKind, Tables, Unquotable, currencies_of, landed_cost, name_of, places_in,
 };
@@ -322,11 +322,11 @@ fn quote(order: &Order, work: &Work<'_>) -> Result<Finding, CallError> {
     match landed_cost(order, &tables) {
         Ok(cost) => {
             json!(cost).as_object().into_iter().flatten().for_each(|(key, value)| args[key] = value.clone());
-            let retired = hsn.map(|code| retirement(code, work.agent)).transpose()?.flatten();
+            let warning = hsn.map(|code| code_warning(code, work.agent)).transpose()?.flatten();
             let caveats = hsn
                 .map(|code| format!("For HSN {code}."))
                 .into_iter()
-                .chain(retired)
+                .chain(warning)
                 .chain(cost.notes.iter().cloned())
                 .collect();
             // With no key figure the model phrases nothing, so it cannot leave out that a quote is incomplete.

@@ -28,7 +28,7 @@ use crate::conversation::Heard;
 use crate::model::one_of;
 use crate::{Ending, Failure, Step, StepKind};
 
-pub(crate) const TOOLS: [&dyn Tool; 17] = [
+pub(crate) const TOOLS: &[&dyn Tool] = &[
     &compute_tax::ComputeTax,
     &classify_hsn::ClassifyHsn,
     &convert_currency::ConvertCurrency,
@@ -190,7 +190,7 @@ impl Finding {
 
 /// The call that the rules are sure of: exactly one tool must claim the message.
 pub(crate) fn by_rule(heard: &Heard) -> Option<(&'static dyn Tool, Value)> {
-    let mut claims = TOOLS.into_iter().filter_map(|tool| Some((tool, tool.by_rule(heard)?)));
+    let mut claims = TOOLS.iter().copied().filter_map(|tool| Some((tool, tool.by_rule(heard)?)));
     claims.next().filter(|_| claims.next().is_none())
 }
 
@@ -202,7 +202,11 @@ pub(crate) fn first_choices(heard: &Heard) -> Vec<&'static dyn Tool> {
         () if heard.words.is_among(0, "who when why") => Bearing::Mentioned,
         () => Bearing::Possible,
     };
-    TOOLS.into_iter().filter(|tool| tool.bearing(heard) >= least || tool.name() == decline::Decline.name()).collect()
+    TOOLS
+        .iter()
+        .copied()
+        .filter(|tool| tool.bearing(heard) >= least || tool.name() == decline::Decline.name())
+        .collect()
 }
 
 /// One sentence on all that the agent can do.
@@ -214,12 +218,12 @@ pub(crate) fn offer() -> String {
 
 /// Each tool's name, with what it does.
 pub fn purposes() -> impl Iterator<Item = (&'static str, &'static str)> {
-    TOOLS.into_iter().map(|tool| (tool.name(), tool.purpose()))
+    TOOLS.iter().copied().map(|tool| (tool.name(), tool.purpose()))
 }
 
 /// The tools that another program may call, by name. None can approve anything.
 pub fn signatures() -> impl Iterator<Item = (&'static str, Signature)> {
-    TOOLS.into_iter().filter_map(|tool| Some((tool.name(), tool.signature()?)))
+    TOOLS.iter().copied().filter_map(|tool| Some((tool.name(), tool.signature()?)))
 }
 
 fn decode<T: DeserializeOwned>(args: Value) -> Result<T, CallError> {

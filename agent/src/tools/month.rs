@@ -14,7 +14,7 @@ use crate::desk::{self, Desk, Inputs, Prepared};
 use crate::gst::{Heads, Period, Standing};
 use crate::import::{INVOICES, STATEMENTS, data_files, periods_in, read_books, read_statement};
 use crate::reconcile::{Reconciliation, Summary};
-use crate::store::Verdict;
+use crate::store::Decision;
 use crate::words::month_named;
 
 const NOT_YET: &str = "It is not your claim until you approve it; ask me to prepare it.";
@@ -183,7 +183,7 @@ impl Month {
             Err(question) => {
                 let mut claims = agent.store()?.map(|store| store.months()).transpose()?.unwrap_or_default();
                 claims.retain(|claim| {
-                    self.sides().len() == 2 && claim.is(Verdict::Approved) && periods == [claim.request.period]
+                    self.sides().len() == 2 && claim.is(Decision::Approved) && periods == [claim.request.period]
                 });
                 let known = |claim| {
                     Finding::result(Prepared::Closed(claim).to_string(), json!({"period": periods[0]}), Vec::new())
@@ -249,7 +249,7 @@ impl Month {
                 let (summary, claims) =
                     (&month.summary, store.map(|store| store.months()).transpose()?.unwrap_or_default());
                 let claim = claims.into_iter().find(|claim| {
-                    claim.is(Verdict::Approved)
+                    claim.is(Decision::Approved)
                         && claim.request.period == month.reconciliation.period
                         && claim.request.is_of(summary.statement.gstin)
                 });

@@ -25,7 +25,7 @@ pub struct Rate {
 
 /// Kept the way round that the owner wrote it, since a reciprocal is not exact.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Quote {
+pub(crate) enum Quote {
     PerRupee(Decimal),
     Rupees(Decimal),
 }

@@ -10,11 +10,11 @@ mod places;
 mod synonyms;
 
 pub(crate) use catalogue::{Entry, Lookup, catalogue};
-pub use duties::Duties;
+pub(crate) use duties::Duties;
 pub(crate) use duties::{Charge, Duty, Levy, Span};
 pub(crate) use exchange::Amount;
-pub use exchange::{Quote, Rate, Rates};
-pub use gst_rates::GstRates;
+pub(crate) use exchange::{Quote, Rate, Rates};
+pub(crate) use gst_rates::GstRates;
 pub(crate) use gst_rates::{GstRate, Rated};
 pub(crate) use landed::{Order, Tables, Unquotable, landed_cost};
 pub(crate) use places::{Area, Place, PlaceKind, currencies_of, name_of, places_in};

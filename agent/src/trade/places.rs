@@ -112,6 +112,7 @@ pub(crate) fn name_of(country: Country) -> String {
     match country {
         Country::GB => "the United Kingdom".into(),
         Country::US => "the United States".into(),
+        Country::CG => "the Republic of the Congo".into(),
         _ if iso_country::data::all().iter().filter(|listed| short(listed.name) == short(country.name())).count()
             > 1 =>
         {
@@ -247,10 +248,13 @@ mod tests {
     #[test]
     fn every_country_is_found_by_name_and_by_code_and_has_a_currency() {
         check("₹500 to DE, or for JPN", "INR,EUR,JPY");
+        assert_eq!(Area::named("Congo"), None);
         let mut lost = Vec::new();
         for listed in iso_country::data::all().into_iter().filter(|listed| listed.alpha2 != "AQ") {
             let country: Country = listed.alpha2.parse().unwrap();
-            let names = [listed.name, listed.alpha3, &listed.alpha2.to_lowercase(), &name_of(country)].map(Area::named);
+            // Two countries are called Congo, so that name alone gets a question.
+            let name = if listed.name == "Congo" { "Congo Brazzaville" } else { listed.name };
+            let names = [name, listed.alpha3, &listed.alpha2.to_lowercase(), &name_of(country)].map(Area::named);
             lost.extend(
                 (names != [Some(Area::Country(country)); 4] || currencies_of(country).is_empty())
                     .then(|| format!("{} {names:?} {:?}", listed.name, currencies_of(country))),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
 
 use jiff::civil::{Date, date};
-use munshi_agent::import::{FileError, heading_key, read_csv, read_text};
+use munshi_agent::import::{FileError, Limit, heading_key, json_problem, read_csv, read_text};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -13,8 +13,8 @@ use crate::Error;
 use crate::home::files_under;
 use crate::scorer::Scorer;
 
-const LIMIT_MB: u64 = 200;
-const FOLDER_FILE_LIMIT_MB: u64 = 5;
+/// Low enough that a report, which nests a case deeper still, can be read back.
+const MAX_NESTING: usize = 32;
 const KEYS: [&str; 14] = [
     "id", "task", "tier", "split", "group", "pinned", "source", "input", "expect", "as_of", "files", "memory",
     "tariff", "scorer",
@@ -46,7 +46,7 @@ pub(crate) fn load_with_warnings(paths: &[PathBuf]) -> Result<(Vec<Case>, BTreeS
     }
     let mut first_seen: HashMap<String, (&Path, usize)> = HashMap::new();
     for file in &files {
-        let text = read_text(file, LIMIT_MB)?;
+        let text = read_text(file, Limit::CASES)?;
         let is_csv = file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
         for (line, fields) in if is_csv { csv_rows(file, &text)? } else { json_rows(&text) } {
             match fields
@@ -88,8 +88,11 @@ pub(crate) fn load_with_warnings(paths: &[PathBuf]) -> Result<(Vec<Case>, BTreeS
 fn json_rows(text: &str) -> Rows<'_> {
     let lines = text.lines().flat_map(|line| line.split('\r')).zip(1..).filter(|(line, _)| !line.trim().is_empty());
     let parse = |line: &str| {
+        if line.len() > Limit::ROW_MB << 20 {
+            return Err(format!("is over the limit of {} MB a row; write one case on each line", Limit::ROW_MB));
+        }
         serde_json::from_str(line.trim_start_matches('\u{feff}'))
-            .map_err(|error| format!("not one JSON object on one line ({error})"))
+            .map_err(|error| format!("not one JSON object on one line ({})", json_problem(&error)))
     };
     Box::new(lines.map(move |(line, number)| (number, parse(line))))
 }
@@ -128,7 +131,18 @@ fn csv_rows(file: &Path, text: &str) -> Result<Rows<'static>, FileError> {
     Ok(Box::new(below.map(move |row| (row.line, fields(&row.cells)))))
 }
 
+fn nesting(value: &Value) -> usize {
+    match value {
+        Value::Array(values) => 1 + values.iter().map(nesting).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(nesting).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
 pub(super) fn from_fields(mut fields: Fields, warnings: &mut Vec<String>) -> Result<Case, String> {
+    if let Some((key, _)) = fields.iter().find(|(_, value)| nesting(value) > MAX_NESTING) {
+        return Err(format!("{key:?} is over the limit of {MAX_NESTING} levels of nesting; flatten it"));
+    }
     for key in fields.keys().filter(|key| !KEYS.contains(&key.as_str())) {
         // A misspelt "tier" or "split" would silently move a case, so only a plainly foreign key passes.
         let near = |known: &&str| {
@@ -217,7 +231,7 @@ fn with_its_folder(mut fields: Fields, file: &Path) -> Result<Fields, String> {
     let read = |path: PathBuf| {
         let parts: Vec<_> =
             path.strip_prefix(&folder).unwrap_or(&path).iter().map(|part| part.to_string_lossy()).collect();
-        Ok((parts.join("/"), read_text(&path, FOLDER_FILE_LIMIT_MB)?.replace("\r\n", "\n").into()))
+        Ok((parts.join("/"), read_text(&path, Limit::LIST)?.replace("\r\n", "\n").into()))
     };
     let files: Result<Fields, FileError> =
         files_under(&folder, &["txt"]).and_then(|paths| paths.into_iter().map(read).collect());
@@ -256,6 +270,18 @@ mod tests {
                 .unwrap();
         let csv = load("a.CSV", "\u{feff}My cases\r\nID;Tier;Pinned;Input;Expect;Notes\r\n7;EASY;TRUE;\"a; b\";\"{\"\"hsn\"\":\"\"0901\"\"}\";x\r\n").unwrap();
         assert_eq!(json[0].hash(), csv[0].hash());
+    }
+
+    #[test]
+    fn a_case_past_a_limit_is_refused() {
+        let with = |input: String| load("a.jsonl", &format!(r#"{{"id": "a", "expect": "y", "input": {input}}}"#));
+        let nested = |levels: usize| "[".repeat(levels) + &"]".repeat(levels);
+        assert!(with(nested(MAX_NESTING)).is_ok());
+        let long = format!("{:?}", "a".repeat(Limit::ROW_MB << 20));
+        for (input, limit) in [(nested(MAX_NESTING + 1), "32 levels"), (nested(100_000), "127 levels"), (long, "5 MB")]
+        {
+            assert!(with(input).unwrap_err().to_string().contains(&format!("over the limit of {limit}")), "{limit}");
+        }
     }
 
     #[test]

@@ -165,8 +165,7 @@ pub(super) struct RunArgs {
     /// What is scored: agent (Munshi's own), prompt (one chat call a case) or cmd:COMMAND (your agent)
     #[arg(long, default_value = "agent", value_parser = target)]
     pub(super) target: Target,
-    /// For cases that name none: exact, contains, regex, fields, decimal, tools or cmd:COMMAND
-    #[arg(long, default_value = "exact")]
+    #[arg(long, default_value_t, help = format!("For cases that name none: {} or cmd:COMMAND", Scorer::names()))]
     pub(super) scorer: Scorer,
     /// With --target prompt, constrain the reply to the expected labels
     #[arg(long)]
@@ -201,13 +200,19 @@ pub(super) struct SelectArgs {
     task: Vec<String>,
     /// Only this tier
     #[arg(long, ignore_case = true)]
-    tier: Option<Tier>,
+    tier: Option<TierChoice>,
     /// Only these splits; running the holdout counts as a look at it
     #[arg(long, value_delimiter = ',', ignore_case = true, default_value = "train,val")]
     split: Vec<SplitChoice>,
     /// Only the first N of those selected
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum TierChoice {
+    Easy,
+    Hard,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -226,7 +231,8 @@ impl SelectArgs {
             SplitChoice::Holdout => vec![Split::Holdout],
             SplitChoice::All => vec![Split::Train, Split::Val, Split::Holdout],
         });
-        Selection { tier: self.tier, splits: splits.collect(), limit: self.limit, ..of_tasks(&self.task) }
+        let tier = self.tier.map(|choice| if matches!(choice, TierChoice::Easy) { Tier::Easy } else { Tier::Hard });
+        Selection { tier, splits: splits.collect(), limit: self.limit, ..of_tasks(&self.task) }
     }
 }
 

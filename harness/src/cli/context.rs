@@ -43,7 +43,7 @@ pub(super) struct Bench {
 
 /// A report file: its format number, then the command's own JSON.
 #[derive(Serialize)]
-pub(super) struct Recorded<T> {
+struct ReportFile<T> {
     format: u32,
     report: PathBuf,
     #[serde(flatten)]
@@ -90,7 +90,7 @@ impl Context {
 
     /// The agent as the owner meets it. Her conversations are never cached.
     pub(crate) async fn agent(&self) -> Result<Agent, Error> {
-        self.agent_on(self.model().await?).await
+        self.agent_on(self.model().await?)
     }
 
     /// For work that is worth doing without the model, should it be down. A set-up that would send
@@ -104,26 +104,26 @@ impl Context {
                 ) =>
             {
                 warn(&format!("going on by rules alone, with no advice from the model: {error}"));
-                self.agent_on(None).await
+                self.agent_on(None)
             }
-            model => self.agent_on(model?).await,
+            model => self.agent_on(model?),
         }
     }
 
-    pub(super) async fn agent_on(&self, model: Option<Model>) -> Result<Agent, Error> {
+    pub(super) fn agent_on(&self, model: Option<Model>) -> Result<Agent, Error> {
         // Rules do not read the prompt, so with no model there is nothing to say about it.
         let soul = if model.is_some() { self.variant(None)? } else { self.home.soul()? }.soul;
         model.iter().for_each(|model| self.warn_if_moved(model));
         let agent = Agent::new(soul, model, self.as_of()).at_home(self.home.folder());
-        Ok(agent.with_rules(self.settings.rules()).with_classifier(self.classifier().await?))
+        Ok(agent.with_rules(self.settings.rules()).with_classifier(self.classifier()?))
     }
 
-    async fn classifier(&self) -> Result<Classifier, Error> {
+    fn classifier(&self) -> Result<Classifier, Error> {
         let tariff = Tariff::existing(self.home.folder())?.map(Arc::new);
         let name = self.flags.embedding_model.as_deref().or(self.settings.embedding_model.as_deref());
         let meaning = match name.and_then(super::servers::real_model).filter(|_| tariff.is_some()) {
             Some(name) => Some(Arc::new(Meaning::new(
-                self.connect(name).await?,
+                (self.endpoints(&[], name)?, name.into(), self.limits()),
                 self.home.state("vectors.sqlite"),
                 embedding_progress(),
             ))),
@@ -186,7 +186,11 @@ impl Context {
         let eval = Eval::new(bench.target.clone(), model);
         let jobs = args.jobs.or(self.settings.jobs).map_or(eval.jobs, usize::from);
         let (scorer, deadline) = (args.scorer.clone(), self.limits().deadline);
-        let classifier = if bench.target == Target::Agent { self.classifier().await? } else { Classifier::default() };
+        let classifier = if bench.target == Target::Agent { self.classifier()? } else { Classifier::default() };
+        // A run names its embedding model, and one that is missing is a bad set-up and not a run of errors.
+        if let Some(meaning) = &classifier.meaning {
+            meaning.model().await?;
+        }
         Ok(Eval { classifier, jobs, repeats: args.repeats, scorer, deadline, progress: progress_bar(), ..eval })
     }
 
@@ -198,22 +202,25 @@ impl Context {
         Ok(looks)
     }
 
-    /// Notes a run in the ledger, and writes its report as JSON and Markdown.
-    pub(super) fn record<T: Serialize>(
+    /// Notes a run in the ledger, writes its report as JSON and as the `full` page, and shows it.
+    pub(super) fn conclude<T: Serialize>(
         &self,
         ledger: &Ledger,
-        command: &str,
-        summary: &serde_json::Value,
+        (command, summary): (&str, &serde_json::Value),
         result: T,
-        page: &Page,
-    ) -> Result<Recorded<T>, Error> {
-        let number = ledger.record_run(command, &summary.to_string())?;
-        let report = self.home.join(format!("reports/{}-{number:04}-{command}.json", &now()[..10]));
-        let recorded = Recorded { format: REPORT_FORMAT, report, result };
-        fill_atomically(&recorded.report, |file| write_json(file, &recorded))?;
-        write_atomically(&recorded.report.with_extension("md"), page.markdown())?;
-        note(&format!("Report: {}", recorded.report.with_extension("md").display()));
-        Ok(recorded)
+        [full, shown]: [&Page; 2],
+    ) -> Result<(), Error> {
+        let record = || {
+            let number = ledger.record_run(command, &summary.to_string())?;
+            let report = self.home.join(format!("reports/{}-{number:04}-{command}.json", &now()[..10]));
+            let file = ReportFile { format: REPORT_FORMAT, report, result };
+            fill_atomically(&file.report, |out| write_json(out, &file))?;
+            write_atomically(&file.report.with_extension("md"), full.markdown())?;
+            note(&format!("Report: {}", file.report.with_extension("md").display()));
+            Ok(file)
+        };
+        // What took an hour to find out is worth reading even if it cannot be kept.
+        self.show(&record().inspect_err(|_: &Error| note(&shown.plain()))?, shown)
     }
 
     pub(super) fn show(&self, json: &impl Serialize, page: &Page) -> Result<(), Error> {

@@ -11,7 +11,7 @@ use super::gate::{in_short, result};
 use super::output::warn;
 use super::{Context, Exit};
 use crate::ledger::Ledger;
-use crate::proposal::{self, Approval, Draft, Filed, History, Proposal};
+use crate::proposal::{self, Approval, Draft, Filed, History, Proposal, Status};
 use crate::report::{self, Page};
 use crate::{Error, gate};
 
@@ -100,13 +100,12 @@ pub(super) async fn propose(context: &Context, args: ProposeArgs) -> Result<Exit
     let proposal = draft.file(&context.home, &ledger)?;
     result["proposal"] = in_brief(context, &proposal);
     let page = report::proposal(&proposal);
-    context.show(&context.record(&ledger, "gate", &summary, result, &page)?, &page)?;
+    context.conclude(&ledger, ("gate", &summary), result, [&page, &page])?;
     Ok(proposal.evidence.verdict.into())
 }
 
 pub(super) async fn proposals(context: &Context, command: ProposalsCommand) -> Result<Exit, Error> {
-    let ledger = Ledger::open(&context.home)?;
-    let history = History::open(&context.home, &ledger)?;
+    let history = History::open(&context.home)?;
     let described = |filed: &Filed| {
         let mut brief = in_brief(context, &filed.proposal);
         for (key, value) in [
@@ -121,13 +120,13 @@ pub(super) async fn proposals(context: &Context, command: ProposalsCommand) -> R
     };
     match command {
         ProposalsCommand::List => {
-            let all = proposal::all(&ledger)?;
+            let all = proposal::all(&history.ledger)?;
             let row = |Filed { proposal, at, status, .. }: &Filed| {
                 [
                     proposal.id.clone(),
                     at.clone(),
                     proposal.evidence.verdict.to_string(),
-                    status.clone(),
+                    status.to_string(),
                     proposal.path.display().to_string(),
                 ]
             };
@@ -139,12 +138,12 @@ pub(super) async fn proposals(context: &Context, command: ProposalsCommand) -> R
             context.show(&json!({"proposals": all.iter().map(described).collect::<Vec<_>>()}), &page)
         }
         ProposalsCommand::Show { id } => {
-            let filed = proposal::find(&ledger, &id)?;
+            let filed = proposal::find(&history.ledger, &id)?;
             let Proposal { diagnosis, diff, evidence, .. } = &filed.proposal;
             let (mut result, mut page) = (described(&filed), report::proposal(&filed.proposal));
             (result["diagnosis"], result["diff"], result["evidence"]) =
                 (json!(diagnosis), json!(diff), json!(evidence));
-            if let Some(person) = filed.decided_by.as_ref().filter(|_| filed.status != "pending") {
+            if let Some(person) = filed.decided_by.as_ref().filter(|_| filed.status != Status::Pending) {
                 page.text(format!("It was {} by {person}. {}", filed.status, filed.reason.as_deref().unwrap_or("")));
             }
             context.show(&result, &page)
@@ -162,12 +161,12 @@ pub(super) async fn proposals(context: &Context, command: ProposalsCommand) -> R
                 "SOUL.md is now {id}, approved by {}. To undo that: munshi rollback --by NAME",
                 person.by
             ));
-            context.show(&described(&proposal::find(&ledger, &id)?), &page)
+            context.show(&described(&proposal::find(&history.ledger, &id)?), &page)
         }
         ProposalsCommand::Reject { id, person, reason } => {
             proposal::reject(&history, &id, &person.by, &reason)?;
             context.show(
-                &described(&proposal::find(&ledger, &id)?),
+                &described(&proposal::find(&history.ledger, &id)?),
                 &Page::of(format!("{id} is rejected. SOUL.md is unchanged.")),
             )
         }
@@ -176,16 +175,14 @@ pub(super) async fn proposals(context: &Context, command: ProposalsCommand) -> R
 }
 
 pub(super) fn rollback(context: &Context, person: &By) -> Result<Exit, Error> {
-    let ledger = Ledger::open(&context.home)?;
-    let id = History::open(&context.home, &ledger)?.roll_back(&person.by)?;
+    let id = History::open(&context.home)?.roll_back(&person.by)?;
     let result = json!({"rolled_back": id, "prompt_hash": context.home.soul()?.soul.hash()});
     context.show(&result, &Page::of(format!("SOUL.md is as it was before {id}.")))?;
     Ok(Exit::Done)
 }
 
 pub(super) fn history(context: &Context, args: &HistoryArgs) -> Result<Exit, Error> {
-    let ledger = Ledger::open(&context.home)?;
-    let versions = History::open(&context.home, &ledger)?.versions()?;
+    let versions = History::open(&context.home)?.versions()?;
     let mut page = Page::default();
     if let Some(number) = args.number {
         let version = versions.iter().find(|version| version.number == number);

@@ -108,6 +108,8 @@ struct Gate<'a> {
     args: &'a GateArgs,
     bench: Bench,
     variant: Variant,
+    /// Today's run, when `--report` gives it.
+    report: Option<Baseline>,
     ledger: Ledger,
     looks: Option<u32>,
     uncompared: Uncompared,
@@ -118,7 +120,8 @@ pub(super) async fn gate(context: &Context, args: GateArgs) -> Result<Exit, Erro
     args.ci.clear()?;
     let (variant, bench) = (context.variant(args.variant.as_deref())?, context.bench(&args.run)?);
     let (ledger, uncompared) = (Ledger::open(&context.home)?, Uncompared::default());
-    let mut gate = Gate { context, args: &args, bench, variant, ledger, looks: None, uncompared };
+    let report = args.report.as_ref().map(|path| Baseline::read_whole(&context.locate(path))).transpose()?;
+    let mut gate = Gate { context, args: &args, bench, variant, report, ledger, looks: None, uncompared };
     let (evidence, today) = match (&args.baseline, &args.baseline_model) {
         (Some(path), _) => gate.against_baseline(&context.locate(path)).await?,
         (_, Some(name)) => gate.against_model(name).await?,
@@ -174,9 +177,8 @@ impl Gate<'_> {
             )));
         }
         let baseline = Baseline::read_whole(path)?;
-        match &self.args.report {
-            Some(report) => Baseline::read(&self.context.locate(report))
-                .and_then(|report| baseline.check_kind(&report.target, &report.scorer)),
+        match &self.report {
+            Some(report) => baseline.check_kind(&report.target, &report.scorer),
             None => baseline.check_kind(&self.bench.target, &self.args.run.scorer.to_string()),
         }?;
         let (before, uncompared) = baseline.on(&self.bench.cases);
@@ -213,14 +215,13 @@ impl Gate<'_> {
     }
 
     async fn today(&mut self) -> Result<Run, Error> {
-        let Some(path) = &self.args.report else {
+        let Some(report) = self.report.take() else {
             let eval: Eval = self.context.eval(&self.args.run, &self.bench).await?.distrusting_cache();
             eval.check(&self.bench.cases)?;
             self.looks = self.ledger.count_look(&self.bench.cases)?;
             return run_eval(&eval, &self.variant, &self.bench.cases).await;
         };
-        let (run, Uncompared { added, changed, .. }) =
-            Baseline::read_whole(&self.context.locate(path))?.on(&self.bench.cases);
+        let (run, Uncompared { added, changed, .. }) = report.on(&self.bench.cases);
         let model = run.model.as_ref().map_or("none", |model| &model.name);
         let problem = match (added.len() + changed.len(), self.context.chosen_model()) {
             (lacking @ 1.., _) => format!("lacks {lacking} of today's cases"),
@@ -230,7 +231,7 @@ impl Gate<'_> {
             (_, Some(chosen)) if tag(chosen) != tag(model) => format!("is of the model {model}, not {chosen}"),
             _ => return Ok(run),
         };
-        Err(Error::Usage(format!("{} {problem}; run `munshi eval --split all`, and merge any shards", path.display())))
+        Err(Error::Usage(format!("{} {problem}; run `munshi eval --split all`, and merge any shards", run.variant)))
     }
 
     fn weigh(&self, cases: &[Case], before: &Run, after: &Run) -> Result<Evidence, Error> {
@@ -262,7 +263,7 @@ impl Gate<'_> {
 
         let mut result = result(evidence, self.looks);
         (result["uncompared"], result["baseline_written"]) = (json!(self.uncompared), json!(written));
-        self.context.show(&self.context.record(&self.ledger, "gate", &in_short(evidence), result, &page)?, &page)
+        self.context.conclude(&self.ledger, ("gate", &in_short(evidence)), result, [&page, &page])
     }
 
     /// Where `--baseline` would find it: as the shell means the path, or else inside the home.

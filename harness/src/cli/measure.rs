@@ -99,7 +99,7 @@ fn conclude(context: &Context, ledger: &Ledger, command: &str, run: &Run, args: 
     full.append(report::failures(run, FAILURES_IN_MARKDOWN));
     shown.append(report::run(run));
     let summary = json!({"prompt_hash": run.prompt_hash, "model": run.model, "score": run.score});
-    context.show(&context.record(ledger, command, &summary, run, &full)?, &shown)?;
+    context.conclude(ledger, (command, &summary), run, [&full, &shown])?;
 
     let Score { total, correct, errors, .. } = run.score;
     // Errors do not leave it open when even their all passing would fall short.
@@ -137,6 +137,6 @@ pub(super) async fn compare(context: &Context, args: CompareArgs) -> Result<Exit
     let result = json!({"reference": comparison.reference, "ranking": comparison.ranking, "model": model, "model_calls": eval.calls().0});
     let mut with_runs = result.clone();
     with_runs["runs"] = json!(comparison.runs);
-    context.show(&context.record(&ledger, "compare", &result, &with_runs, &full)?, &report::comparison(&comparison))?;
+    context.conclude(&ledger, ("compare", &result), &with_runs, [&full, &report::comparison(&comparison)])?;
     Ok(if comparison.runs.iter().any(|run| run.score.errors > 0) { Exit::Inconclusive } else { Exit::Done })
 }

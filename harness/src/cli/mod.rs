@@ -58,7 +58,12 @@ impl From<&Error> for Exit {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::try_parse().unwrap_or_else(|error| {
+        if error.use_stderr() && std::env::args_os().any(|word| word == "--json") {
+            output::failure_as_json(error.to_string().trim_start_matches("error: ").trim());
+        }
+        error.exit()
+    });
     let json = cli.global.json;
     let result = runtime().and_then(|runtime| runtime.block_on(run(cli)));
     let exit = result.unwrap_or_else(|error| {
@@ -75,6 +80,10 @@ pub(crate) fn runtime() -> Result<tokio::runtime::Runtime, Error> {
 }
 
 async fn run(cli: Cli) -> Result<Exit, Error> {
+    // A shell asks for these as it starts, in whatever folder, so no home is read.
+    if let Command::Completions { shell } = cli.command {
+        return setup::completions(shell);
+    }
     let context = Context::new(cli.global, matches!(cli.command, Command::Init { .. }))?;
     let result = tokio::select! {
         result = dispatch(&context, cli.command) => result,

@@ -1,12 +1,15 @@
 //! Results go to stdout; progress and warnings go to stderr.
 
-use std::io::Write;
+use std::io::{BufRead, Read, Write};
 use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::Error;
 use crate::report::printable;
+
+/// Far past any question or reason.
+const MAX_LINE_BYTES: u64 = 1 << 20;
 
 /// A reader that has gone away, as `head` does, is not an error.
 pub(super) fn print(write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<(), Error> {
@@ -34,7 +37,7 @@ pub(super) fn note(text: &str) {
 pub(super) fn prompt(question: &str) -> Option<String> {
     let _ = write!(std::io::stderr(), "{} ", printable(question));
     let mut line = Vec::new();
-    let read = std::io::BufRead::read_until(&mut std::io::stdin().lock(), b'\n', &mut line);
+    let read = std::io::stdin().lock().take(MAX_LINE_BYTES).read_until(b'\n', &mut line);
     if !std::io::IsTerminal::is_terminal(&std::io::stdin()) {
         note("");
     }
@@ -48,8 +51,12 @@ pub(super) fn warn(text: &str) {
 pub(super) fn failure(error: &Error, json: bool) {
     note(&format!("error: {error}"));
     if json {
-        let _ = print(|out| writeln!(out, "{}", serde_json::json!({"error": error.to_string()})));
+        failure_as_json(&error.to_string());
     }
+}
+
+pub(super) fn failure_as_json(problem: &str) {
+    let _ = print(|out| writeln!(out, "{}", serde_json::json!({"error": problem})));
 }
 
 /// Says nothing when every text is already embedded.

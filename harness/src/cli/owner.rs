@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use munshi_agent::gst::{Supply, TaxOrder};
-use munshi_agent::import::read_text;
+use munshi_agent::import::{Limit, read_text};
 use munshi_agent::money::{Money, parse_decimal};
 use munshi_agent::store::{EntryKind, MUNSHI, Note};
 use munshi_agent::{Failure, Traced, follow_up};
@@ -15,8 +15,6 @@ use super::output::{note, progress_bar, prompt, warn};
 use super::{Context, Exit};
 use crate::Error;
 use crate::report::Page;
-
-const PRODUCT_LIST_LIMIT_MB: u64 = 20;
 
 #[derive(Args)]
 pub(super) struct AskArgs {
@@ -155,7 +153,7 @@ pub(super) fn tax(context: &Context, args: &TaxArgs) -> Result<Exit, Error> {
 
 pub(super) async fn hsn(context: &Context, args: HsnArgs) -> Result<Exit, Error> {
     let products: Vec<String> = match &args.from {
-        Some(path) => read_text(path, PRODUCT_LIST_LIMIT_MB)?
+        Some(path) => read_text(path, Limit::LIST)?
             .split(['\n', '\r'])
             .map(str::trim)
             .filter(|line| !line.is_empty())

@@ -3,7 +3,7 @@
 use clap::{Args, Subcommand};
 use munshi_agent::desk::{Desk, Person, Prepared, Ruling};
 use munshi_agent::gst::Key;
-use munshi_agent::store::{Action, Verdict};
+use munshi_agent::store::{Action, Decision};
 use serde_json::json;
 
 use super::decide::{By, in_brief};
@@ -123,7 +123,7 @@ fn key(text: &str) -> Result<Key, String> {
 pub(super) async fn review(context: &Context, args: ReviewArgs) -> Result<Exit, Error> {
     let desk = context.desk()?;
     let decided = |action: Action| {
-        let text = match action.is(Verdict::Approved) {
+        let text = match action.is(Decision::Approved) {
             true => Prepared::Closed(action.clone()).to_string(),
             false => format!("There is now no claim for {}.", action.request.period.in_words()),
         };

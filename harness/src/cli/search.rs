@@ -15,7 +15,7 @@ use super::{Context, Exit};
 use crate::gate::{Verdict, gate};
 use crate::ledger::Ledger;
 use crate::optimize::{Brief, Search, diagnose};
-use crate::proposal::{self, Draft};
+use crate::proposal::{self, Draft, Status};
 use crate::{Case, Error, Eval, Selection, Split, Target, report};
 
 #[derive(Args)]
@@ -84,7 +84,7 @@ pub(super) async fn optimize(context: &Context, args: OptimizeArgs) -> Result<Ex
     };
     let model = eval.model.as_ref();
     let (ledger, cache) = (Ledger::open(&context.home)?, args.learn.cache(context)?);
-    let rejected = proposal::all(&ledger)?.into_iter().filter(|filed| filed.status == "rejected");
+    let rejected = proposal::all(&ledger)?.into_iter().filter(|filed| filed.status == Status::Rejected);
     let brief = Brief {
         budget: args.budget,
         seed: args.seed,
@@ -135,7 +135,7 @@ pub(super) async fn optimize(context: &Context, args: OptimizeArgs) -> Result<Ex
         .heading("Attempts")
         .verbatim(findings.attempts.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));
     let summary = json!({"prompt_hash": result["prompt_hash"], "model": result["model"], "spent": findings.spent, "proposal": result["proposal"]});
-    context.show(&context.record(&ledger, "optimize", &summary, result, lineage.append(page.clone()))?, &page)?;
+    context.conclude(&ledger, ("optimize", &summary), result, [lineage.append(page.clone()), &page])?;
     Ok(exit)
 }
 

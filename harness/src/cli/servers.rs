@@ -62,8 +62,14 @@ impl Context {
         self.connect_at(&[], name).await
     }
 
-    /// At `urls`, or else at the usual servers.
     async fn connect_at(&self, urls: &[String], name: &str) -> Result<Model, Error> {
+        let model = Model::connect_all(&self.endpoints(urls, name)?, name, self.limits()).await?;
+        self.connected.borrow_mut().push(model.clone());
+        Ok(model)
+    }
+
+    /// Where to ask for the model `name`: at `urls`, or else at the usual servers.
+    pub(super) fn endpoints(&self, urls: &[String], name: &str) -> Result<Vec<Endpoint>, ModelError> {
         let lists = [urls.join(","), self.flags.url.join(","), self.settings.url.clone().unwrap_or_default()];
         let given = lists.iter().map(|list| list.trim_matches([',', ' '])).find(|list| !list.is_empty()).unwrap_or("");
         let api = self.flags.api.or(self.settings.api).unwrap_or_default();
@@ -71,11 +77,7 @@ impl Context {
         // The revision names today's weights, and not those that they are compared with.
         let revision = revision.filter(|_| urls.is_empty() && self.model_name() == Some(name));
         let endpoint = |url| Ok(self.endpoint(url)?.speaking(api).with_revision(revision));
-        let endpoints: Result<Vec<Endpoint>, ModelError> =
-            given.split(',').filter(|url| given.is_empty() || !url.trim().is_empty()).map(endpoint).collect();
-        let model = Model::connect_all(&endpoints?, name, self.limits()).await?;
-        self.connected.borrow_mut().push(model.clone());
-        Ok(model)
+        given.split(',').filter(|url| given.is_empty() || !url.trim().is_empty()).map(endpoint).collect()
     }
 
     /// Whether the model's name now points at weights that no gate has passed.

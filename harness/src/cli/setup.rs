@@ -19,7 +19,7 @@ macro_rules! starter {
     };
 }
 
-const STARTERS: [(&str, &str); 14] = [
+const STARTERS: &[(&str, &str)] = &[
     ("munshi.toml", include_str!("starter.toml")),
     starter!("cases/ask.jsonl"),
     starter!("cases/hsn.jsonl"),
@@ -46,7 +46,7 @@ pub(super) fn completions(shell: clap_complete::Shell) -> Result<Exit, Error> {
 pub(super) fn init(context: &Context, with_launcher: bool) -> Result<Exit, Error> {
     let soul = Soul::built_in().text();
     let (mut written, mut kept) = (Vec::new(), Vec::new());
-    for (name, contents) in [("SOUL.md", soul.as_str())].into_iter().chain(STARTERS) {
+    for (name, contents) in [("SOUL.md", soul.as_str())].into_iter().chain(STARTERS.iter().copied()) {
         let path = context.home.join(name);
         if path.exists() {
             kept.push(name);

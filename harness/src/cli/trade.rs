@@ -189,7 +189,7 @@ pub(super) async fn quote(context: &Context, args: &QuoteArgs) -> Result<Exit, E
 
 /// Runs one of the agent's tools, which needs no model. Anything short of a whole answer is inconclusive.
 pub(super) async fn call(context: &Context, tool: &str, args: Value) -> Result<Exit, Error> {
-    let answer = match context.agent_on(None).await?.call(tool, args).await.result {
+    let answer = match context.agent_on(None)?.call(tool, args).await.result {
         Ok(answer) => answer,
         Err(Failure::BadArguments(problem)) => return Err(Error::Usage(problem)),
         Err(failure) => return Err(Error::Usage(apology(failure)?)),

@@ -11,7 +11,6 @@ use super::output::{prompt, warn};
 use crate::Error;
 use crate::desk::{self, Inbox};
 use crate::gate::Verdict;
-use crate::ledger::Ledger;
 use crate::proposal::{self, Approval, History, Proposal};
 use crate::report::{self, Page};
 
@@ -113,8 +112,7 @@ impl Walk<'_> {
         let Some(choice) = choose("Change Munshi's instructions?", &["approve", "reject"]) else { return Ok(()) };
         let needs_reason = choice == "reject" || proposal.evidence.verdict != Verdict::Better;
         let why = needs_reason.then(reason).flatten();
-        let ledger = Ledger::open(&self.context.home)?;
-        let (history, id, person) = (History::open(&self.context.home, &ledger)?, &proposal.id, &self.person);
+        let (history, id, person) = (History::open(&self.context.home)?, &proposal.id, &self.person);
         match (choice, why.as_deref()) {
             ("approve", reason) => {
                 let approval =

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use crate::Error;
 use crate::home::Home;
-use crate::ledger::Ledger;
 use crate::proposal::History;
 
 const FILES: [&str; 6] = ["SOUL.md", "munshi.toml", "cases", "variants", "data", "reports/baseline.json"];
@@ -30,8 +29,7 @@ pub(crate) fn back_up(home: &Home, to: &Path) -> Result<(), Error> {
     std::fs::create_dir(copy.state("")).map_err(Error::writing(&to))?;
 
     // While this is held, SOUL.md and the two stores cannot part company.
-    let ledger = Ledger::open(home)?;
-    let _history = History::open(home, &ledger)?;
+    let _history = History::open(home)?;
     for store in STORES.iter().filter(|store| home.state(store).exists()) {
         munshi_agent::sqlite::copy(&home.state(store), &copy.state(store))
             .map_err(|error| Error::Store(error.to_string()))?;

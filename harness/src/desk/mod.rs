@@ -7,10 +7,9 @@ mod sales;
 
 use munshi_agent::desk::{Desk, DeskError, Month, Person, Prepared, Ruling};
 use munshi_agent::memory::{Fact, Level};
-use munshi_agent::reconcile::Status;
 use munshi_agent::sales::Warehouse;
 use munshi_agent::store::{Action, Store, StoreError, Verification};
-use munshi_agent::{Agent, Failure};
+use munshi_agent::{Agent, Failure, Judgment, reconcile};
 
 pub(crate) use backup::back_up;
 pub(crate) use lessons::write_lessons;
@@ -18,8 +17,7 @@ pub(crate) use sales::{import_sales, read_chats, settle_message};
 
 use crate::Error;
 use crate::home::Home;
-use crate::ledger::Ledger;
-use crate::proposal::{self, Filed, History};
+use crate::proposal::{self, Filed, History, Status};
 
 impl From<StoreError> for Error {
     fn from(error: StoreError) -> Self {
@@ -46,9 +44,8 @@ pub(crate) struct Inbox {
 
 impl Inbox {
     pub(crate) fn of(home: &Home, desk: &Desk) -> Result<Self, Error> {
-        let ledger = Ledger::open(home)?;
-        let mut proposals = proposal::all(History::open(home, &ledger)?.ledger)?;
-        proposals.retain(|filed| filed.status == "pending" && filed.proposal.evidence.verdict.may_be_approved());
+        let mut proposals = proposal::all(&History::open(home)?.ledger)?;
+        proposals.retain(|filed| filed.status == Status::Pending && filed.proposal.evidence.verdict.may_be_approved());
         Ok(Self { months: desk.waiting()?, proposals })
     }
 }
@@ -112,10 +109,12 @@ pub(crate) async fn advise(
     agent: &Agent,
     month: &Month,
     limit: usize,
-    mut keep: impl FnMut(&munshi_agent::reconcile::Row, Option<munshi_agent::Judgment>) -> Result<(), Error>,
+    mut keep: impl FnMut(&reconcile::Row, Option<Judgment>) -> Result<(), Error>,
 ) -> Result<Option<Failure>, Error> {
     let adviser = agent.adviser();
-    for row in month.rows().take(limit.min(month.summary.counts.review)).filter(|row| row.status == Status::Review) {
+    for row in
+        month.rows().take(limit.min(month.summary.counts.review)).filter(|row| row.status == reconcile::Status::Review)
+    {
         let known = row.ids().and_then(|(books, portal)| month.memory.advice(books, portal));
         if known.is_some_and(|(_, source)| source == adviser) {
             continue;
@@ -150,8 +149,7 @@ pub(crate) fn verify(home: &Home, anchor: Option<&str>) -> Result<(Verification,
     if !found.problems.is_empty() {
         return Ok((found, false));
     }
-    let ledger = Ledger::open(home)?;
-    let history = History::open(home, &ledger)?;
+    let history = History::open(home)?;
     found.problems = history.disagreements(&store)?;
     Ok((found, history.is_edited()?))
 }

@@ -95,12 +95,21 @@ impl Eval {
                 |(index, repeat)| async move { (index, repeat, Trial::run(self, variant, cases[index], repeat).await) },
             )
             .buffer_unordered(self.jobs.max(1));
-        let mut done: Vec<Vec<Option<Trial>>> = cases.iter().map(|_| vec![None; self.repeats as usize]).collect();
+        let mut done: Vec<Vec<Option<(Instant, Trial)>>> =
+            cases.iter().map(|_| vec![None; self.repeats as usize]).collect();
         while let Some((index, repeat, trial)) = running.next().await {
-            done[index][repeat as usize] = Some(trial);
+            done[index][repeat as usize] = Some((Instant::now(), trial));
             self.progress.inc(1);
         }
-        done.into_iter().map(|trials| trials.into_iter().flatten().collect()).collect()
+        let moved = match &self.model {
+            Some(model) => model.confirm().await.err().map(|error| (model.confirmed_at(), error)),
+            None => None,
+        };
+        let trusted = |(ended, trial): (Instant, Trial)| match &moved {
+            Some((confirmed, error)) if ended > *confirmed => trial.discredited(error),
+            _ => trial,
+        };
+        done.into_iter().map(|trials| trials.into_iter().flatten().map(trusted).collect()).collect()
     }
 
     /// What a code depends on, besides the prompt and the model.
@@ -114,7 +123,7 @@ impl Eval {
                 short(&source.sha256)
             )
         });
-        let embedder = meaning.iter().map(|meaning| format!("embeddings by {}", model_name(Some(meaning.identity()))));
+        let embedder = meaning.iter().map(|meaning| format!("embeddings by {}", model_name(meaning.identity())));
         sources.chain(embedder).chain((!model_chooses).then(|| "no choice by the model".into())).collect()
     }
 

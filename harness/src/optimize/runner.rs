@@ -29,7 +29,7 @@ impl Runner<'_> {
             new.into_iter().zip(self.eval.trials(&candidate.variant, &cases).await.into_iter().flatten())
         {
             match &trial.result {
-                Err(Fault::Server(error @ (ModelError::BudgetSpent | ModelError::BreakerOpen(_)))) => {
+                Err(Fault::Server(error)) if error.is_final() => {
                     return Err(error.clone());
                 }
                 Err(fault @ (Fault::Server(_) | Fault::Setup(_))) => self.errors.push(fault.to_string()),

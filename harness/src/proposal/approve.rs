@@ -20,7 +20,7 @@ pub(crate) struct Approval<'a> {
 
 /// Returns a warning when the model could not be checked.
 pub(crate) async fn approve(history: &History<'_>, approval: &Approval<'_>) -> Result<Option<String>, Error> {
-    let (home, proposal) = (history.home, pending(history.ledger, approval.id)?);
+    let (home, proposal) = (history.home, pending(&history.ledger, approval.id)?);
     let evidence = &proposal.evidence;
     match evidence.verdict {
         Verdict::Better => {}

@@ -16,7 +16,7 @@ use crate::ledger::{Ledger, now};
 /// While this lives, no other command decides a proposal or replaces SOUL.md.
 pub(crate) struct History<'a> {
     pub(super) home: &'a Home,
-    pub(crate) ledger: &'a Ledger,
+    pub(crate) ledger: Ledger,
     _lock: File,
 }
 
@@ -36,8 +36,8 @@ pub(crate) struct Version {
 }
 
 impl<'a> History<'a> {
-    pub(crate) fn open(home: &'a Home, ledger: &'a Ledger) -> Result<Self, Error> {
-        let history = Self { home, ledger, _lock: home.lock("soul")? };
+    pub(crate) fn open(home: &'a Home) -> Result<Self, Error> {
+        let history = Self { home, ledger: Ledger::open(home)?, _lock: home.lock("soul")? };
         history.settle()?;
         history.log_rejections()?;
         Ok(history)
@@ -161,7 +161,7 @@ mod tests {
                 INSERT INTO versions (at, person, proposal, before, after) VALUES ('', 'owner', 'p', CAST('old' AS BLOB), CAST('new' AS BLOB))";
             ledger.connection.execute_batch(crash).unwrap();
             std::fs::write(home.soul_path(), on_disk).unwrap();
-            assert_eq!(History::open(&home, &ledger).unwrap().versions().unwrap().len(), versions);
+            assert_eq!(History::open(&home).unwrap().versions().unwrap().len(), versions);
             let (found, _) = crate::desk::verify(&home, None).unwrap();
             assert_eq!((found.entries, found.problems), (versions, Vec::<String>::new()));
             assert_eq!(

@@ -6,6 +6,7 @@ mod trail;
 
 use std::path::{Path, PathBuf};
 
+use munshi_agent::desk::portable;
 use munshi_agent::{Section, fingerprint};
 use serde::{Deserialize, Serialize};
 
@@ -38,10 +39,26 @@ pub(crate) struct Proposal {
 pub(crate) struct Filed {
     pub(crate) proposal: Proposal,
     pub(crate) at: String,
-    /// `pending`, `approved`, `rejected` or `rolled back`.
-    pub(crate) status: String,
+    pub(crate) status: Status,
     pub(crate) decided_by: Option<String>,
     pub(crate) reason: Option<String>,
+}
+
+/// Stored by these names.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Status {
+    Pending,
+    Approved,
+    Rejected,
+    #[serde(rename = "rolled back")]
+    RolledBack,
+}
+
+impl std::fmt::Display for Status {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
 }
 
 /// What a proposal is made from.
@@ -61,8 +78,9 @@ impl Draft<'_> {
         let Evidence { before, after, cases_hash, model, target, .. } = &self.evidence;
         let digest = model.as_ref().map(|model| &model.digest);
         let gated = serde_json::json!([before.prompt_hash, after.prompt_hash, cases_hash, digest, target]);
-        let is_decided =
-            |filed: &Filed| filed.status != "pending" && filed.proposal.evidence.after.prompt_hash == after.prompt_hash;
+        let is_decided = |filed: &Filed| {
+            filed.status != Status::Pending && filed.proposal.evidence.after.prompt_hash == after.prompt_hash
+        };
         let decided: Vec<Filed> = all(ledger)?.into_iter().filter(is_decided).collect();
         let id = format!("p-{}", &fingerprint(gated.to_string() + &"+".repeat(decided.len()))[..8]);
         let history = decided.iter().map(|Filed { proposal, status, decided_by, reason, .. }| {
@@ -75,7 +93,7 @@ impl Draft<'_> {
         });
         let diagnosis = history.chain(self.diagnosis).collect();
         let (old, new) = (self.current.soul.text(), self.variant.soul.text());
-        let (path, source) = match self.source.map(|source| home.portable(source)) {
+        let (path, source) = match self.source.map(|source| portable(home.folder(), source)) {
             Some(own) if own.starts_with("variants") => (own, None),
             source => {
                 let path = PathBuf::from(format!("variants/{id}.md"));
@@ -88,7 +106,7 @@ impl Draft<'_> {
             .missing_newline_hint(false)
             .header("SOUL.md", &path.to_string_lossy())
             .to_string();
-        let cases = self.cases.iter().map(|path| home.portable(path)).collect();
+        let cases = self.cases.iter().map(|path| portable(home.folder(), path)).collect();
         let is_new = |section: &&Section| !self.current.soul.sections().contains(section);
         let sections = self.variant.soul.sections().iter().filter(is_new).map(|it| it.heading().into()).collect();
         let proposal = Proposal { id, path, source, cases, diagnosis, sections, diff, evidence: self.evidence };
@@ -96,7 +114,7 @@ impl Draft<'_> {
             &home.join(format!("variants/{}.txt", proposal.id)),
             crate::report::proposal(&proposal).plain(),
         )?;
-        let record = serde_json::to_string(&proposal).map_err(|error| Error::Ledger(error.to_string()))?;
+        let record = serde_json::to_string(&proposal).map_err(damaged)?;
         ledger.connection.execute(
             "INSERT INTO proposals (id, at, record) VALUES (?, ?, ?)
              ON CONFLICT DO UPDATE SET at = excluded.at, record = excluded.record WHERE status = 'pending'",
@@ -106,14 +124,18 @@ impl Draft<'_> {
     }
 }
 
+fn damaged(error: serde_json::Error) -> Error {
+    Error::Ledger(error.to_string())
+}
+
 /// Oldest first.
 pub(crate) fn all(ledger: &Ledger) -> Result<Vec<Filed>, Error> {
     let mut select =
         ledger.connection.prepare("SELECT record, at, status, decided_by, reason FROM proposals ORDER BY at, rowid")?;
     let read = |row: &rusqlite::Row| -> Result<Filed, Error> {
-        let proposal =
-            serde_json::from_str(&row.get::<_, String>(0)?).map_err(|error| Error::Ledger(error.to_string()))?;
-        Ok(Filed { proposal, at: row.get(1)?, status: row.get(2)?, decided_by: row.get(3)?, reason: row.get(4)? })
+        let (record, at, status, decided_by, reason): (String, _, String, _, _) = row.try_into()?;
+        let (proposal, status) = (serde_json::from_str(&record), serde_json::from_value(status.into()));
+        Ok(Filed { proposal: proposal.map_err(damaged)?, at, status: status.map_err(damaged)?, decided_by, reason })
     };
     select.query_and_then([], read)?.collect()
 }
@@ -125,7 +147,7 @@ pub(crate) fn find(ledger: &Ledger, id: &str) -> Result<Filed, Error> {
 
 fn pending(ledger: &Ledger, id: &str) -> Result<Proposal, Error> {
     match find(ledger, id)? {
-        Filed { proposal, status, .. } if status == "pending" => Ok(proposal),
+        Filed { proposal, status: Status::Pending, .. } => Ok(proposal),
         Filed { status, decided_by, .. } => {
             Err(Error::Refused(format!("{id} was already {status} by {}", decided_by.unwrap_or_default())))
         }
@@ -133,7 +155,7 @@ fn pending(ledger: &Ledger, id: &str) -> Result<Proposal, Error> {
 }
 
 pub(crate) fn reject(history: &History, id: &str, person: &str, reason: &str) -> Result<(), Error> {
-    pending(history.ledger, id)?;
+    pending(&history.ledger, id)?;
     let update = "UPDATE proposals SET status = 'rejected', decided_by = ?, reason = ? WHERE id = ?";
     history.ledger.connection.execute(update, (person, reason, id))?;
     history.log_rejections()

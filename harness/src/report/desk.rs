@@ -4,7 +4,7 @@ use munshi_agent::desk::Month;
 use munshi_agent::gst::{Document, Key, short_date};
 use munshi_agent::memory::{Calibration, Level, Memory};
 use munshi_agent::reconcile::{Carried, Row, Side, Status, Treatment};
-use munshi_agent::store::{Action, Entry, Verdict, Verification};
+use munshi_agent::store::{Action, Decision, Entry, Verification};
 
 use super::month::described;
 use super::{Page, in_a_sentence};
@@ -38,7 +38,7 @@ pub(crate) fn action(action: &Action) -> Page {
 
 pub(crate) fn standing(action: &Action) -> String {
     match &action.decided {
-        Some(done) if done.verdict == Verdict::Approved => {
+        Some(done) if done.decision == Decision::Approved => {
             format!(
                 "Your claim: {}, approved by {} on {}.",
                 action.request.total.total().rupees(),
@@ -46,7 +46,7 @@ pub(crate) fn standing(action: &Action) -> String {
                 day(&done.at)
             )
         }
-        Some(done) => format!("No claim: {} by {} on {}.", done.verdict.name(), done.by, day(&done.at)),
+        Some(done) => format!("No claim: {} by {} on {}.", done.decision.name(), done.by, day(&done.at)),
         None => "Waiting for your approval.".into(),
     }
 }

@@ -1,10 +1,13 @@
 //! A report's content, rendered for the terminal, as Markdown and as HTML. Every rendering
 //! treats everything in it as text, since much of it comes from files and models.
 
-use comfy_table::{ContentArrangement, Table, presets};
+use comfy_table::{ColumnConstraint, ContentArrangement, Table, Width, presets};
 use maud::{Markup, html};
 
 use super::html::{is_figure_heading, table};
+
+/// Longer than any figure. A path or an address may be split.
+const LONGEST_UNSPLIT: usize = 24;
 
 #[derive(Clone, Default)]
 pub(crate) struct Page(Vec<Block>);
@@ -57,13 +60,7 @@ impl Page {
         self.render(|block| match block {
             Block::Heading(text) => format!("== {} ==", printable(text)),
             Block::Text(text) | Block::Verbatim(text) => printable(text.trim_end()),
-            Block::Table(rows) => {
-                let mut cells = rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect::<Vec<_>>());
-                let mut table = Table::new();
-                table.load_style(presets::UTF8_FULL_CONDENSED).set_content_arrangement(ContentArrangement::Dynamic);
-                table.set_header(cells.next().unwrap_or_default()).add_rows(cells);
-                table.to_string()
-            }
+            Block::Table(rows) => tabulated(rows, Table::new().width()),
         })
     }
 
@@ -109,6 +106,31 @@ impl Page {
     }
 }
 
+/// A figure is never split over lines. Where `width` leaves no room for that, each row becomes a list.
+fn tabulated(rows: &[Vec<String>], width: Option<u16>) -> String {
+    let rows: Vec<Vec<String>> = rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
+    let least = |column: usize| {
+        let words = rows.iter().flat_map(|row| row[column].split_whitespace());
+        words.map(|word| word.chars().count().min(LONGEST_UNSPLIT)).max().unwrap_or(0) as u16 + 2
+    };
+    let least: Vec<u16> = (0..rows[0].len()).map(least).collect();
+    if width.is_some_and(|width| width <= least.iter().map(|column| column + 1).sum()) {
+        let listed = |row: &Vec<String>| {
+            let filled = rows[0].iter().zip(row).skip(1).filter(|(_, cell)| !cell.is_empty());
+            filled.fold(row[0].clone(), |list, (heading, cell)| format!("{list}\n  {heading}: {cell}"))
+        };
+        return rows[1..].iter().map(listed).collect::<Vec<_>>().join("\n");
+    }
+    let mut table = Table::new();
+    table.load_style(presets::UTF8_FULL_CONDENSED).set_content_arrangement(ContentArrangement::Dynamic);
+    table.set_header(&rows[0]).add_rows(&rows[1..]);
+    if let Some(width) = width {
+        let bounds = least.into_iter().map(|least| ColumnConstraint::LowerBoundary(Width::Fixed(least)));
+        table.set_width(width).set_constraints(bounds);
+    }
+    table.to_string()
+}
+
 /// Spells out the characters that could move a terminal's cursor or reorder its text.
 pub(crate) fn printable(text: &str) -> String {
     let is_unsafe = |c: char| {
@@ -144,6 +166,17 @@ fn escaped(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_width_splits_a_figure_or_is_overrun() {
+        let rows =
+            [["₹", "IGST", "Cess", "Total"], ["less: Not in your books", "12,34,567.89", "0.00", "22,34,567.89"]];
+        for width in 24..90 {
+            let shown = tabulated(&rows.map(|row| row.map(String::from).to_vec()), Some(width));
+            assert!(shown.contains("12,34,567.89") && shown.contains("22,34,567.89"), "{shown}");
+            assert!(shown.lines().all(|line| line.chars().count() <= width.into()), "{width}\n{shown}");
+        }
+    }
 
     #[test]
     fn text_stays_text() {

@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use munshi_agent::import::{FileError, read_text};
+use munshi_agent::import::{FileError, Limit, json_problem, read_text};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 /// Of reports and baselines alike.
 pub(crate) const REPORT_FORMAT: u32 = 1;
-const LIMIT_MB: u64 = 500;
 
 pub(crate) fn read_report<T: DeserializeOwned>(path: &Path) -> Result<T, FileError> {
     #[derive(Deserialize)]
@@ -16,8 +15,9 @@ pub(crate) fn read_report<T: DeserializeOwned>(path: &Path) -> Result<T, FileErr
         format: Option<u32>,
         error: Option<String>,
     }
-    let text = read_text(path, LIMIT_MB)?;
+    let text = read_text(path, Limit::REPORT)?;
     let foreign = |error| {
+        let error = json_problem(&error);
         FileError::new(path, format!("is not a report of `munshi eval`, nor a baseline ({error}); write it again"))
     };
     match serde_json::from_str(&text).map_err(foreign)? {

@@ -20,27 +20,43 @@ use crate::{Case, Program};
 
 const SHOWN_CHARS: usize = 160;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+/// Every built-in scorer. To add one, write its function and list it here. The first is the default.
+static BUILT_IN: &[BuiltIn] = &[
+    BuiltIn { name: "exact", reads: Reads::Whole, score: |expect, answer, _| Ok(exact(expect, answer)) },
+    BuiltIn { name: "contains", reads: Reads::Words, score: text::contains },
+    BuiltIn { name: "regex", reads: Reads::Words, score: text::matches },
+    BuiltIn { name: "fields", reads: Reads::Fields, score: structured::fields },
+    BuiltIn { name: "decimal", reads: Reads::Words, score: text::states },
+    BuiltIn { name: "tools", reads: Reads::Trace, score: structured::tools },
+];
+
+#[derive(Clone, Debug, Serialize)]
 #[serde(into = "String")]
 pub(crate) enum Scorer {
-    #[default]
-    Exact,
-    Contains,
-    Regex,
-    Fields,
-    Decimal,
-    Tools,
+    BuiltIn(&'static BuiltIn),
     Command(Program),
 }
 
-const BUILT_IN: [(&str, Scorer); 6] = [
-    ("exact", Scorer::Exact),
-    ("contains", Scorer::Contains),
-    ("regex", Scorer::Regex),
-    ("fields", Scorer::Fields),
-    ("decimal", Scorer::Decimal),
-    ("tools", Scorer::Tools),
-];
+#[derive(Debug)]
+pub(crate) struct BuiltIn {
+    name: &'static str,
+    reads: Reads,
+    /// Takes what is expected, the answer and its trace.
+    score: fn(&Value, &Value, &[Step]) -> Scored,
+}
+
+/// Whether the answer is right; or, as the outer error, why no answer could be scored.
+type Scored = Result<Result<(), Miss>, String>;
+
+/// What a scorer looks at, which tells a target what to supply.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Reads {
+    /// The answer against `expect`, as the target's own task understands it.
+    Whole,
+    Fields,
+    Words,
+    Trace,
+}
 
 /// Why an answer is wrong.
 #[derive(Clone, Debug, PartialEq)]
@@ -64,7 +80,7 @@ pub(crate) struct Confusion {
 
 /// An external scorer's reply.
 #[derive(Deserialize)]
-struct Ruling {
+struct Reply {
     pass: bool,
     reason: Option<String>,
     credit: Option<f64>,
@@ -76,40 +92,43 @@ impl Miss {
     }
 }
 
+impl Default for Scorer {
+    fn default() -> Self {
+        Self::BuiltIn(&BUILT_IN[0])
+    }
+}
+
 impl Scorer {
+    pub(crate) fn names() -> String {
+        BUILT_IN.iter().map(|scorer| scorer.name).collect::<Vec<_>>().join(", ")
+    }
+
+    pub(crate) fn reads(&self) -> Reads {
+        if let Self::BuiltIn(scorer) = self { scorer.reads } else { Reads::Words }
+    }
+
     /// Refuses an `expect` that this could not score, or that any answer would pass.
     pub(crate) fn check(&self, expect: &Value) -> Result<(), String> {
         match self {
-            Self::Exact | Self::Command(_) => Ok(()),
-            Self::Contains => text::phrases(expect).map(drop),
-            Self::Regex => text::pattern(expect).map(drop),
-            Self::Decimal => text::figure(expect).map(drop),
-            Self::Fields => structured::leaves(expect).map(drop),
-            Self::Tools => structured::tool_names(expect).map(drop),
+            Self::BuiltIn(scorer) => (scorer.score)(expect, expect, &[]).map(drop),
+            Self::Command(_) => Ok(()),
         }
     }
 
     pub(crate) async fn score(&self, case: &Case, answer: &Value, steps: &[Step], wait: Duration) -> Result<(), Fault> {
-        let (expect, words) = (&case.expect, || text::words(answer));
         let scored = match self {
-            Self::Exact => Ok(exact(expect, answer)),
-            Self::Contains => text::phrases(expect).map(|phrases| text::contains(&phrases, &words())),
-            Self::Regex => text::pattern(expect).map(|pattern| text::matches(&pattern, &words())),
-            Self::Decimal => text::figure(expect).map(|figure| text::states(figure, &words())),
-            Self::Fields => structured::leaves(expect).map(|leaves| structured::fields(&leaves, answer)),
-            Self::Tools => structured::tool_names(expect).map(|names| structured::tools(&names, steps)),
+            Self::BuiltIn(scorer) => (scorer.score)(&case.expect, answer, steps),
             Self::Command(program) => {
-                let request =
-                    json!({"id": case.id, "input": case.input, "expect": expect, "answer": answer, "trace": steps});
-                program.ask(&request, wait).await.and_then(Ruling::into_result)
+                let request = json!({"id": case.id, "input": case.input, "expect": case.expect, "answer": answer, "trace": steps});
+                program.ask(&request, wait).await.and_then(Reply::into_scored)
             }
         };
         scored.map_err(|problem| Fault::Setup(format!("the scorer failed: {problem}")))?.map_err(Fault::Miss)
     }
 }
 
-impl Ruling {
-    fn into_result(self) -> Result<Result<(), Miss>, String> {
+impl Reply {
+    fn into_scored(self) -> Scored {
         let credit = self.credit.unwrap_or(0.0);
         if !(0.0..=1.0).contains(&credit) {
             return Err(format!("it gave the credit {credit}, which must be from 0 to 1"));
@@ -123,10 +142,9 @@ impl FromStr for Scorer {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let built_in = BUILT_IN.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(text.trim()));
-        built_in.map(|(_, scorer)| scorer).or_else(|| Program::named_by(text).map(Self::Command)).ok_or_else(|| {
-            format!("there is no scorer {text:?}; choose from {}", BUILT_IN.map(|(name, _)| name).join(", "))
-        })
+        let built_in = BUILT_IN.iter().find(|scorer| scorer.name.eq_ignore_ascii_case(text.trim()));
+        let found = built_in.map(Self::BuiltIn).or_else(|| Program::named_by(text).map(Self::Command));
+        found.ok_or_else(|| format!("there is no scorer {text:?}; choose from {}", Self::names()))
     }
 }
 
@@ -134,7 +152,7 @@ impl fmt::Display for Scorer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Command(program) => write!(f, "{program:?}"),
-            _ => f.write_str(BUILT_IN.iter().find(|(_, scorer)| scorer == self).map_or("", |(name, _)| name)),
+            Self::BuiltIn(scorer) => f.write_str(scorer.name),
         }
     }
 }
@@ -213,16 +231,16 @@ mod tests {
     #[test]
     fn refuses_what_it_cannot_score_or_could_never_fail() {
         for (scorer, expect) in [
-            (Scorer::Contains, json!([])),
-            (Scorer::Contains, json!(["a", " "])),
-            (Scorer::Regex, json!("(")),
-            (Scorer::Regex, json!("yes|")),
-            (Scorer::Decimal, json!("five")),
-            (Scorer::Fields, json!("a")),
-            (Scorer::Fields, json!({"a": {}})),
-            (Scorer::Tools, json!({"a": 1})),
+            ("contains", json!([])),
+            ("contains", json!(["a", " "])),
+            ("regex", json!("(")),
+            ("regex", json!("yes|")),
+            ("decimal", json!("five")),
+            ("fields", json!("a")),
+            ("fields", json!({"a": {}})),
+            ("tools", json!({"a": 1})),
         ] {
-            assert!(scorer.check(&expect).is_err(), "{scorer}: {expect}");
+            assert!(scorer.parse::<Scorer>().unwrap().check(&expect).is_err(), "{scorer}: {expect}");
         }
     }
 }

@@ -4,10 +4,10 @@ use munshi_agent::Step;
 use serde_json::Value;
 
 use super::exact::{compare, unparseable};
-use super::{Miss, shown};
+use super::{Miss, Scored, shown};
 
 /// Each value in `expect` that is not itself an object, with its JSON pointer.
-pub(super) fn leaves(expect: &Value) -> Result<Vec<(String, &Value)>, String> {
+fn leaves(expect: &Value) -> Result<Vec<(String, &Value)>, String> {
     fn under(pointer: String, value: &Value) -> Vec<(String, &Value)> {
         let inside = |(key, value): (&String, _)| {
             under(format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1")), value)
@@ -22,8 +22,12 @@ pub(super) fn leaves(expect: &Value) -> Result<Vec<(String, &Value)>, String> {
         .ok_or_else(|| "the scorer `fields` expects an object with at least one value".into())
 }
 
+pub(super) fn fields(expect: &Value, answer: &Value, _: &[Step]) -> Scored {
+    leaves(expect).map(|leaves| by_leaf(&leaves, answer))
+}
+
 /// Credit is the share of the fields that are right, and the reason names every one that is not.
-pub(super) fn fields(leaves: &[(String, &Value)], answer: &Value) -> Result<(), Miss> {
+fn by_leaf(leaves: &[(String, &Value)], answer: &Value) -> Result<(), Miss> {
     let parsed = answer.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
     let answer =
         Some(parsed.as_ref().unwrap_or(answer)).filter(|it| it.is_object()).ok_or_else(|| unparseable(answer))?;
@@ -37,7 +41,7 @@ pub(super) fn fields(leaves: &[(String, &Value)], answer: &Value) -> Result<(), 
 }
 
 /// A list, or names between commas, as a spreadsheet's cell would have them.
-pub(super) fn tool_names(expect: &Value) -> Result<Vec<&str>, String> {
+fn tool_names(expect: &Value) -> Result<Vec<&str>, String> {
     let names = match expect {
         Value::String(names) => Some(names.split(',').map(str::trim).collect()),
         Value::Array(names) => names.iter().map(Value::as_str).collect(),
@@ -46,11 +50,12 @@ pub(super) fn tool_names(expect: &Value) -> Result<Vec<&str>, String> {
     names.ok_or_else(|| "the scorer `tools` expects a list of tools' names".into())
 }
 
-pub(super) fn tools(expected: &[&str], steps: &[Step]) -> Result<(), Miss> {
+pub(super) fn tools(expect: &Value, _: &Value, steps: &[Step]) -> Scored {
+    let expected = tool_names(expect)?;
     let called: Vec<&str> = steps.iter().filter_map(|step| step.tool.as_deref()).collect();
     if called == expected {
-        return Ok(());
+        return Ok(Ok(()));
     }
     let reason = format!("expected the tools {}, got {}", shown(&expected.into()), shown(&called.into()));
-    Err(Miss::of_kind("wrong tools", reason))
+    Ok(Err(Miss::of_kind("wrong tools", reason)))
 }

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use munshi_agent::Step;
 use munshi_agent::money::parse_decimal;
 use regex::Regex;
 use rust_decimal::Decimal;
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Miss, shown};
+use super::{Miss, Scored, shown};
 use crate::case::plain_text;
 
 /// A sign counts only where it cannot be a hyphen, and `Rs.` holds no decimal point.
@@ -22,7 +23,7 @@ static FIGURE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// What an answer says: its `text` if it has one, or else its values without their keys.
-pub(super) fn words(answer: &Value) -> String {
+fn words(answer: &Value) -> String {
     let joined = |values: &mut dyn Iterator<Item = &Value>| values.map(words).collect::<Vec<_>>().join("\n");
     match answer.get("text").unwrap_or(answer) {
         Value::Null => String::new(),
@@ -37,7 +38,7 @@ fn folded(text: &str) -> String {
     spaced.to_lowercase().replace(['‘', '’'], "'").nfc().collect()
 }
 
-pub(super) fn phrases(expect: &Value) -> Result<Vec<String>, String> {
+fn phrases(expect: &Value) -> Result<Vec<String>, String> {
     let listed = expect.as_array().map_or(std::slice::from_ref(expect), Vec::as_slice);
     let phrases: Vec<String> = listed.iter().map(|phrase| folded(&plain_text(phrase))).collect();
     if expect.is_object() || phrases.is_empty() || phrases.iter().any(String::is_empty) {
@@ -47,8 +48,9 @@ pub(super) fn phrases(expect: &Value) -> Result<Vec<String>, String> {
 }
 
 /// A phrase must stand whole: "no" is not in "know", "can" in "can't", nor "18" in "18.5" or "-18".
-pub(super) fn contains(phrases: &[String], answer: &str) -> Result<(), Miss> {
-    let text = folded(answer);
+pub(super) fn contains(expect: &Value, answer: &Value, _: &[Step]) -> Scored {
+    let (phrases, answer) = (phrases(expect)?, words(answer));
+    let text = folded(&answer);
     let is_present = |phrase: &String| {
         text.char_indices().filter(|(at, _)| text[*at..].starts_with(phrase)).any(|(at, _)| {
             let (before, after) = (&text[..at], &text[at + phrase.len()..]);
@@ -62,10 +64,11 @@ pub(super) fn contains(phrases: &[String], answer: &str) -> Result<(), Miss> {
     };
     let missing: Vec<&String> = phrases.iter().filter(|phrase| !is_present(phrase)).collect();
     if missing.is_empty() {
-        return Ok(());
+        return Ok(Ok(()));
     }
     let reason = format!("expected it to say {missing:?}, got {}", shown(&answer.into()));
-    Err(Miss { credit: 1.0 - missing.len() as f64 / phrases.len() as f64, ..Miss::of_kind("missing phrase", reason) })
+    let credit = 1.0 - missing.len() as f64 / phrases.len() as f64;
+    Ok(Err(Miss { credit, ..Miss::of_kind("missing phrase", reason) }))
 }
 
 /// Whether the word or number with `edge` at its end goes on into what lies `beyond`. Scripts
@@ -79,7 +82,7 @@ fn runs_on(edge: Option<char>, mut beyond: impl Iterator<Item = char>) -> bool {
     }
 }
 
-pub(super) fn pattern(expect: &Value) -> Result<Regex, String> {
+fn pattern(expect: &Value) -> Result<Regex, String> {
     let text = expect.as_str().ok_or("the scorer `regex` expects a pattern, as a string")?;
     let pattern = Regex::new(text).map_err(|error| format!("the pattern {text:?} is not valid: {error}"))?;
     if pattern.is_match("") {
@@ -88,9 +91,11 @@ pub(super) fn pattern(expect: &Value) -> Result<Regex, String> {
     Ok(pattern)
 }
 
-pub(super) fn matches(pattern: &Regex, answer: &str) -> Result<(), Miss> {
-    let miss = || Miss::of_kind("no match", format!("expected a match for {pattern}, got {}", shown(&answer.into())));
-    pattern.is_match(answer.trim()).then_some(()).ok_or_else(miss)
+pub(super) fn matches(expect: &Value, answer: &Value, _: &[Step]) -> Scored {
+    let (pattern, answer) = (pattern(expect)?, words(answer));
+    let miss =
+        || Miss::of_kind("no match", format!("expected a match for {pattern}, got {}", shown(&answer.as_str().into())));
+    Ok(pattern.is_match(answer.trim()).then_some(()).ok_or_else(miss))
 }
 
 /// `None` stands for digits that may not mean what they say, such as `12,50`, `5 lakh` or `(500)`.
@@ -105,7 +110,7 @@ fn figures(text: &str) -> BTreeSet<Option<Decimal>> {
     FIGURE.captures_iter(text).map(read).collect()
 }
 
-pub(super) fn figure(expect: &Value) -> Result<Decimal, String> {
+fn figure(expect: &Value) -> Result<Decimal, String> {
     match Vec::from_iter(figures(&plain_text(expect))).as_slice() {
         [Some(figure)] => Ok(*figure),
         _ => Err(format!("the scorer `decimal` expects one number, like \"8550.00\", not {expect}")),
@@ -113,13 +118,14 @@ pub(super) fn figure(expect: &Value) -> Result<Decimal, String> {
 }
 
 /// An answer with several figures fails, or listing guesses would pass.
-pub(super) fn states(figure: Decimal, answer: &str) -> Result<(), Miss> {
-    let kind = match Vec::from_iter(figures(answer)).as_slice() {
-        [Some(given)] if *given == figure => return Ok(()),
+pub(super) fn states(expect: &Value, answer: &Value, _: &[Step]) -> Scored {
+    let (figure, answer) = (figure(expect)?, words(answer));
+    let kind = match Vec::from_iter(figures(&answer)).as_slice() {
+        [Some(given)] if *given == figure => return Ok(Ok(())),
         [Some(_)] => "wrong figure",
         _ => "not one figure",
     };
-    Err(Miss::of_kind(kind, format!("{kind}: expected {figure} alone, got {}", shown(&answer.into()))))
+    Ok(Err(Miss::of_kind(kind, format!("{kind}: expected {figure} alone, got {}", shown(&answer.into())))))
 }
 
 #[cfg(test)]
@@ -134,11 +140,13 @@ mod tests {
         #[test]
         fn a_figure_is_found_by_value_and_no_neighbour_is(paise in -10_i64.pow(12)..10_i64.pow(12), noise in "\\PC{0,30}") {
             let figure = Decimal::new(paise, 2);
+            let passes = |scorer: fn(&Value, &Value, &[Step]) -> Scored, figure: Decimal, answer: &str| {
+                scorer(&figure.to_string().into(), &answer.into(), &[]).unwrap().is_ok()
+            };
             let answer = format!("It comes to {}.", figure.normalize());
-            prop_assert!(states(figure, &answer).is_ok() && states(figure + Decimal::new(1, 2), &answer).is_err());
-            let phrase = [figure.to_string()];
+            prop_assert!(passes(states, figure, &answer) && !passes(states, figure + Decimal::new(1, 2), &answer));
             let said = format!("{noise} {figure} is {noise}");
-            prop_assert!(contains(&phrase, &said).is_ok() && figures(&said).contains(&Some(figure)));
+            prop_assert!(passes(contains, figure, &said) && figures(&said).contains(&Some(figure)));
         }
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Fault, Trial};
 use crate::case::plain_text;
-use crate::scorer::Scorer;
+use crate::scorer::Reads;
 use crate::{Case, Eval, Program, Variant};
 
 #[derive(Deserialize)]
@@ -33,7 +33,9 @@ pub(super) async fn run(eval: &Eval, program: &Program, variant: &Variant, case:
     };
     // A trace that cannot be read would look like one in which no tool was called.
     let is_legible = |entry: &Value| entry.is_string() || entry["tool"].is_string() || entry["text"].is_string();
-    if *eval.scorer_for(case) == Scorer::Tools && !trace.as_ref().is_some_and(|trace| trace.iter().all(is_legible)) {
+    if eval.scorer_for(case).reads() == Reads::Trace
+        && !trace.as_ref().is_some_and(|trace| trace.iter().all(is_legible))
+    {
         let problem = r#"the scorer `tools` needs a "trace" in the reply, like [{"tool": "search"}], or [] for none"#;
         return Trial::unanswered(Fault::Setup(problem.into()), Vec::new());
     }

@@ -6,8 +6,8 @@ mod prompt;
 
 use std::collections::BTreeSet;
 
-use munshi_agent::Step;
 use munshi_agent::model::{Model, ModelError};
+use munshi_agent::{Step, StepKind};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -15,7 +15,7 @@ pub(crate) use agent::{Coding, Digits, RETRIEVAL_MISS};
 pub(crate) use prompt::CHOICE_FIELD;
 
 use crate::case::plain_text;
-use crate::scorer::{Miss, Scorer};
+use crate::scorer::{Miss, Reads, Scorer};
 use crate::{Case, Error, Eval, Program, Variant};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,9 +71,9 @@ impl Target {
 
     /// Why this target could never score `case`.
     pub(crate) fn check(&self, case: &Case, scorer: &Scorer) -> Result<(), String> {
-        match (self, scorer) {
+        match (self, scorer.reads()) {
             (Self::Agent, _) => agent::check(case, scorer),
-            (Self::Prompt { .. }, Scorer::Tools) => Err("a bare prompt calls no tools; choose another scorer".into()),
+            (Self::Prompt { .. }, Reads::Trace) => Err("a bare prompt calls no tools; choose another scorer".into()),
             _ => Ok(()),
         }
     }
@@ -117,6 +117,12 @@ impl Trial {
             Err(Fault::Miss(miss)) => miss.credit,
             Err(Fault::Server(_) | Fault::Setup(_)) => 0.0,
         }
+    }
+
+    /// Neither right nor wrong, if a model that is now in doubt had a part in it.
+    pub(crate) fn discredited(self, why: &ModelError) -> Self {
+        let by_model = self.steps.iter().any(|step| step.kind == StepKind::Model);
+        if by_model { Self::unanswered(Fault::Server(why.clone()), self.steps) } else { self }
     }
 
     fn unanswered(fault: Fault, steps: Vec<Step>) -> Self {

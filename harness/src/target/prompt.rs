@@ -5,7 +5,7 @@ use munshi_agent::{Step, StepKind};
 use serde_json::{Value, json};
 
 use super::{Fault, Trial};
-use crate::scorer::{Miss, Scorer};
+use crate::scorer::{Miss, Reads};
 use crate::{Case, Eval, Variant};
 
 pub(super) const NEEDS_MODEL: &str = "the prompt target has no rules of its own; pass a --model other than none";
@@ -25,7 +25,7 @@ pub(super) async fn run(
         return Trial::unanswered(Fault::Setup(NEEDS_MODEL.into()), Vec::new());
     };
     // To the other scorers, a list or an object in `expect` says nothing of the answer's shape.
-    let is_structured = matches!(eval.scorer_for(case), Scorer::Exact | Scorer::Fields);
+    let is_structured = matches!(eval.scorer_for(case).reads(), Reads::Whole | Reads::Fields);
     let mut request =
         Request::new(vec![Message::System(variant.soul.text()), Message::User(case.input_text())], MAX_TOKENS);
     if !choices.is_empty() {

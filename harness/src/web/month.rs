@@ -9,7 +9,7 @@ use maud::{Markup, html};
 use munshi_agent::desk::{Desk, Inputs, Month, Prepared};
 use munshi_agent::gst::{Document, Heads, Key};
 use munshi_agent::reconcile::{Row, Treatment};
-use munshi_agent::store::{Action, Verdict};
+use munshi_agent::store::{Action, Decision};
 use serde::Deserialize;
 
 use super::layout::{self, Tab, field, hidden};
@@ -33,7 +33,7 @@ enum Choice {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Decision {
+pub(super) struct Chosen {
     choice: Choice,
     #[serde(default)]
     reason: String,
@@ -77,7 +77,7 @@ pub(super) async fn show(State(app): State<App>, Path(id): Path<String>) -> Resp
     .await
 }
 
-pub(super) async fn decide(State(app): State<App>, Path(id): Path<String>, Form(form): Form<Decision>) -> Response {
+pub(super) async fn decide(State(app): State<App>, Path(id): Path<String>, Form(form): Form<Chosen>) -> Response {
     let (here, shared) = (format!("/month/{id}"), app.clone());
     app.act(&here.clone(), async move |context, person| {
         let desk = context.desk()?;
@@ -102,7 +102,7 @@ pub(super) async fn for_accountant(State(app): State<App>, Path(id): Path<String
         let desk = context.desk()?;
         let action = desk.latest(&id)?;
         let (month, mut bytes) = (desk.reopen(&action)?, Vec::new());
-        if action.is(Verdict::Approved) && month.summary.claimable != action.request.total {
+        if action.is(Decision::Approved) && month.summary.claimable != action.request.total {
             return Err(Error::Refused("the month's files or your memory have changed since you approved it, so the workbook would not show your claim".into()));
         }
         let name = format!("itc-{}.xlsx", action.request.period);
@@ -150,7 +150,7 @@ fn decided(desk: &Desk, action: &Action) -> Result<Markup, Error> {
     let request = &action.request;
     Ok(html! {
         p.lead { (report::standing(action)) }
-        @if action.is(Verdict::Approved) {
+        @if action.is(Decision::Approved) {
             div.figures { (amount("Your claim", request.total, &by_head(request.total))) }
             p { "Munshi files nothing. Give this figure and the workbook to whoever files your return." }
             (links(action))

@@ -10,13 +10,12 @@ use super::layout::{Tab, field, hidden};
 use super::{App, Done};
 use crate::Error;
 use crate::gate::Verdict;
-use crate::ledger::Ledger;
-use crate::proposal::{self, Approval, Filed, History};
+use crate::proposal::{self, Approval, Filed, History, Status};
 use crate::report::html::{changes, table};
 use crate::report::{self, in_a_sentence, moment};
 
 #[derive(Deserialize)]
-pub(super) struct Decision {
+pub(super) struct Chosen {
     approve: bool,
     #[serde(default)]
     reason: String,
@@ -62,13 +61,12 @@ fn decision(filed: &Filed) -> Markup {
 
 pub(super) async fn show(State(app): State<App>, Path(id): Path<String>) -> Response {
     app.page(Tab::Changes, async move |context| {
-        let ledger = Ledger::open(&context.home)?;
-        let filed = proposal::find(History::open(&context.home, &ledger)?.ledger, &id)?;
+        let filed = proposal::find(&History::open(&context.home)?.ledger, &id)?;
         let proposal = &filed.proposal;
         let body = html! {
             h1 { "A change to Munshi's instructions" }
             p.lead { (in_a_sentence(proposal)) }
-            @if filed.status == "pending" { (decision(&filed)) } @else {
+            @if filed.status == Status::Pending { (decision(&filed)) } @else {
                 p.note.warn { "It was " (filed.status) " by " (filed.decided_by.as_deref().unwrap_or("someone")) ". " (filed.reason.as_deref().unwrap_or("")) }
             }
             h2 { "What changes" }
@@ -84,11 +82,9 @@ pub(super) async fn show(State(app): State<App>, Path(id): Path<String>) -> Resp
     .await
 }
 
-pub(super) async fn decide(State(app): State<App>, Path(id): Path<String>, Form(form): Form<Decision>) -> Response {
+pub(super) async fn decide(State(app): State<App>, Path(id): Path<String>, Form(form): Form<Chosen>) -> Response {
     app.act(&format!("/proposal/{id}"), async move |context, person| {
-        let ledger = Ledger::open(&context.home)?;
-        let (history, reason) =
-            (History::open(&context.home, &ledger)?, Some(form.reason.trim()).filter(|it| !it.is_empty()));
+        let (history, reason) = (History::open(&context.home)?, Some(form.reason.trim()).filter(|it| !it.is_empty()));
         let said = match (form.approve, reason) {
             (true, reason) => {
                 let approval = Approval {
@@ -115,9 +111,8 @@ pub(super) async fn decide(State(app): State<App>, Path(id): Path<String>, Form(
 
 pub(super) async fn history(State(app): State<App>) -> Response {
     app.page(Tab::Changes, async |context| {
-        let ledger = Ledger::open(&context.home)?;
-        let history = History::open(&context.home, &ledger)?;
-        let (versions, standing, proposals) = (history.versions()?, history.standing()?, proposal::all(&ledger)?);
+        let history = History::open(&context.home)?;
+        let (versions, standing, proposals) = (history.versions()?, history.standing()?, proposal::all(&history.ledger)?);
         let link = |id: &str| html! { a.tight href={ "/proposal/" (id) } { (id) } };
         let changed = html! { @for version in versions.iter().rev() { tr {
             td { (moment(&version.at)) } td { (version.by) }
@@ -145,8 +140,7 @@ pub(super) async fn history(State(app): State<App>) -> Response {
 
 pub(super) async fn roll_back(State(app): State<App>, Form(undo): Form<Undo>) -> Response {
     app.act("/proposals", async move |context, person| {
-        let ledger = Ledger::open(&context.home)?;
-        let history = History::open(&context.home, &ledger)?;
+        let history = History::open(&context.home)?;
         if history.standing()?.is_none_or(|version| version.number != undo.version) {
             return Err(Error::Refused("that change is no longer the one in force".into()));
         }

@@ -59,7 +59,7 @@ fn figures(marts: &Marts, today: jiff::civil::Date) -> Result<Markup, Error> {
         @for (kind, title) in KINDS {
             @let own: Vec<_> = exceptions.iter().filter(|it| it.kind == kind).collect();
             @let rows = html! { @for it in own.iter().take(SHOWN) {
-                tr { td.tight { "#" (it.order) } td.figure { (it.amount.rupees()) } td { (it.reason) " " strong { (it.next_step) } br; span.quiet { (it.day.as_deref().unwrap_or("")) } } }
+                tr { td.tight { "#" (it.order) } td.figure { (it.worth()) } td { (it.reason) " " strong { (it.next_step) } br; span.quiet { (it.day.as_deref().unwrap_or("")) } } }
             } };
             @if !own.is_empty() { h2 { (title) " (" (own.len()) ")" } (table(&["Order", "Amount", "What to do"], &rows)) }
             @if own.len() > SHOWN { p.quiet { "These are the largest " (SHOWN) "." } }

@@ -68,7 +68,7 @@ fn an_approved_month_given_again_with_the_next_is_not_claimed_again() {
     let month = home.json(both, 0);
     assert_eq!([igst(&month["statement"]["available"]), igst(&month["claimable"])], ["1234.00", "30.00"]);
     assert_eq!(month["counts"]["review"], 2);
-    assert_eq!(home.reconciled("2026-07")["action"]["decided"]["verdict"], "approved");
+    assert_eq!(home.reconciled("2026-07")["action"]["decided"]["decision"], "approved");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use crate::home::Home;
 use crate::scripted::{Chat, Says, says};
 use crate::web::Site;
 
-const CHAT: &str = "01/07/26, 9:00 am - Neem Studio: Namaste
+pub(crate) const CHAT: &str = "01/07/26, 9:00 am - Neem Studio: Namaste
 15/07/26, 2:05 pm - My Shop: brass diya rate 85 final
 20/07/26, 2:05 pm - Neem Studio: 2 dozen brass diyas bhejo
 21/07/26, 2:05 pm - Neem Studio: 10 pcs lanterns please
@@ -23,7 +23,7 @@ fn shop(script: impl Fn(&Chat) -> Says + Send + Sync + 'static) -> Home {
 }
 
 /// It gets the last message's price wrong once, and the lanterns' name wrong for good.
-fn reader(chat: &Chat) -> Says {
+pub(crate) fn reader(chat: &Chat) -> Says {
     let read = |intent, product, quantity, price| {
         says(
             json!({"quote": chat.last(), "intent": intent, "product": product, "size": "", "quantity": quantity, "price": price}),

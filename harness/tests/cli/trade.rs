@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::home::Home;
 use crate::scripted::says;
 
-const TARIFF: &str = "HS Code;Description
+pub(crate) const TARIFF: &str = "HS Code;Description
 0901;Coffee
 90121;Roasted coffee that still has its caffeine
 6205;Shirts for men

@@ -15,9 +15,8 @@ pub use columns::{Columns, Unknown};
 use pass::{MAX_UNREADABLE, Pass};
 
 use super::dates::DateOrder;
-use super::sheets::{Sheet, sheets};
-use super::text::read_bytes;
-use super::{FILE_LIMIT_MB, FileError};
+use super::table::{Sheet, read_sheets};
+use super::{FileError, Limit};
 use crate::gst::Books;
 use crate::words::Words;
 
@@ -30,7 +29,7 @@ pub fn read_books(paths: &[PathBuf], map: &Columns) -> Result<Books, FileError> 
     let mut read: Vec<(&Path, std::ops::Range<usize>)> = Vec::new();
     for path in paths {
         let (before, mut refusal) = (books.purchases.len(), None);
-        let (sheets, files_before) = (sheets(path, read_bytes(path, FILE_LIMIT_MB)?)?, books.files.len());
+        let (sheets, files_before) = (read_sheets(path, Limit::RECORDS)?, books.files.len());
         for sheet in &sheets {
             let file = if sheets.len() == 1 {
                 path.clone()
@@ -78,7 +77,7 @@ pub fn read_books(paths: &[PathBuf], map: &Columns) -> Result<Books, FileError> 
 /// What the owner needs to point at a register's columns. `None` when its layout is known.
 pub fn unknown_layout(path: &Path, map: &Columns) -> Result<Option<Unknown>, FileError> {
     let mut widest: Option<Unknown> = None;
-    for sheet in sheets(path, read_bytes(path, FILE_LIMIT_MB)?)? {
+    for sheet in read_sheets(path, Limit::RECORDS)? {
         match Layout::find(&sheet.first_rows(path, OPENING_ROWS)?, map) {
             Ok(_) => return Ok(None),
             Err(unknown) => widest = [unknown].into_iter().chain(widest).max_by_key(|it| it.headings.len()),

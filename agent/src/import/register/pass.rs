@@ -7,7 +7,7 @@ use super::columns::Layout;
 use crate::gst::{Document, Heads, Kind, Purchase};
 use crate::import::FileError;
 use crate::import::dates::{DateOrder, parse_date};
-use crate::import::sheets::Sheet;
+use crate::import::table::Sheet;
 use crate::money::Money;
 
 /// Past this many, the file is the wrong one, and listing more helps nobody.

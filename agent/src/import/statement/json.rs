@@ -14,6 +14,7 @@ use serde_json::value::RawValue;
 use super::{Part, SummaryLine};
 use crate::gst::{Document, Entry, Gstin, Heads, Kind, Original, Period, Source, Standing};
 use crate::import::dates::{DateOrder, parse_date};
+use crate::import::json_problem;
 use crate::money::Money;
 
 /// The statement, or one of the wrappers that the portal and API providers put round it.
@@ -43,7 +44,7 @@ type Nested<'a> = BTreeMap<String, &'a RawValue>;
 pub(super) fn read(text: &str) -> Result<Part, String> {
     let mut layer: Layer = serde_json::from_str(text).map_err(|error| match error.is_eof() {
         true => "ends in the middle; download it again".to_owned(),
-        false => format!("is not a GSTR-2B that can be read: {error}"),
+        false => format!("is not a GSTR-2B that can be read: {}", json_problem(&error)),
     })?;
     let mut complaint = None;
     while layer.docdata.is_none() && layer.itcsumm.is_none() && layer.rejected.is_none() {

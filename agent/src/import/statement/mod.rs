@@ -4,14 +4,14 @@ mod json;
 mod workbook;
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-use super::sheets::{UNPACKED_LIMIT_MB, is_zip, open_zip, sheets};
+use super::table::sheets;
 use super::text::{decode, read_bytes};
-use super::{FILE_LIMIT_MB, FileError};
+use super::zip::Zip;
+use super::{FileError, Limit};
 use crate::gst::{Document, Entry, Gstin, Heads, Kind, Period, Source, Standing, Statement};
 
 /// One file's worth of a statement.
@@ -42,7 +42,7 @@ struct SummaryLine {
 pub fn read_statement(paths: &[PathBuf]) -> Result<Statement, FileError> {
     let mut by_period: BTreeMap<Option<Period>, Vec<Part>> = BTreeMap::new();
     for path in paths {
-        for part in parts_in(path, read_bytes(path, FILE_LIMIT_MB)?, 0)? {
+        for part in parts_in(path)? {
             by_period.entry(part.period).or_default().push(part);
         }
     }
@@ -64,43 +64,29 @@ pub fn read_statement(paths: &[PathBuf]) -> Result<Statement, FileError> {
     Ok(statement)
 }
 
-fn parts_in(path: &Path, bytes: Vec<u8>, depth: usize) -> Result<Vec<Part>, FileError> {
-    if is_zip(&bytes) && open_zip(path, &bytes)?.index_for_name("[Content_Types].xml").is_none() {
-        return unzip(path, &bytes, depth);
+fn parts_in(path: &Path) -> Result<Vec<Part>, FileError> {
+    let bytes = read_bytes(path, Limit::RECORDS)?;
+    let Some(mut zip) = Zip::open(path, &bytes)?.filter(|zip| !zip.is_workbook()) else {
+        return Ok(vec![part(path, bytes)?]);
+    };
+    let is_wanted = |name: &str| [".json", ".xlsx", ".xls", ".csv"].iter().any(|ending| name.ends_with(ending));
+    match zip.files(Limit::RECORDS, &is_wanted)? {
+        files if files.is_empty() => Err(FileError::new(path, "holds no JSON or Excel file")),
+        files => files.into_iter().map(|(name, bytes)| part(&path.join(name), bytes)).collect(),
     }
+}
+
+fn part(path: &Path, bytes: Vec<u8>) -> Result<Part, FileError> {
     let opening =
         bytes.iter().find(|byte| !byte.is_ascii_whitespace() && ![0, 0xef, 0xbb, 0xbf, 0xff, 0xfe].contains(byte));
     let part = match opening {
-        Some(b'{' | b'[') => json::read(&decode(bytes).map_err(|problem| FileError::new(path, problem))?)
-            .map_err(|problem| FileError::new(path, problem))?,
-        _ => workbook::read(path, &sheets(path, bytes)?)?,
-    };
-    Ok(vec![Part { file: path.into(), ..part }])
-}
-
-fn unzip(path: &Path, bytes: &[u8], depth: usize) -> Result<Vec<Part>, FileError> {
-    let damaged = |error: &dyn std::fmt::Display| {
-        FileError::new(path, format!("cannot be unzipped ({error}); download it again"))
-    };
-    let (mut archive, mut parts, mut room) = (open_zip(path, bytes)?, Vec::new(), (UNPACKED_LIMIT_MB << 20) as u64);
-    for index in 0..archive.len() {
-        let file = archive.by_index(index).map_err(|error| damaged(&error))?;
-        let name = String::from_utf8_lossy(file.name_raw()).into_owned();
-        let is_wanted = [".json", ".xlsx", ".xls", ".csv"]
-            .into_iter()
-            .chain((depth == 0).then_some(".zip"))
-            .any(|ending| name.to_lowercase().ends_with(ending));
-        if is_wanted && !name.starts_with("__MACOSX") {
-            // The sizes that a zip file states may be false.
-            let mut inner = Vec::new();
-            room -= file.take(room).read_to_end(&mut inner).map_err(|error| damaged(&error))? as u64;
-            if room == 0 {
-                return Err(damaged(&format!("it is over the limit of {UNPACKED_LIMIT_MB} MB")));
-            }
-            parts.extend(parts_in(&path.join(name.trim_start_matches('/')), inner, depth + 1)?);
+        Some(b'{' | b'[') => {
+            let text = decode(path, bytes)?;
+            Limit::RECORDS.check_objects(&text).and_then(|()| json::read(&text)).map_err(FileError::of(path))?
         }
-    }
-    if parts.is_empty() { Err(FileError::new(path, "holds no JSON or Excel file")) } else { Ok(parts) }
+        _ => workbook::read(path, &sheets(path, bytes, Limit::RECORDS)?)?,
+    };
+    Ok(Part { file: path.into(), ..part })
 }
 
 fn add_period(statement: &mut Statement, period: Option<Period>, mut parts: Vec<Part>) -> Result<(), FileError> {

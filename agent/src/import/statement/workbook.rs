@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::{Part, SummaryLine};
 use crate::gst::{Document, Entry, Gstin, Heads, Kind, Original, Period, Source, Standing};
 use crate::import::dates::{DateOrder, parse_date};
-use crate::import::sheets::Sheet;
+use crate::import::table::Sheet;
 use crate::import::{FileError, Row, heading_key};
 use crate::money::Money;
 use crate::words::{Words, month_named};
@@ -22,7 +22,7 @@ const SECTIONS: [&str; 4] = ["b2b", "eco", "isd", "impg"];
 pub(super) fn read(path: &Path, sheets: &[Sheet]) -> Result<Part, FileError> {
     let mut part = Part::default();
     for sheet in sheets {
-        let (name, rows) = (heading_key(&sheet.name), sheet.first_rows(path, usize::MAX)?);
+        let (name, rows) = (heading_key(&sheet.name), sheet.rows(path)?);
         let file = if sheet.name.is_empty() {
             path.to_owned()
         } else {
@@ -209,7 +209,8 @@ impl Layout {
 
     fn entries(&self, file: &Path, sheet: &str, rows: &[Row]) -> Result<Vec<Entry>, FileError> {
         let (mut entries, mut seen) = (Vec::<Entry>::new(), FxHashMap::default());
-        let order = DateOrder::of(rows[self.first_row..].iter().map(|row| row.cell(self.date)));
+        let order =
+            DateOrder::told_by(rows[self.first_row..].iter().map(|row| row.cell(self.date))).unwrap_or_default();
         let is_total = |row: &&Row| {
             row.cell(self.date).is_empty() && row.cells.iter().any(|cell| heading_key(cell).contains("total"))
         };

@@ -28,14 +28,14 @@ WHERE status = 'delivered' AND remitted_paise < cod_paise AND coalesce(closed_da
 GROUP BY order_id
 
 UNION ALL
-SELECT order_id, 'no_shopify_order', coalesce(sh.day, p.day), coalesce(p.amount_paise, sh.cod_paise),
+SELECT order_id, 'no_shopify_order', coalesce(sh.day, p.day), coalesce(p.amount_paise, nullif(sh.cod_paise, 0)),
     'It was ' || iif(sh.order_id IS NULL, 'paid for', iif(p.is_prepaid, 'paid for and shipped', 'shipped')) || ', and no Shopify export has it.',
     'Import a Shopify export that covers its date; if it is not there either, record the sale.'
 FROM marts.order_identity i LEFT JOIN paid p USING (order_id) LEFT JOIN shipped sh USING (order_id)
 WHERE i.shopify_name IS NULL AND (sh.order_id IS NOT NULL OR p.is_prepaid)
 
 UNION ALL
-SELECT order_id, 'reshipped', last_day, coalesce(o.total_paise, sh.cod_paise),
+SELECT order_id, 'reshipped', last_day, coalesce(o.total_paise, nullif(sh.cod_paise, 0)),
     'It was shipped ' || sh.shipments || ' times.',
     'Check that the earlier parcel came back, and what the extra freight cost.'
 FROM shipped sh LEFT JOIN marts.orders o USING (order_id) WHERE sh.shipments > 1;

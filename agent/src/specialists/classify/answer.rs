@@ -143,7 +143,7 @@ impl Classification {
     }
 
     /// What the owner must be told beside the code.
-    pub fn caveats(&self) -> Vec<String> {
+    pub(crate) fn caveats(&self) -> Vec<String> {
         self.doubt().into_iter().chain(self.notes.iter().cloned()).collect()
     }
 

@@ -73,10 +73,18 @@ pub(crate) fn sure_code(product: &str, agent: &Agent) -> Result<Option<String>, 
     Ok(her_code(product, agent)?.or_else(settled))
 }
 
-/// A warning, if the owner's tariff has retired the code.
-pub(crate) fn retirement(code: &str, agent: &Agent) -> Result<Option<String>, Failure> {
-    let line = agent.classifier.tariff.as_deref().map(|tariff| tariff.line(code)).transpose()?.flatten();
-    Ok(line.filter(|line| line.retired).map(|_| format!("HSN {code} is RETIRED: the current tariff does not have it.")))
+/// A warning, if the owner's tariff has retired the code or has never had it.
+pub(crate) fn code_warning(code: &str, agent: &Agent) -> Result<Option<String>, Failure> {
+    let Some(tariff) = agent.classifier.tariff.as_deref() else { return Ok(None) };
+    // Only a whole tariff says anything by leaving a code out, and it may stop at six digits.
+    let is_whole = tariff.sources.iter().any(|source| source.is_current);
+    Ok(match tariff.line(code)? {
+        Some(line) => line.retired.then(|| format!("HSN {code} is RETIRED: the current tariff does not have it.")),
+        None if is_whole && tariff.under(&code[..code.len().min(6)])?.is_empty() => {
+            Some(format!("HSN {code} is NOT IN YOUR TARIFF; check its digits."))
+        }
+        None => None,
+    })
 }
 
 pub(crate) async fn classify(product: &str, work: &mut Work<'_>) -> Result<Classification, Failure> {

@@ -68,7 +68,7 @@ pub(super) fn exceptions(marts: &Marts, kind: Option<&str>) -> Result<Finding, S
         format!(
             "#{}, {}, {}: {} {}",
             it.order,
-            it.amount.rupees(),
+            it.worth(),
             day(it.day.as_deref().unwrap_or("no date")),
             it.reason,
             it.next_step
@@ -87,11 +87,14 @@ pub(super) fn summary(marts: &Marts) -> Result<Finding, SalesError> {
     let found = marts.exceptions(None, None)?;
     let kinds = KINDS.map(|(kind, title)| {
         let own = || found.iter().filter(|it| it.kind == kind);
-        (kind, title, own().count(), own().map(|it| it.amount).sum::<Money>())
+        (kind, title, own().count(), own().filter_map(|it| it.amount).sum::<Money>())
     });
     let orders = found.iter().map(|it| &it.order).collect::<BTreeSet<_>>().len();
-    let lines =
-        kinds.iter().map(|(_, title, count, amount)| format!("{title}: {count}, worth {}", amount.rupees())).collect();
+    let line = |(kind, title, count, amount): &(&str, &str, usize, Money)| {
+        let floor = if found.iter().any(|it| it.kind == *kind && it.amount.is_none()) { "at least " } else { "" };
+        format!("{title}: {count}, worth {floor}{}", amount.rupees())
+    };
+    let lines = kinds.iter().map(line).collect();
     let by_kind: Vec<Value> =
         kinds.iter().map(|(kind, _, count, amount)| json!({"kind": kind, "count": count, "amount": amount})).collect();
     let finding = listing(
@@ -131,7 +134,12 @@ pub(super) fn revenue(
             parts.join(", ")
         )
     };
-    let mut caveats = vec!["That is with tax, less refunds, and without cancelled or returned orders.".to_owned()];
+    let mut caveats = vec![match rows.is_empty() {
+        true => {
+            "NO SALE IN YOUR EXPORTS falls there. If you did sell then, import an export that covers it.".to_owned()
+        }
+        false => "That is with tax, less refunds, and without cancelled or returned orders.".into(),
+    }];
     caveats.extend(
         (!marts.has(Source::Nimbuspost)?)
             .then(|| "With no NimbusPost export, orders that came back are still in it.".into()),

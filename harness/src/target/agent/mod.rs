@@ -21,7 +21,7 @@ pub(crate) use codes::{Coding, Digits, RETRIEVAL_MISS};
 use super::{Fault, Trial};
 use crate::case::plain_text;
 use crate::home::write_atomically;
-use crate::scorer::{Miss, Scorer, exact};
+use crate::scorer::{Miss, Reads, Scorer, exact};
 use crate::{Case, Error, Eval, Variant};
 
 /// In a report, for each product.
@@ -89,7 +89,7 @@ fn pair(case: &Case) -> Result<Pair, String> {
 
 pub(super) fn check(case: &Case, scorer: &Scorer) -> Result<(), String> {
     let task = Task::of(case)?;
-    if *scorer == Scorer::Exact {
+    if scorer.reads() == Reads::Whole {
         check_expect(task, case)?;
     }
     if matches!(task, Task::Match) { pair(case).map(drop) } else { Ok(()) }
@@ -117,7 +117,7 @@ fn check_expect(task: Task, case: &Case) -> Result<(), String> {
 
 pub(super) async fn run(eval: &Eval, variant: &Variant, model: Option<Model>, case: &Case) -> Trial {
     // Under another scorer the task expects nothing itself, but an invented figure still fails.
-    let is_exact = *eval.scorer_for(case) == Scorer::Exact;
+    let is_exact = eval.scorer_for(case).reads() == Reads::Whole;
     match attempt(eval, variant, model, case, is_exact).await {
         Ok(Trial { answer, result: Ok(()), steps }) if !is_exact => Trial::scored(eval, case, answer, steps).await,
         Ok(trial) => trial,
@@ -327,7 +327,7 @@ mod tests {
     #[test]
     fn a_code_that_a_spreadsheet_mangled_is_refused() {
         let checked = |code| {
-            check(&case(json!({"id": "a", "task": "hsn", "input": "x", "expect": code})), &Scorer::Exact).is_ok()
+            check(&case(json!({"id": "a", "task": "hsn", "input": "x", "expect": code})), &Scorer::default()).is_ok()
         };
         assert_eq!(
             ["8306", "8306.29", "8306.0", "8306.00", "8,306", "901"].map(checked),

@@ -1,48 +1,56 @@
 //! Reads delimited text, whatever its separator.
 
+use std::io::Read;
 use std::path::Path;
 
-use super::FileError;
+use smallvec::SmallVec;
+
+use super::Visit;
+use crate::import::{FileError, Limit};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 const ROWS_TO_SNIFF: usize = 40;
-
-/// A row that is not blank, with its cells trimmed.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Row {
-    /// The line of the file on which it starts, from 1.
-    pub line: usize,
-    pub cells: Vec<String>,
-}
-
-impl Row {
-    /// A cell past the end of a short row is empty.
-    pub fn cell(&self, column: usize) -> &str {
-        self.cells.get(column).map_or("", String::as_str)
-    }
-
-    /// The column whose heading is `name`, ignoring case and punctuation.
-    pub fn column(&self, name: &str) -> Option<usize> {
-        let key = heading_key(name);
-        self.cells.iter().position(|cell| heading_key(cell) == key)
-    }
-}
-
-/// A heading reduced to what people do not vary: `GSTIN/UIN ` is `gstinuin`.
-pub fn heading_key(heading: &str) -> String {
-    heading.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
-pub fn read_csv(path: &Path, text: &str) -> Result<Vec<Row>, FileError> {
-    super::sheets::Sheet::delimited(text).first_rows(path, usize::MAX)
-}
-
-pub(super) const UNCLOSED_QUOTE: &str =
+const BYTES_TO_SNIFF: usize = 1 << 20;
+const UNCLOSED_QUOTE: &str =
     "a quotation mark opens here and never closes, which would swallow the rows below; close or remove it";
 
+pub(super) fn walk(path: &Path, text: &str, visit: Visit) -> Result<(), FileError> {
+    let (separator, mut record, mut lines) = (separator(text), csv::StringRecord::new(), Lines::default());
+    let mut reader = reader(text.as_bytes().take(0), separator);
+    loop {
+        // Rationed, so that one endless row cannot fill the memory.
+        reader.get_mut().set_limit((Limit::ROW_MB << 20) as u64);
+        let start = reader.position().byte() as usize;
+        let (read, line) = (reader.read_record(&mut record), lines.at(text, start));
+        if reader.get_ref().limit() == 0 {
+            let advice = "look for a quotation mark that opens here and never closes";
+            return Err(FileError::at(
+                path,
+                line,
+                format!("is over the limit of {} MB a row; {advice}", Limit::ROW_MB),
+            ));
+        }
+        if !read.map_err(|error| FileError::at(path, line, error))? {
+            return Ok(());
+        }
+        if swallowed_rows(&text.as_bytes()[start..reader.position().byte() as usize], separator) {
+            return Err(FileError::at(path, line, UNCLOSED_QUOTE));
+        }
+        let mut cells: SmallVec<[&str; 24]> = record.iter().map(str::trim).collect();
+        let Some(last) = cells.iter().rposition(|cell| !cell.is_empty()) else { continue };
+        Limit::check_column(last).map_err(|problem| FileError::at(path, line, problem))?;
+        cells.truncate(Limit::COLUMNS);
+        if !visit(line, &cells) {
+            return Ok(());
+        }
+    }
+}
+
 /// Whether a record spans lines only because a quotation mark in it was never properly closed.
-pub(super) fn swallowed_rows(record: &str, separator: u8) -> bool {
-    let record = record.trim_matches(['\r', '\n']).as_bytes();
+fn swallowed_rows(mut record: &[u8], separator: u8) -> bool {
+    while let [b'\r' | b'\n', rest @ ..] | [rest @ .., b'\r' | b'\n'] = record {
+        record = rest;
+    }
     if memchr::memchr2(b'\r', b'\n', record).is_none() {
         return false;
     }
@@ -62,13 +70,13 @@ pub(super) fn swallowed_rows(record: &str, separator: u8) -> bool {
 
 /// Line numbers for rising offsets. The csv crate's own go astray after blank lines and `\r`.
 #[derive(Default)]
-pub(super) struct Lines {
+struct Lines {
     offset: usize,
     ended: usize,
 }
 
 impl Lines {
-    pub(super) fn at(&mut self, text: &str, offset: usize) -> usize {
+    fn at(&mut self, text: &str, offset: usize) -> usize {
         let bytes = text.as_bytes();
         let start = offset + bytes[offset..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
         let ends_line = |at: &usize| bytes[*at] == b'\n' || bytes.get(at + 1) != Some(&b'\n');
@@ -81,19 +89,24 @@ impl Lines {
     }
 }
 
-pub(super) fn reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
-    csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes())
+fn reader<R: Read>(source: R, separator: u8) -> csv::Reader<R> {
+    csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(source)
 }
 
 /// The separator that gives most of the opening rows one same width. Counting characters would
 /// choose the commas inside `1,25,000`.
-pub(super) fn separator(text: &str) -> u8 {
+fn separator(text: &str) -> u8 {
     if let Some(declared) = text.strip_prefix("sep=").and_then(|rest| rest.bytes().next()) {
         return declared;
     }
+    let opening = &text.as_bytes()[..text.len().min(BYTES_TO_SNIFF)];
     let evenness = |separator: &u8| {
-        let widths: Vec<usize> =
-            reader(text, *separator).byte_records().take(ROWS_TO_SNIFF).flatten().map(|record| record.len()).collect();
+        let widths: Vec<usize> = reader(opening, *separator)
+            .byte_records()
+            .take(ROWS_TO_SNIFF)
+            .flatten()
+            .map(|record| record.len())
+            .collect();
         let rows_of = |width: usize| widths.iter().filter(|other| **other == width).count();
         widths.iter().filter(|width| **width > 1).map(|width| (rows_of(*width), *width)).max()
     };
@@ -103,6 +116,7 @@ pub(super) fn separator(text: &str) -> u8 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::import::{Row, read_csv};
     use proptest::prelude::*;
 
     fn read(text: &str) -> Result<Vec<Row>, FileError> {

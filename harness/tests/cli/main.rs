@@ -3,6 +3,7 @@
 
 mod ask;
 mod audit;
+mod bad_days;
 mod baseline;
 #[cfg(unix)]
 mod command;
@@ -10,11 +11,13 @@ mod desk;
 mod eval;
 mod gate;
 mod home;
+mod manners;
 mod model;
 mod months;
 mod optimize;
 mod proposals;
 mod reconcile;
+mod releases;
 mod sales;
 mod scripted;
 mod servers;

@@ -171,13 +171,36 @@ impl FromStr for Money {
             minus_signs += usize::from(signed.is_some());
             rest = without_rupee_mark(signed.unwrap_or(rest).trim());
         }
-        match parse_decimal(rest.strip_prefix('+').unwrap_or(rest)) {
+        match parse_decimal(rest.strip_prefix('+').unwrap_or(rest)).or_else(|| with_exponent(rest)) {
             Some(value) if minus_signs == 0 => Ok(Self::round(value)),
             Some(value) if minus_signs == 1 => Ok(-Self::round(value)),
             _ => Err(NotAnAmount(text.to_owned())),
         }
     }
 }
+
+/// Only when its digits reach the paisa. `5.61E+04` is what a spreadsheet leaves of 56,050.
+fn with_exponent(text: &str) -> Option<Decimal> {
+    let (digits, exponent) = text.split_once(['e', 'E'])?;
+    let digits = parse_decimal(digits)?;
+    let decimals =
+        u32::try_from(i32::from(exponent.parse::<i16>().ok()?.checked_neg()?) + digits.scale() as i32).ok()?;
+    let value = Decimal::try_from_i128_with_scale(digits.mantissa(), decimals).unwrap_or(Decimal::ZERO);
+    (decimals >= 2).then(|| parse_decimal(&value.to_string()))?
+}
+
+/// `1.440` is over a thousand to a spreadsheet that is set up for much of Europe.
+pub(crate) fn may_mark_thousands(text: &str) -> bool {
+    let digits = text.trim_matches(|c: char| !c.is_ascii_digit());
+    digits.split_once('.').is_some_and(|(whole, rest)| {
+        let is_plain = whole.bytes().chain(rest.bytes()).all(|byte| byte.is_ascii_digit());
+        is_plain && whole.len() <= 3 && !whole.starts_with('0') && rest.len() == 3
+    })
+}
+
+/// How a complaint about such an amount ends.
+pub(crate) const CLEAR_AMOUNT: &str =
+    "a clear amount, since its point could mark thousands; write it like 1440 or 1.4400";
 
 fn without_rupee_mark(text: &str) -> &str {
     const MARKS: [&str; 7] = ["₹", "Rs.", "Rs", "RS.", "rs.", "rs", "INR"];
@@ -283,6 +306,20 @@ pub(crate) fn seeded() -> proptest::test_runner::Config {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_exponent_is_read_only_when_no_paisa_can_have_been_lost() {
+        let read = |text: &str| text.parse::<Money>().ok().map(|money| money.to_string());
+        assert_eq!(read("5.605025E+04").unwrap(), "56050.25");
+        assert_eq!([read("-1.42108547152020E-14").unwrap(), read("1e-300").unwrap()], ["0.00"; 2]);
+        assert_eq!([read("5.61E+04"), read("1E+30"), read("1e-32768"), read("e5")], [None, None, None, None]);
+    }
+
+    #[test]
+    fn only_three_digits_after_up_to_three_could_be_thousands() {
+        assert!(["1.440", "Rs. 990.000", "(8.550)"].into_iter().all(may_mark_thousands));
+        assert!(!["1.44", "0.440", "1440.500", "1,440.500", "1.4400", ""].into_iter().any(may_mark_thousands));
+    }
     use proptest::prelude::*;
 
     #[test]

@@ -64,7 +64,7 @@ impl Section {
     /// The heading without its `##`; empty for text above the first heading.
     pub fn heading(&self) -> &str {
         let heading = self.heading_line.trim().trim_start_matches('#');
-        heading.split("<!--").next().unwrap_or(heading).trim()
+        heading.split("<!--").next().unwrap_or(heading).trim().trim_end_matches(" ##")
     }
 
     pub fn body(&self) -> &str {
@@ -73,7 +73,11 @@ impl Section {
 
     /// Whether only a person may change it.
     pub fn is_locked(&self) -> bool {
-        self.heading_line.contains(LOCK_MARK) || self.body.contains(LOCK_MARK)
+        // However it is spaced or cased, since a mark that was missed would unlock the section silently.
+        let comments = [&self.heading_line, &self.body].into_iter().flat_map(|text| text.split("<!--").skip(1));
+        comments
+            .filter_map(|rest| rest.split_once("-->"))
+            .any(|(inside, _)| inside.trim().eq_ignore_ascii_case("locked"))
     }
 
     fn role(&self) -> Option<Role> {
@@ -152,6 +156,13 @@ impl Soul {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_lock_holds_however_it_is_typed() {
+        let locks = |mark: &str| Soul::parse(&format!("## A ##\n{mark}")).sections()[0].is_locked();
+        assert!(locks("<!--locked-->") && locks("x <!-- a --> <!--\u{a0}LOCKED\n-->") && !locks("<!-- not locked -->"));
+        assert_eq!(Soul::parse("## A ##").sections()[0].heading(), "A");
+    }
     use proptest::prelude::*;
 
     const TEXT: &str = "# Title\n\n## Charter\n<!-- locked -->\nBe true.\n\n## Answering\n\nBe brief.\n```\n## quoted\n```\n\n## Judging matches\nCompare.\n";

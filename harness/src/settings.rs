@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
+use std::path::Path;
 
 use munshi_agent::gst::Gstin;
 use munshi_agent::import::{Columns, FileError, Limit, read_text};
@@ -12,6 +13,7 @@ use serde::Deserialize;
 
 use crate::Error;
 use crate::home::Home;
+use crate::report::clipped;
 
 /// About five pairs in a month of 500 invoices.
 const SPOT_CHECK_PERCENT: f64 = 1.0;
@@ -40,14 +42,26 @@ pub(crate) struct Settings {
     suppliers: BTreeMap<String, Gstin>,
 }
 
+fn misread(path: &Path, text: &str, error: &toml::de::Error) -> FileError {
+    let row = text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|byte| *byte == b'\n').count();
+    let line = text.lines().nth(row).unwrap_or("");
+    // A word processor puts these in, and they look just like the plain ones.
+    let advice = if line.contains(['“', '”', '‘', '’', '\u{a0}']) {
+        "; type its quotation marks and spaces again"
+    } else {
+        ""
+    };
+    FileError::at(path, row + 1, format!("{}, in `{}`{advice}", error.message(), clipped(line, 120)))
+}
+
 impl Settings {
     pub(crate) fn read(home: &Home) -> Result<Self, Error> {
         let path = home.join("munshi.toml");
         if !path.exists() {
             return Ok(Self::default());
         }
-        let settings: Self = toml::from_str(&read_text(&path, Limit::PAGE)?)
-            .map_err(|error| FileError::new(&path, error.to_string().trim_end()))?;
+        let text = read_text(&path, Limit::PAGE)?;
+        let settings: Self = toml::from_str(&text).map_err(|error| misread(&path, &text, &error))?;
         settings.matching.check().map_err(|problem| FileError::new(&path, problem))?;
         if let Some(share) = settings.spot_check_percent.filter(|share| !(0.0..=100.0).contains(share)) {
             return Err(

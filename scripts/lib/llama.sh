@@ -1,20 +1,24 @@
 # shellcheck shell=bash
 # Finds or installs llama-server, and runs one on loopback. Source ollama.sh first.
 
+LLAMA_BIN=
 LLAMA_PID=
 LLAMA_URL=
 
+# Sets LLAMA_BIN.
+find_llama() {
+  local prefix=$MUNSHI_CACHE/llama
+  LLAMA_BIN=$(command -v llama-server) || LLAMA_BIN=$prefix/bin/llama-server
+  [[ -x $LLAMA_BIN ]] && return 0
+  say "Installing llama.cpp from conda-forge into $prefix"
+  micromamba create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge 'llama.cpp=9222=cpu*' >&2
+}
+
 # start_llama WEIGHTS NAME KEY: sets LLAMA_URL and LLAMA_PID. Call stop_llama from an EXIT trap.
 start_llama() {
-  local prefix=$MUNSHI_CACHE/llama log=$MUNSHI_CACHE/llama.log port=$((20000 + RANDOM % 10000)) server _
-  server=$(command -v llama-server) || server=$prefix/bin/llama-server
-  if [[ ! -x $server ]]; then
-    say "Installing llama.cpp from conda-forge into $prefix"
-    micromamba create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge 'llama.cpp=9222=cpu*' >&2 ||
-      return 1
-  fi
+  local log=$MUNSHI_CACHE/llama.log port=$((20000 + RANDOM % 10000)) _
   LLAMA_URL=http://127.0.0.1:$port
-  "$server" --model "$1" --alias "$2" --api-key "$3" --host 127.0.0.1 --port "$port" --ctx-size 2048 --parallel 1 \
+  "$LLAMA_BIN" --model "$1" --alias "$2" --api-key "$3" --host 127.0.0.1 --port "$port" --ctx-size 2048 --parallel 1 \
     >"$log" 2>&1 &
   LLAMA_PID=$!
   # Our own server's log is the proof that it holds the port: something else may answer there.

@@ -8,7 +8,7 @@ use regex::Regex;
 use super::{Heard, amounts_in_their_settings};
 use crate::tools;
 use crate::trade::PlaceKind;
-use crate::words::month_named;
+use crate::words::{Words, month_named};
 
 const MAX_REPLY_WORDS: usize = 8;
 const LINKS: &str = "and what about how if instead then aur agar percent its it s made mostly mainly from";
@@ -16,9 +16,19 @@ const LINKS: &str = "and what about how if instead then aur agar percent its it 
 #[expect(clippy::unwrap_used, reason = "a constant pattern, which every test here compiles")]
 static PERCENT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i)[0-9]+(\.[0-9]+)?\s*(%|per\s?cent)").unwrap());
 
+#[expect(clippy::unwrap_used, reason = "a constant pattern, which every test here compiles")]
+static RATE_ON: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i)\b(?:gst|rate|slab) (?:on|for) (?:(?:an?|the|my) )?").unwrap());
+
 /// `asks` is the fact that the answer to `earlier` asked for. A reply that stands alone comes back as it is.
 pub fn follow_up(earlier: &str, asks: Option<&str>, reply: &str) -> String {
     joined(earlier.trim().trim_end_matches(['?', '.']), asks, reply.trim()).unwrap_or_else(|| reply.trim().into())
+}
+
+/// Where their name begins. The rules read such a question only if its goods are named in one place.
+fn goods_in_a_rate_question(question: &str) -> Option<usize> {
+    let found = RATE_ON.find(question)?;
+    Some(found.end()).filter(|at| tools::is_product(&question[*at..]))
 }
 
 fn joined(earlier: &str, asks: Option<&str>, reply: &str) -> Option<String> {
@@ -30,6 +40,14 @@ fn joined(earlier: &str, asks: Option<&str>, reply: &str) -> Option<String> {
     let in_place = |index: usize| heard.places.iter().any(|place| place.words.contains(&index));
     let is_bare = heard.is_all(|index| heard.words.is_among(index, LINKS) || in_place(index));
     let (amounts, rates) = (heard.figures.amounts(), heard.figures.percents());
+    // Nobody writes crores of rupees as eight bare digits.
+    let is_bare_code = reply.len() == 8 && reply.bytes().all(|byte| byte.is_ascii_digit());
+    let code = tools::code_named(&heard).filter(|_| words.len() <= 4).or(is_bare_code.then(|| reply.into()));
+    if let Some(code) =
+        code.filter(|_| asks.is_none_or(|fact| fact == "hsn") && Words::of(earlier).has("landed|landing cost"))
+    {
+        return Some(format!("HSN {code}, {earlier}"));
+    }
     match (asks, amounts.as_slice(), rates.as_slice(), heard.places.as_slice()) {
         (Some("rate"), [rate], [], _) | (Some("rate"), [], [rate], _) => Some(format!("{earlier} at {rate}%")),
         (Some("price"), [_], ..) => Some(format!("{earlier} priced {reply}")),
@@ -38,6 +56,12 @@ fn joined(earlier: &str, asks: Option<&str>, reply: &str) -> Option<String> {
         (Some("country" | "currency"), _, _, [_, ..]) => Some(format!("{earlier}, {reply}")),
         (Some("month"), ..) if words.iter().any(|word| month_named(word).is_some()) => {
             Some(format!("{reply} {earlier}"))
+        }
+        (Some("material"), ..)
+            if !reply.contains('?')
+                && let Some(at) = goods_in_a_rate_question(earlier) =>
+        {
+            Some(format!("{}{} {}", &earlier[..at], words.join(" "), &earlier[at..]))
         }
         // First, since a material named after "with" is read as a trim.
         (Some("material" | "choice"), ..) if !reply.contains('?') => Some(format!("{} {earlier}", words.join(" "))),
@@ -72,6 +96,10 @@ mod tests {
             ("GST on 500?", Some("rate"), "18", "GST on 500 at 18%"),
             ("₹500 for Europe", Some("country"), "Germany", "₹500 for Europe, Germany"),
             ("HSN of a statue?", Some("material"), "Brass.", "brass HSN of a statue"),
+            ("GST rate on a photo frame?", Some("material"), "wood", "GST rate on a wood photo frame"),
+            ("Landed cost of 900 to Japan", None, "83062910", "HSN 83062910, Landed cost of 900 to Japan"),
+            ("Landed cost of 900 to Japan", None, "hsn 8306", "HSN 8306, Landed cost of 900 to Japan"),
+            ("Landed cost of 900 to Japan", None, "8306", "Landed cost of 8306 to Japan"),
             ("GST on 500 at 18%", None, "and at 5%?", "GST on 500 at 5%"),
             ("GST on ₹1,500 at 18%", None, "what about 2000?", "GST on ₹2000 at 18%"),
             ("₹500 for Germany", None, "what about Japan?", "₹500 for japan"),

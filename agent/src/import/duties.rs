@@ -76,11 +76,7 @@ fn gst_rates(path: &Path, sheets: Vec<Vec<Row>>) -> Result<GstRates, FileError> 
             return Err(record.bad("rate", "a GST rate; write 5 for 5%"));
         }
         let (code, span) = (record.need("code", code(record)?)?, span(record)?);
-        let price = |name| match record.text(name).rsplit_once('.') {
-            Some((_, decimals)) if decimals.len() == 3 => Err(record.bad(name, "a price; write it like 2500")),
-            _ => record.figure(name),
-        };
-        let (above, up_to) = (price("price_above")?, price("price_up_to")?);
+        let (above, up_to) = (record.amount("price_above")?, record.amount("price_up_to")?);
         let row = GstRate { code: code.clone(), rate, span, above, up_to, goods: record.text("goods").into() };
         Ok(((code, span.from, above, up_to), rate.to_string(), row))
     });
@@ -102,7 +98,7 @@ fn duties(path: &Path, sheets: Vec<Vec<Row>>) -> Result<Duties, FileError> {
         })?;
         let currency =
             record.read("currency", "a currency code such as EUR", |code| Currency::from_code(&code.to_uppercase()))?;
-        let levy = match (record.figure("percent")?, record.figure("amount")?, currency) {
+        let levy = match (record.figure("percent")?, record.amount("amount")?, currency) {
             (Some(percent), None, _) if percent <= Decimal::ONE_THOUSAND => Levy::Percent(percent),
             (None, Some(value), Some(currency)) => Levy::Each(Amount { value, currency }),
             _ => return Err(record.problem("give either a percent up to 1,000, or an amount with its currency")),
@@ -152,7 +148,8 @@ mod tests {
             ("8306,0.05,2025-09-22", "", "write 5 for 5%"),
             ("8306,5,2025-09-22\n8306,18,2025-09-22", "", "row 2 gives another rate"),
             ("8306,5,2025-09-22,2025-01-01", "", "on or after"),
-            ("6206,5,2025-09-22,,,2.500", "", "a price"),
+            ("6206,5,2025-09-22,,,2.500", "", "could mark thousands"),
+            ("", "DE,shipping,,,,6.000,INR,,2026-01-01", "could mark thousands"),
             ("8.31E+07,5,2025-09-22", "", "digits of an HSN code"),
             ("", "Europe,duty,,,3,,,,2026-01-01", "one country, or EU"),
             ("", "DE,dutty,,,3,,,,2026-01-01", "\"dutty\" is not shipping"),

@@ -9,7 +9,7 @@ use super::dates::{DateOrder, parse_date};
 use super::table::{Sheet, sheets};
 use super::text::read_bytes;
 use super::{FileError, Limit, Row};
-use crate::money::Money;
+use crate::money::{CLEAR_AMOUNT, Money, may_mark_thousands};
 use crate::sales::{Source, order_key};
 use crate::words::Words;
 
@@ -290,6 +290,7 @@ impl Export {
             let Some(text) = cell(*column) else { continue };
             let wanted = match holds {
                 Holds::Money if paise_of(text).is_none_or(|paise| paise < 0) => "an amount like 1250.50",
+                Holds::Money if may_mark_thousands(text) => CLEAR_AMOUNT,
                 Holds::Date if day_of(text, self.is_month_first).is_none() => {
                     "a date, in the order that the rest of the file has"
                 }

@@ -21,6 +21,7 @@ impl Limit {
 
     /// Of one row of a table, or one line of cases.
     pub const ROW_MB: usize = 5;
+    pub(super) const NOT_UTF_8_MB: usize = 200;
     pub(super) const COLUMNS: usize = 1000;
     /// Of a table that is held whole. A register or an export in CSV is not.
     pub(super) const CELLS: usize = 10_000_000;

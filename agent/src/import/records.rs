@@ -8,7 +8,7 @@ use rust_decimal::Decimal;
 use super::dates::{DateOrder, parse_date};
 use super::table::read_sheets;
 use super::{FileError, Limit, Row, read_csv};
-use crate::money::parse_decimal;
+use crate::money::{CLEAR_AMOUNT, may_mark_thousands, parse_decimal};
 
 /// How the headings of columns that change no row's meaning begin.
 const REMARKS: [&str; 8] = ["note", "remark", "comment", "source", "description", "sno", "srno", "slno"];
@@ -170,6 +170,10 @@ impl<'a> Record<'a> {
 
     pub(super) fn date(self, name: &str) -> Result<Option<Date>, FileError> {
         self.read(name, "a date; write it like 2026-04-30", |text| parse_date(text, self.table.order))
+    }
+
+    pub(super) fn amount(self, name: &str) -> Result<Option<Decimal>, FileError> {
+        if may_mark_thousands(self.text(name)) { Err(self.bad(name, CLEAR_AMOUNT)) } else { self.figure(name) }
     }
 
     /// With or without a sign for rupees or per cent.

@@ -36,10 +36,10 @@ pub(super) fn read_bytes(path: &Path, limit: Limit) -> Result<Vec<u8>, FileError
 }
 
 pub(super) fn decode(path: &Path, bytes: Vec<u8>) -> Result<String, FileError> {
-    text_of(bytes).map_err(|problem| FileError::new(path, problem))
+    text_of(bytes).map_err(FileError::of(path))
 }
 
-fn text_of(mut bytes: Vec<u8>) -> Result<String, &'static str> {
+fn text_of(mut bytes: Vec<u8>) -> Result<String, String> {
     const NOT_TEXT: &str = "is not a text file; save it as UTF-8 text";
     let (marked, mark_length) =
         Encoding::for_bom(&bytes).map_or((None, 0), |(encoding, length)| (Some(encoding), length));
@@ -49,6 +49,13 @@ fn text_of(mut bytes: Vec<u8>) -> Result<String, &'static str> {
         [0, 1..=255, 0, _, ..] => Some(UTF_16BE),
         _ => None,
     });
+    // Decoding sets aside up to three times the room.
+    if bytes.len() > Limit::NOT_UTF_8_MB << 20 && (wide.is_some() || std::str::from_utf8(&bytes).is_err()) {
+        return Err(format!(
+            "is over the limit of {} MB for text that is not UTF-8; save it as UTF-8",
+            Limit::NOT_UTF_8_MB
+        ));
+    }
     let mut text = match wide {
         Some(encoding) => {
             encoding.decode_without_bom_handling_and_without_replacement(&bytes).ok_or(NOT_TEXT)?.into_owned()
@@ -57,7 +64,7 @@ fn text_of(mut bytes: Vec<u8>) -> Result<String, &'static str> {
     };
     // Old DOS tools end a file with Ctrl-Z.
     text.truncate(text.trim_end_matches(['\u{1a}', '\0']).len());
-    if text.contains('\0') { Err(NOT_TEXT) } else { Ok(text) }
+    if text.contains('\0') { Err(NOT_TEXT.into()) } else { Ok(text) }
 }
 
 /// Excel's "CSV" on Windows. A file that is UTF-8 in part is damaged, and would be garbled here.
@@ -90,6 +97,7 @@ mod tests {
     fn refuses_binary_damaged_and_oversized_files() {
         assert!(text_of(b"PK\x03\x04\x14\0\x06\0ab".to_vec()).unwrap_err().contains("not a text file"));
         assert!(text_of(["₹5 ".as_bytes(), b"\xe9"].concat()).unwrap_err().contains("mixes"));
+        assert!(text_of(vec![0xe9; (Limit::NOT_UTF_8_MB << 20) + 1]).unwrap_err().contains("not UTF-8"));
         let file = tempfile::NamedTempFile::new().unwrap();
         file.as_file().set_len(2 << 20).unwrap();
         assert!(read_text(file.path(), Limit::PAGE).unwrap_err().problem.contains("limit of 1 MB"));

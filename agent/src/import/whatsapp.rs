@@ -115,7 +115,13 @@ fn parse(text: &str) -> Parsed {
         // A line from WhatsApp itself has no sender.
         let (sender, first) = found["rest"].split_once(": ")?;
         let is_words = |line: &&str| !NOT_WORDS.iter().any(|mark| line.to_lowercase().contains(mark));
-        let text = [first].into_iter().chain(more.iter().copied()).filter(is_words).collect::<Vec<_>>().join("\n");
+        let text = [first]
+            .into_iter()
+            .chain(more.iter().copied())
+            .map(str::trim_end)
+            .filter(is_words)
+            .collect::<Vec<_>>()
+            .join("\n");
         let is_edited = text.trim().ends_with(EDITED);
         let text = text.trim().trim_end_matches(EDITED).trim().to_owned();
         (!text.is_empty()).then(|| Message {
@@ -177,7 +183,7 @@ mod tests {
         #![proptest_config(crate::money::seeded())]
 
         #[test]
-        fn any_message_reads_back(text in "[a-z₹][a-z0-9:,/ \n₹-]{0,40}[a-z]") {
+        fn any_message_reads_back(text in "[a-z₹]([a-z0-9:,/₹-]| [a-z0-9]|\n){0,40}[a-z]") {
             prop_assert_eq!(shown(&format!("13/11/25, 14:05 - A: {text}\n")), [format!("2025-11-13 14:05 A: {text}")]);
         }
     }

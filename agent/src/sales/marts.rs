@@ -135,7 +135,10 @@ impl Marts {
     }
 
     pub(crate) fn has(&self, source: Source) -> Result<bool, SalesError> {
-        Ok(self.connection.prepare("SELECT 1 FROM freshness WHERE source = ?")?.exists([source.to_string()])?)
+        Ok(self
+            .connection
+            .prepare("SELECT 1 FROM freshness WHERE source = ? AND latest_day IS NOT NULL")?
+            .exists([source.to_string()])?)
     }
 
     /// Largest first.

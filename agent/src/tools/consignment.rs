@@ -38,7 +38,7 @@ pub(super) struct Sum {
 }
 
 /// An HSN code that the owner names as one.
-pub(super) fn code_named(heard: &Heard) -> Option<String> {
+pub(crate) fn code_named(heard: &Heard) -> Option<String> {
     CODE.captures(&heard.message).map(|found| found[1].replace([' ', '.'], ""))
 }
 
@@ -131,7 +131,7 @@ pub(super) fn leftovers(heard: &Heard, known: &str) -> Vec<String> {
 }
 
 /// Whether the catalogue knows the article, even if not its code.
-pub(super) fn is_product(words: &str) -> bool {
+pub(crate) fn is_product(words: &str) -> bool {
     matches!(catalogue().look_up(words), Lookup::Settled(_) | Lookup::NeedsMaterial)
 }
 

@@ -21,6 +21,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 
+pub(crate) use consignment::{code_named, is_product};
 pub(crate) use sales::is_about_sales;
 
 use crate::agent::Work;

@@ -124,7 +124,10 @@ fn doubts_about_a_whole_file_are_said() {
             .contains("own total tax is ₹36.00, but its rows add up to ₹18.00")
     );
     assert!(read("Party,Date,IGST\nK,03/07/2026,18").notes[0].contains("could be read either way"));
+    assert!(read("Party,Date,IGST\n").notes[0].contains("holds no purchase"));
+    assert_eq!(read("Party,Date,IGST,Total\nK,15-07-2026,22.525,923.53").purchases[0].document.tax.igst.paise(), 2253);
     for (text, problem) in [
+        ("Party;Date;IGST;Total\nK;15-07-2026;180;1.180", "row 2: \"1.180\" is not a clear amount"),
         ("", "is empty"),
         ("<html>", "web page"),
         ("Party,Date,IGST,IGST\nK,1,2,3", "two columns"),

@@ -101,6 +101,7 @@ fn a_bad_file_or_a_failed_test_changes_nothing() {
         (Source::Gokwik, "Order,When,Paid\n1,2/3/2026,5".into(), "Its headings are: Order | When | Paid"),
         (Source::Nimbuspost, format!("{courier}\n#1,A1,Held at hub,01-10-2026,,0,0"), "'held at hub' at 1.csv, row 2"),
         (Source::Nimbuspost, format!("{courier}\n#1,A1,new,10/02/2026,,0,0"), "before it was ordered"),
+        (Source::Nimbuspost, format!("{courier}\n#1,A1,new,01-10-2026,,1.440,0"), "could mark thousands"),
         (Source::Nimbuspost, format!("{courier}\n#1,1.2E+13,new,01-10-2026,,0,0"), "a spreadsheet has shortened it"),
     ] {
         let error = home.import(&[(Source::Shopify, &good), (source, &text)]).unwrap_err().to_string();

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
 
 use jiff::civil::{Date, date};
-use munshi_agent::import::{FileError, Limit, heading_key, json_problem, read_csv, read_text};
+use munshi_agent::import::{FileError, Limit, heading_key, json_problem, read_csv, read_json_list, read_text};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -48,7 +48,7 @@ pub(crate) fn load_with_warnings(paths: &[PathBuf]) -> Result<(Vec<Case>, BTreeS
     for file in &files {
         let text = read_text(file, Limit::CASES)?;
         let is_csv = file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
-        for (line, fields) in if is_csv { csv_rows(file, &text)? } else { json_rows(&text) } {
+        for (line, fields) in if is_csv { csv_rows(file, &text)? } else { json_rows(file, &text)? } {
             match fields
                 .and_then(|fields| with_its_folder(fields, file))
                 .and_then(|fields| from_fields(fields, &mut warnings))
@@ -85,16 +85,21 @@ pub(crate) fn load_with_warnings(paths: &[PathBuf]) -> Result<(Vec<Case>, BTreeS
     Ok((cases, warnings.into_iter().collect()))
 }
 
-fn json_rows(text: &str) -> Rows<'_> {
-    let lines = text.lines().flat_map(|line| line.split('\r')).zip(1..).filter(|(line, _)| !line.trim().is_empty());
-    let parse = |line: &str| {
-        if line.len() > Limit::ROW_MB << 20 {
+/// One case a line; or one list of them, whose rows are then counted by their place in it.
+fn json_rows<'a>(file: &Path, text: &'a str) -> Result<Rows<'a>, FileError> {
+    let parse = |row: &str| {
+        if row.len() > Limit::ROW_MB << 20 {
             return Err(format!("is over the limit of {} MB a row; write one case on each line", Limit::ROW_MB));
         }
-        serde_json::from_str(line.trim_start_matches('\u{feff}'))
+        serde_json::from_str(row.trim_start_matches('\u{feff}'))
             .map_err(|error| format!("not one JSON object on one line ({})", json_problem(&error)))
     };
-    Box::new(lines.map(move |(line, number)| (number, parse(line))))
+    if text.trim_start().starts_with('[') {
+        let list = read_json_list(file, text, Limit::CASES)?;
+        return Ok(Box::new(list.into_iter().zip(1..).map(move |(row, number)| (number, parse(row.get())))));
+    }
+    let lines = text.lines().flat_map(|line| line.split('\r')).zip(1..).filter(|(line, _)| !line.trim().is_empty());
+    Ok(Box::new(lines.map(move |(line, number)| (number, parse(line)))))
 }
 
 fn csv_rows(file: &Path, text: &str) -> Result<Rows<'static>, FileError> {
@@ -269,7 +274,8 @@ mod tests {
             load("a.jsonl", r#"{"id": 7, "tier": "easy", "pinned": true, "input": "a; b", "expect": {"hsn": "0901"}}"#)
                 .unwrap();
         let csv = load("a.CSV", "\u{feff}My cases\r\nID;Tier;Pinned;Input;Expect;Notes\r\n7;EASY;TRUE;\"a; b\";\"{\"\"hsn\"\":\"\"0901\"\"}\";x\r\n").unwrap();
-        assert_eq!(json[0].hash(), csv[0].hash());
+        let list = "[\n{\"id\": 7, \"tier\": \"easy\", \"pinned\": true,\n\"input\": \"a; b\", \"expect\": {\"hsn\": \"0901\"}}\n]";
+        assert_eq!([csv[0].hash(), load("a.jsonl", list).unwrap()[0].hash()], [json[0].hash(), json[0].hash()]);
     }
 
     #[test]

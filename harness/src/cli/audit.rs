@@ -69,7 +69,7 @@ pub(super) fn audit(context: &Context, args: &AuditArgs) -> Result<Exit, Error> 
         }
         Some(out) => {
             fill_atomically(out, |file| report::audit_csv(file, &entries))?;
-            Page::of(format!("Wrote {} entries to {}.", entries.len(), out.display()))
+            Page::of(format!("Wrote {}. Entries: {}.", out.display(), entries.len()))
         }
         None => report::audit(&entries),
     };

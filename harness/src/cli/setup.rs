@@ -13,9 +13,13 @@ use crate::ledger::Ledger;
 use crate::report::{Page, model_name, short};
 use crate::{Error, Split, load_cases};
 
+/// A file's name in the home, and its contents from that name in the repository, or from another.
 macro_rules! starter {
     ($name:literal) => {
-        ($name, include_str!(concat!(env!("STARTER_FOLDER"), "/", $name)))
+        starter!($name, from $name)
+    };
+    ($name:literal, from $source:literal) => {
+        ($name, include_str!(concat!(env!("STARTER_FOLDER"), "/", $source)))
     };
 }
 
@@ -34,6 +38,12 @@ const STARTERS: &[(&str, &str)] = &[
     starter!("variants/by-example.md"),
     GST_RATES,
     SAMPLE_DUTIES,
+    // A home of its own, so that trying it puts nothing made up among her records.
+    starter!("sample/data/gstr2b/2026-10/gstr2b.json", from "docs/sample/data/gstr2b/2026-10/gstr2b.json"),
+    starter!("sample/data/invoices/2026-10/purchases.csv", from "docs/sample/data/invoices/2026-10/purchases.csv"),
+    starter!("sample/data/sales/shopify/orders.csv", from "cases/shop/data/sales/shopify/orders.txt"),
+    starter!("sample/data/sales/gokwik/payments.csv", from "cases/shop/data/sales/gokwik/payments.txt"),
+    starter!("sample/data/sales/nimbuspost/shipments.csv", from "cases/shop/data/sales/nimbuspost/shipments.txt"),
 ];
 
 pub(super) fn completions(shell: clap_complete::Shell) -> Result<Exit, Error> {
@@ -59,7 +69,9 @@ pub(super) fn init(context: &Context, with_launcher: bool) -> Result<Exit, Error
     let lines =
         written.iter().map(|name| format!("wrote {name}")).chain(kept.iter().map(|name| format!("kept your {name}")));
     let mut page = Page::default();
-    page.verbatim(lines.collect::<Vec<_>>().join("\n")).text("Next: munshi doctor");
+    let home = context.flags.home.as_ref().map(|home| format!(" --home {:?}", home.display())).unwrap_or_default();
+    page.verbatim(lines.collect::<Vec<_>>().join("\n")).text(format!("Next: munshi doctor{home}"));
+    page.text(format!("To try a made-up shop: munshi serve --home {:?}", context.home.join("sample").display()));
     context.show(&json!({"written": written, "kept": kept}), &page)?;
     Ok(Exit::Done)
 }

@@ -115,7 +115,9 @@ pub(crate) async fn gate(
 pub(crate) fn changed_lock(current: &Soul, variant: &Soul) -> Option<String> {
     let under = |soul: &Soul, heading: &str| -> Vec<(bool, String)> {
         let namesakes = soul.sections().iter().filter(|section| section.heading().eq_ignore_ascii_case(heading));
-        namesakes.map(|section| (section.is_locked(), section.body().to_owned())).collect()
+        // An editor may add or strip spaces at the ends of lines.
+        let lines = |section: &Section| section.body().lines().map(|line| format!("{}\n", line.trim_end())).collect();
+        namesakes.map(|section| (section.is_locked(), lines(section))).collect()
     };
     let mut locked =
         current.sections().iter().chain(variant.sections()).filter(|section| section.is_locked()).map(Section::heading);
@@ -265,6 +267,7 @@ mod tests {
         let check =
             |variant: &str| changed_lock(&Soul::parse(&format!("{charter}## Style\nBrief.")), &Soul::parse(variant));
         assert_eq!(check(&format!("{charter}\n## Style\nLong.")), None);
+        assert_eq!(check(&charter.replace('\n', "  \n")), None);
         for variant in [
             "## Style\nBrief.",
             "## Charter\nBe true.",

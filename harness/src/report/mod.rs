@@ -29,6 +29,9 @@ use crate::{Score, Target};
 
 /// `17/20 = 85% (64–95%)`
 pub(crate) fn scored(score: &Score) -> String {
+    if score.total == 0 {
+        return "no cases".into();
+    }
     let ([low, high], accuracy) = (score.interval.map(|bound| bound * 100.0), score.accuracy * 100.0);
     format!("{}/{} = {accuracy:.0}% ({low:.0}–{high:.0}%)", score.correct, score.total)
 }

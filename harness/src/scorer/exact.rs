@@ -2,6 +2,7 @@
 
 use munshi_agent::money::parse_decimal;
 use serde_json::Value;
+use unicode_normalization::UnicodeNormalization;
 
 use super::{Confusion, Miss, shown};
 use crate::case::plain_text;
@@ -55,7 +56,7 @@ pub(super) fn unparseable(answer: &Value) -> Miss {
 }
 
 fn fold(value: &Value) -> String {
-    plain_text(value).trim().to_lowercase()
+    plain_text(value).trim().to_lowercase().nfc().collect()
 }
 
 /// An expected code of 4 or 6 digits matches as a prefix.
@@ -73,6 +74,7 @@ mod tests {
     fn passes_and_fails_as_documented() {
         for (expect, answer, passes) in [
             (json!("Card_Arrival"), json!(" card_arrival\n"), true),
+            (json!("Café"), json!("cafe\u{301}"), true),
             (json!("card"), json!("not card"), false),
             (json!("007"), json!("7"), false),
             (json!(7), json!("7.0"), true),

@@ -134,3 +134,20 @@ fn a_query_is_scored_by_its_result_on_the_cases_own_shop() {
         .json("eval --cases cases/own.jsonl", 3);
     assert_eq!([0, 1, 2].map(|row| run["rows"][row]["outcome"].clone()), ["pass", "fail", "error"]);
 }
+
+#[test]
+fn what_the_exports_cannot_say_is_not_given_as_zero() {
+    let home = shop(reader);
+    home.run("sales revenue --from 2020-01 --to 2020-01", 0).says("NO SALE IN YOUR EXPORTS");
+    let courier = "Order ID,AWB,Status,Shipment Date,Delivery Date,COD Amount,Remitted Amount";
+    home.write("stray.csv", format!("{courier}\n#9,A9,delivered,13-10-2026,15-10-2026,0,0"));
+    home.run("sales import --nimbuspost stray.csv", 0);
+    home.run("sales exceptions --kind no_shopify_order", 0).says("#9, value not known");
+    home.run("sales summary", 0).says("no Shopify order: 2, value not known");
+    let halved = home.command("sales sql").arg("SELECT 500 / 2 AS half_paise FROM orders LIMIT 1").output().unwrap();
+    assert!(String::from_utf8(halved.stdout).unwrap().contains("250\nThe tables hold money in PAISE"));
+
+    let home = Home::new(reader);
+    home.write("blank.csv", courier).run("sales import --nimbuspost blank.csv", 0);
+    home.run("sales summary", 0).says("this is incomplete");
+}

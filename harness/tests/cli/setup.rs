@@ -42,6 +42,7 @@ fn flags_beat_the_environment_which_beats_the_settings() {
     home.run("doctor --model from-flag", 2).says("no model from-flag");
     Ran::of(home.command("doctor").env_remove("MUNSHI_MODEL"), 2).says("no model from-file");
     home.write("munshi.toml", "modle = \"x\"").run("doctor", 2).says("munshi.toml").says("modle");
+    home.write("munshi.toml", "\nmodel = “x”").run("doctor", 2).says("row 2").says("type its quotation marks");
 }
 
 #[test]

@@ -143,3 +143,27 @@ fn a_gst_rate_comes_from_the_dated_table_or_not_at_all() {
     home.run("rates gst 8306 --as-of 2025-09-21", 3).says("no GST rate");
     assert_eq!(home.json("rates gst 71179090", 0)["rate"], "3");
 }
+
+#[test]
+fn a_code_that_a_whole_tariff_never_had_is_flagged() {
+    let home = imported();
+    let flags =
+        |code: &str| home.run(&format!("quote 100 --to DE --hsn {code}"), 3).stdout.contains("NOT IN YOUR TARIFF");
+    assert!(!flags("830699"), "an extract says nothing of what it leaves out");
+    home.run("tariff import 'hs_2022.csv --current yes", 0);
+    assert_eq!(["830699", "85183011", "6205"].map(flags), [true, false, false]);
+}
+
+#[test]
+fn machine_made_goods_do_not_get_the_handicraft_rate() {
+    let home = Home::new(|_| says(json!({"tool": "gst_rate", "product": "machine made brass statue"})));
+    home.run("ask 'What_is_the_GST_rate_on_a_machine_made_brass_statue?", 0).says("do not hold for machine-made");
+}
+
+#[test]
+fn a_question_of_who_when_or_why_is_offered_only_the_tools_that_it_mentions() {
+    let home = Home::new(|_| says(json!({"tool": "decline"})));
+    ["Who", "Guess"].iter().for_each(|word| _ = home.run(&format!("ask '{word}_won_the_cricket"), 0));
+    let offered = |at: usize| home.server.chats()[at].0["format"]["anyOf"].as_array().unwrap().len();
+    assert!(offered(0) == 1 && offered(1) > 1);
+}

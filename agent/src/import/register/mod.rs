@@ -18,6 +18,7 @@ use super::dates::DateOrder;
 use super::table::{Sheet, read_sheets};
 use super::{FileError, Limit};
 use crate::gst::Books;
+use crate::money::{CLEAR_AMOUNT, may_mark_thousands};
 use crate::words::Words;
 
 /// The header must be among this many opening rows.
@@ -86,6 +87,23 @@ pub fn unknown_layout(path: &Path, map: &Columns) -> Result<Option<Unknown>, Fil
     Ok(widest.filter(|unknown| !unknown.headings.is_empty()))
 }
 
+/// Tax may be worked to three decimals, so `8.550` is believed if another amount shows the point to be a decimal one.
+fn check_points(file: &Path, sheet: &Sheet, layout: &Layout) -> Result<(), FileError> {
+    let (columns, mut doubt) = ([layout.tax.concat(), layout.total.clone(), layout.taxable.clone()].concat(), None);
+    sheet.walk(file, |line, cells| {
+        let amounts = columns.iter().filter_map(|column| cells.get(*column)).filter(|_| line > layout.line);
+        for text in amounts.filter(|text| text.trim_matches(|c: char| !c.is_ascii_digit()).contains('.')) {
+            if !may_mark_thousands(text) {
+                doubt = None;
+                return false;
+            }
+            doubt.get_or_insert_with(|| FileError::at(file, line, format!("{text:?} is not {CLEAR_AMOUNT}")));
+        }
+        true
+    })?;
+    doubt.map_or(Ok(()), Err)
+}
+
 fn add_sheet(books: &mut Books, file: &Path, sheet: &Sheet, layout: &Layout, map: &Columns) -> Result<(), FileError> {
     let pass = |spelling| Pass::over(file, books.files.len() as u32, sheet, layout, spelling);
     let mut best = pass(Spelling { dates: map.date_order.unwrap_or_default(), decimal_comma: false })?;
@@ -117,6 +135,12 @@ fn add_sheet(books: &mut Books, file: &Path, sheet: &Sheet, layout: &Layout, map
             problem: format!("{}. Over {MAX_UNREADABLE} rows are unreadable", first.problem),
             ..first.clone()
         });
+    }
+    if !best.spelling.decimal_comma {
+        check_points(file, sheet, layout)?;
+    }
+    if best.rows.is_empty() && best.unreadable.is_empty() {
+        books.notes.push(format!("{} holds no purchase.", file.display()));
     }
     if let Some(row) = best.bad_gstins.first() {
         books.notes.push(format!(

@@ -12,7 +12,7 @@ use crate::gst::{Document, Entry, Gstin, Heads, Kind, Original, Period, Source, 
 use crate::import::dates::{DateOrder, parse_date};
 use crate::import::table::Sheet;
 use crate::import::{FileError, Row, heading_key};
-use crate::money::Money;
+use crate::money::{CLEAR_AMOUNT, Money, may_mark_thousands};
 use crate::words::{Words, month_named};
 
 const HEAD_TITLES: [&[&str]; 4] =
@@ -80,6 +80,9 @@ fn read_me(rows: &[Row]) -> (Option<Gstin>, Option<Period>) {
 
 fn amount(file: &Path, row: &Row, column: Option<usize>) -> Result<Option<Money>, FileError> {
     let cell = column.map(|column| row.cell(column)).filter(|cell| !matches!(*cell, "" | "-"));
+    if let Some(cell) = cell.filter(|cell| may_mark_thousands(cell)) {
+        return Err(FileError::at(file, row.line, format!("{cell:?} is not {CLEAR_AMOUNT}")));
+    }
     cell.map(|cell| cell.parse().map_err(|error| FileError::at(file, row.line, error))).transpose()
 }
 

@@ -24,8 +24,6 @@ fn parse<'a, T: Deserialize<'a>>(value: &'a RawValue) -> Result<T, String> {
 }
 
 pub(super) fn rows(text: &str, limit: Limit) -> Result<Vec<Row>, String> {
-    limit.check_objects(text)?;
-    Limit::check_cells(count(b',', text))?;
     let (mut columns, mut held) = (HashMap::<String, usize>::new(), 0);
     let mut rows = vec![Row { line: 0, cells: Vec::new() }];
     for (record, line) in records(text, limit)?.into_iter().zip(1..) {
@@ -40,14 +38,17 @@ pub(super) fn rows(text: &str, limit: Limit) -> Result<Vec<Row>, String> {
     Ok(rows)
 }
 
-fn records(text: &str, limit: Limit) -> Result<Vec<&RawValue>, String> {
+pub(super) fn records(text: &str, limit: Limit) -> Result<Vec<&RawValue>, String> {
+    limit.check_objects(text)?;
+    Limit::check_cells(count(b',', text))?;
     let values = serde_json::Deserializer::from_str(text).into_iter().take(limit.rows + 1);
     let mut values: Vec<&RawValue> = values.collect::<Result<_, _>>().map_err(foreign)?;
     limit.check_rows(values.len())?;
     for _ in 0..WRAPPERS {
         let [only] = values.as_slice() else { break };
         if only.get().starts_with('[') {
-            return parse(only);
+            let list: Vec<_> = parse(only)?;
+            return limit.check_rows(list.len()).map(|()| list);
         }
         let fields: Record = parse(only)?;
         let is_record =

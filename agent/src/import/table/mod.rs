@@ -7,6 +7,8 @@ mod workbook;
 
 use std::path::Path;
 
+use serde_json::value::RawValue;
+
 use super::text::{decode, read_bytes};
 use super::zip::is_zip;
 use super::{FileError, Limit};
@@ -59,6 +61,11 @@ pub fn heading_key(heading: &str) -> String {
 /// Every row of delimited text, whatever its separator.
 pub fn read_csv(path: &Path, text: &str) -> Result<Vec<Row>, FileError> {
     gather(path, usize::MAX, |visit| delimited::walk(path, text, visit))
+}
+
+/// Each record of a JSON list, as its own text.
+pub fn read_json_list<'a>(path: &Path, text: &'a str, limit: Limit) -> Result<Vec<&'a RawValue>, FileError> {
+    json::records(text, limit).map_err(FileError::of(path))
 }
 
 pub(super) fn read_sheets(path: &Path, limit: Limit) -> Result<Vec<Sheet>, FileError> {

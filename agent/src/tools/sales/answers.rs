@@ -91,8 +91,12 @@ pub(super) fn summary(marts: &Marts) -> Result<Finding, SalesError> {
     });
     let orders = found.iter().map(|it| &it.order).collect::<BTreeSet<_>>().len();
     let line = |(kind, title, count, amount): &(&str, &str, usize, Money)| {
-        let floor = if found.iter().any(|it| it.kind == *kind && it.amount.is_none()) { "at least " } else { "" };
-        format!("{title}: {count}, worth {floor}{}", amount.rupees())
+        let worth = match (found.iter().any(|it| it.kind == *kind && it.amount.is_none()), amount.is_zero()) {
+            (true, true) => "value not known".into(),
+            (true, false) => format!("worth at least {}", amount.rupees()),
+            (false, _) => format!("worth {}", amount.rupees()),
+        };
+        format!("{title}: {count}, {worth}")
     };
     let lines = kinds.iter().map(line).collect();
     let by_kind: Vec<Value> =

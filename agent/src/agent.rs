@@ -9,13 +9,12 @@ use serde_json::Value;
 
 use crate::desk::DeskError;
 use crate::gst::Document;
-use crate::import::FileError;
 use crate::model::{Message, Model, ModelError, Request};
 use crate::reconcile::Rules;
 use crate::sales::{Marts, Rows, SalesError};
 use crate::soul::Role;
 use crate::store::{EntryKind, Store, StoreError};
-use crate::{Answer, ChatReading, Classification, Classifier, Judgment, Soul, Step, StepKind, Traced};
+use crate::{Answer, ChatReading, Classification, Classifier, FileError, Judgment, Soul, Step, StepKind, Traced};
 use crate::{conversation, narrate, specialists};
 
 /// The assistant. Cases and the owner run this same code.
@@ -41,8 +40,10 @@ pub enum Failure {
     BadCalls(String),
     #[error("the model took too many steps")]
     TooManySteps,
+    #[doc(hidden)]
     #[error("{0}")]
     BadArguments(String),
+    /// A store in the home could not be read or written.
     #[error("{0}")]
     Store(String),
     #[error(transparent)]

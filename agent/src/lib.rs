@@ -3,6 +3,19 @@
 //! [`Agent`] answers the owner's questions under a [`Soul`], with a [`model::Model`] or by rules
 //! alone. This crate knows nothing of cases, scores or variants.
 //!
+//! ```
+//! use munshi_agent::{Agent, Date, Soul};
+//!
+//! # #[tokio::main] async fn main() -> Result<(), munshi_agent::Failure> {
+//! let agent = Agent::new(Soul::built_in(), None, Date::constant(2026, 12, 1));
+//! let answer = agent.ask("GST on 47,500 at 18%?").await.result?;
+//! assert!(answer.text.contains("₹8,550.00"));
+//! # Ok(()) }
+//! ```
+//!
+//! A model needs a Tokio runtime. Goods are classified by the built-in catalogue; only the `munshi`
+//! command searches an imported tariff.
+//!
 //! Modules hidden from this documentation serve the `munshi` binary and the benchmarks. They are
 //! not a stable interface.
 
@@ -10,6 +23,7 @@ mod agent;
 mod conversation;
 #[doc(hidden)]
 pub mod desk;
+mod file_error;
 #[doc(hidden)]
 pub mod gst;
 #[doc(hidden)]
@@ -46,8 +60,8 @@ pub use agent::{Agent, Failure};
 #[doc(hidden)]
 pub use conversation::follow_up;
 pub use conversation::{Answer, Ending};
-#[doc(inline)]
-pub use import::FileError;
+pub use file_error::FileError;
+pub use jiff::civil::Date;
 pub use soul::{Section, Soul};
 #[doc(hidden)]
 pub use specialists::{ChatReading, Classifier, Judgment, PairVerdict};

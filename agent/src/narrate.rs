@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::store::{EntryKind, MUNSHI, Note};
+use crate::words::plain_text;
 use crate::{Step, StepKind};
 
 /// Enough to tell what was asked, however long the message.
@@ -37,8 +38,6 @@ fn in_words(reply: &str) -> String {
     let Ok(fields) = serde_json::from_str::<Map<String, Value>>(reply) else {
         return format!("the reply “{reply}”");
     };
-    let field = |(name, value): (&String, &Value)| {
-        format!("the {} “{}”", name.replace('_', " "), value.as_str().map_or_else(|| value.to_string(), str::to_owned))
-    };
+    let field = |(name, value): (&String, &Value)| format!("the {} “{}”", name.replace('_', " "), plain_text(value));
     fields.iter().map(field).collect::<Vec<_>>().join(", ")
 }

@@ -1,6 +1,12 @@
 //! SOUL.md: the system prompt, in sections that can be edited one at a time.
 
-const LOCK_MARK: &str = "<!-- locked -->";
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// However it is spaced or cased, since a mark that was missed would unlock its section silently.
+#[expect(clippy::unwrap_used, reason = "a constant pattern, which every test here compiles")]
+static LOCK_MARK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i)<!--\s*locked\s*-->").unwrap());
 
 /// A prompt in Markdown. Each `##` heading starts a section; a file with none is one section.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,11 +79,7 @@ impl Section {
 
     /// Whether only a person may change it.
     pub fn is_locked(&self) -> bool {
-        // However it is spaced or cased, since a mark that was missed would unlock the section silently.
-        let comments = [&self.heading_line, &self.body].into_iter().flat_map(|text| text.split("<!--").skip(1));
-        comments
-            .filter_map(|rest| rest.split_once("-->"))
-            .any(|(inside, _)| inside.trim().eq_ignore_ascii_case("locked"))
+        LOCK_MARK.is_match(&self.heading_line) || LOCK_MARK.is_match(&self.body)
     }
 
     fn role(&self) -> Option<Role> {
@@ -146,8 +148,8 @@ impl Soul {
     pub(crate) fn system_for(&self, role: Role) -> String {
         let read = self.sections.iter().filter(|section| section.role().is_none_or(|own| role.reads(own)));
         let texts: Vec<String> = read
-            .map(|section| format!("{}\n{}", section.heading_line.trim(), section.body()).replace(LOCK_MARK, ""))
-            .map(|text| text.trim().replace("\n\n", "\n"))
+            .map(|section| format!("{}\n{}", section.heading_line.trim(), section.body()))
+            .map(|text| LOCK_MARK.replace_all(&text, "").trim().replace("\n\n", "\n"))
             .collect();
         texts.join("\n\n")
     }

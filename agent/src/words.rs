@@ -110,6 +110,11 @@ fn same_noun(word: &str, singular: &str) -> bool {
         .is_some_and(|ending| ending.is_empty() || singular.len() > 2 && matches!(ending, "s" | "es"))
 }
 
+/// A string without its quotation marks; anything else as JSON.
+pub fn plain_text(value: &serde_json::Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use munshi_agent::import::FileError;
+use munshi_agent::FileError;
 use munshi_agent::model::ModelError;
 
 const PROBLEMS_SHOWN: usize = 20;
@@ -19,16 +19,20 @@ pub enum Error {
     #[error(transparent)]
     Model(#[from] ModelError),
     #[error("cannot write {}: {source}{}", path.display(), advice(source))]
+    #[non_exhaustive]
     Write { path: PathBuf, source: std::io::Error },
+    #[doc(hidden)]
     #[error("the record of runs and proposals failed: {0}")]
     Ledger(String),
     /// The owner's store.
     #[error("{0}")]
     Store(String),
     /// A check said no to an approval or a rollback.
+    #[doc(hidden)]
     #[error("refused: {0}")]
     Refused(String),
     /// The server failed part of the way.
+    #[doc(hidden)]
     #[error("inconclusive: {0}")]
     Inconclusive(String),
 }

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use munshi_agent::import::FileError;
+use munshi_agent::FileError;
 
 use crate::{Error, Variant};
 

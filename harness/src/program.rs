@@ -74,9 +74,14 @@ impl std::fmt::Debug for Program {
 }
 
 impl Program {
+    /// Nothing is started until it is first asked.
+    pub fn new(command: impl Into<String>) -> Self {
+        command.into().into()
+    }
+
     /// Reads `cmd:COMMAND`.
     pub(crate) fn named_by(text: &str) -> Option<Self> {
-        text.strip_prefix("cmd:").map(str::trim).filter(|command| !command.is_empty()).map(|it| it.to_owned().into())
+        text.strip_prefix("cmd:").map(str::trim).filter(|command| !command.is_empty()).map(Self::new)
     }
 
     /// Why the shell could not run the command at all.

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::Path;
 
+use munshi_agent::FileError;
 use munshi_agent::gst::Gstin;
-use munshi_agent::import::{Columns, FileError, Limit, read_text};
+use munshi_agent::import::{Columns, Limit, read_text};
 use munshi_agent::matching::Thresholds;
 use munshi_agent::model::Api;
 use munshi_agent::reconcile::Rules;

@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use munshi_agent::FileError;
 use munshi_agent::Soul;
-use munshi_agent::import::{FileError, Limit, read_text};
+use munshi_agent::import::{Limit, read_text};
 
 use crate::Error;
 

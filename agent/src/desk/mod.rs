@@ -13,7 +13,7 @@ use jiff::civil::Date;
 pub use month::{Inputs, Month, Prepared, portable, reconcile};
 pub use rule::Ruling;
 
-use crate::import::FileError;
+use crate::FileError;
 use crate::reconcile::Rules;
 use crate::store::{MUNSHI, Store, StoreError};
 

@@ -7,9 +7,10 @@ use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::{Desk, DeskError};
+use crate::FileError;
 use crate::fingerprint;
 use crate::gst::{Gstin, Heads, Period};
-use crate::import::{FileError, read_both};
+use crate::import::read_both;
 use crate::memory::{Calibration, Memory};
 use crate::reconcile::{Earlier, Line, Reconciliation, Row, Rules, Side, Status, Summary, Treatment};
 use crate::store::{Action, Bound, Decision, Request, Store, StoreError};

@@ -76,6 +76,10 @@ impl Document {
         Date::new(financial_year(self.date?) + 1, 11, 30).ok()
     }
 
+    pub(crate) fn is_late(&self, as_of: Date) -> bool {
+        self.deadline().is_some_and(|deadline| as_of > deadline)
+    }
+
     /// Reads each document once, in a loop with nothing else to wait for, so that the processor
     /// fetches them from memory side by side. Met one at a time, scattered documents cost more in
     /// waiting than in work.

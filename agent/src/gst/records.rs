@@ -6,7 +6,7 @@ use compact_str::CompactString;
 use jiff::civil::Date;
 
 use super::{Document, Gstin, Heads, Kind, Period};
-use crate::import::FileError;
+use crate::FileError;
 
 /// The row of GSTR-3B Table 4A under which credit is claimed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
@@ -91,6 +91,13 @@ impl Statement {
     pub fn period(&self, as_of: Date) -> Period {
         let newest = || self.entries.iter().filter_map(|entry| entry.document.date).max().unwrap_or(as_of);
         self.periods.last().copied().unwrap_or_else(|| Period::of(newest()))
+    }
+}
+
+impl Purchase {
+    /// The part of its tax that the books take as credit.
+    pub(crate) fn unblocked(&self) -> Heads {
+        self.document.tax - self.blocked.as_deref().copied().unwrap_or_default()
     }
 }
 

@@ -15,7 +15,7 @@ mod text;
 mod whatsapp;
 mod zip;
 
-use std::path::{Path, PathBuf};
+use crate::FileError;
 
 #[cfg(test)]
 pub(crate) use duties::tables;
@@ -32,28 +32,3 @@ pub use tariff::{TariffTable, read_tariff};
 pub(crate) use tariff::{code_in, year_in};
 pub use text::read_text;
 pub(crate) use whatsapp::{Message as ChatMessage, read_chat};
-
-/// What is wrong with a file, where, and what to do about it.
-#[derive(Clone, Debug, PartialEq, thiserror::Error, serde::Serialize)]
-#[error("{}{}: {problem}", file.display(), row.map(|row| format!(", row {row}")).unwrap_or_default())]
-pub struct FileError {
-    pub file: PathBuf,
-    pub row: Option<usize>,
-    pub problem: String,
-}
-
-impl FileError {
-    #[doc(hidden)]
-    pub fn new(file: &Path, problem: impl ToString) -> Self {
-        Self { file: file.into(), row: None, problem: problem.to_string() }
-    }
-
-    fn of(file: &Path) -> impl Fn(String) -> Self {
-        move |problem| Self::new(file, problem)
-    }
-
-    #[doc(hidden)]
-    pub fn at(file: &Path, row: usize, problem: impl ToString) -> Self {
-        Self { row: Some(row), ..Self::new(file, problem) }
-    }
-}

@@ -1,7 +1,7 @@
 //! For a document that found no partner, the candidate that came closest.
 
 use super::number::Number;
-use super::pairing::doubt;
+use super::pairing::weakness;
 use super::shelf::{ANYONE, NumberIndex, Shelf};
 use super::signals::number_of;
 use super::suppliers::{Block, Suppliers};
@@ -93,6 +93,6 @@ impl<'a> Closest<'a> {
     fn distance(&self, books: usize, portal: usize) -> u32 {
         let (books, portal) = (self.books.documents[books], self.portal.documents[portal]);
         let relation = number_of(books).zip(number_of(portal)).map(|(books, portal)| books.relate(&portal));
-        doubt(&Assessment::given(books, portal, Signal::Missing, relation, &self.thresholds))
+        weakness(&Assessment::given(books, portal, Signal::Missing, relation, &self.thresholds))
     }
 }

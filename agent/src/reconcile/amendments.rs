@@ -39,6 +39,7 @@ impl Amendments {
             return found;
         }
         amending.sort_by_key(|index| entries[*index].period);
+        // Looser than a stored key, since a spreadsheet may have respelt one of the files at hand.
         let key = |index: usize, number: Option<&str>, date: Option<jiff::civil::Date>| {
             let document = &entries[index].document;
             (document.gstin, document.kind, heading_key(number.unwrap_or("")), date.map(financial_year))
@@ -59,8 +60,7 @@ impl Amendments {
             let group = (entry.period, entry.source);
             let earlier = current.get(&named).copied().filter(|earlier| !found.replaced.contains_key(earlier));
             found.replaced.extend(earlier.map(|earlier| (earlier, index)));
-            let settled =
-                entry.original_key().into_iter().chain([entry.key()]).find_map(|key| claims.settled.get(&key));
+            let settled = claims.history_of(entry);
             match earlier.filter(|earlier| !found.orphans.contains(earlier)) {
                 Some(earlier) => {
                     *explained.entry(group).or_default() += entry.signed_tax() - entries[earlier].signed_tax();

@@ -32,7 +32,7 @@ pub(crate) struct History {
     pub(crate) is_blocked: bool,
 }
 
-fn claimable(shares: &Shares) -> Heads {
+pub(super) fn claimable(shares: &Shares) -> Heads {
     shares.iter().filter(|(treatment, _)| *treatment == Treatment::Claimable).map(|(_, tax)| *tax).sum()
 }
 
@@ -119,7 +119,7 @@ impl Reconciliation {
         for (index, purchase) in self.books.purchases.iter().enumerate().filter(|(index, _)| is_open[*index]) {
             let (document, blocked) = (&purchase.document, purchase.blocked.as_deref().copied());
             let is_worthless = document.tax == Heads::default() || purchase.reverse_charge;
-            let is_late = document.kind != Kind::CreditNote && document.deadline().is_some_and(|day| self.as_of > day);
+            let is_late = document.kind != Kind::CreditNote && document.is_late(self.as_of);
             if !is_worthless && !is_late && !self.rulings.claimed_books.contains(&index) {
                 let (document, since) = (document.clone(), self.booked_since(index).unwrap_or(self.period));
                 let either_note = purchase.either_note;

@@ -94,9 +94,11 @@ impl Reconciliation {
 
     /// The most credit that the books support on an entry, now or when its original was claimed.
     pub(super) fn allowed(&self, index: usize) -> Heads {
-        let unblocked =
-            |purchase: &Purchase| purchase.document.tax - purchase.blocked.as_deref().copied().unwrap_or_default();
-        let now = self.matched(index).filter(|purchase| !purchase.reverse_charge).map(unblocked).unwrap_or_default();
+        let now = self
+            .matched(index)
+            .filter(|purchase| !purchase.reverse_charge)
+            .map(Purchase::unblocked)
+            .unwrap_or_default();
         self.amendments.settled.get(&index).map_or(now, |history| now.zip(history.allowed, Money::max))
     }
 
@@ -105,7 +107,7 @@ impl Reconciliation {
         let entry = &self.statement.entries[index];
         let (tax, change) = (entry.signed_tax(), entry.signed_tax() - history.reported);
         let is_blocked = history.is_blocked || self.rulings.entries.get(&index) == Some(&Treatment::Blocked);
-        let is_late = entry.document.deadline().is_some_and(|deadline| self.as_of > deadline);
+        let is_late = entry.document.is_late(self.as_of);
         let due = match () {
             () if entry.source == Source::ReverseCharge => return whole(Treatment::ReverseCharge, change),
             () if entry.document.kind == Kind::CreditNote => {
@@ -140,7 +142,7 @@ impl Reconciliation {
                 matched.is_some_and(|purchase| purchase.blocked.as_deref() == Some(&purchase.document.tax));
             return whole(if is_blocked { Treatment::Blocked } else { Treatment::Claimable }, tax);
         }
-        if entry.document.deadline().is_some_and(|deadline| self.as_of > deadline) {
+        if entry.document.is_late(self.as_of) {
             return whole(Treatment::TimeBarred, tax);
         }
         let Some(purchase) = matched else {

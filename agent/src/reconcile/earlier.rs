@@ -30,8 +30,15 @@ pub enum Side {
     Portal,
 }
 
-/// A document that an approved claim left unsettled. Her files may be gone by next month, so this
-/// is the one kind of document that the store holds.
+impl Earlier {
+    /// What the claims have made of an entry, or of the one that it amends.
+    pub(super) fn history_of(&self, entry: &Entry) -> Option<&History> {
+        entry.original_key().into_iter().chain([entry.key()]).find_map(|key| self.settled.get(&key))
+    }
+}
+
+/// A document that an approved claim left unsettled. Her files may be gone by next month, so the
+/// store holds it with its fields.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Carried {
     pub side: Side,

@@ -95,8 +95,7 @@ impl Reconciliation {
         if entry.document.kind == Kind::CreditNote && entry.standing == Standing::Available {
             reasons.push("A credit note lowers the claim, booked or not.".into());
         }
-        let claimable =
-            shares.iter().filter(|(treatment, _)| *treatment == Treatment::Claimable).map(|(_, tax)| *tax).sum();
+        let claimable = super::claim::claimable(&shares);
         let treatment = shares[0].0;
         Row {
             status,

@@ -84,9 +84,7 @@ impl Rulings {
             }
         }
         for (at, entry) in statement.entries.iter().enumerate().filter(|_| !earlier.settled.is_empty()) {
-            let Some(history) =
-                entry.original_key().into_iter().chain([entry.key()]).find_map(|key| earlier.settled.get(&key))
-            else {
+            let Some(history) = earlier.history_of(entry) else {
                 continue;
             };
             rulings.repeats.insert(at);

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::{Reconciliation, Treatment};
+use crate::FileError;
 use crate::gst::{Document, Entry, Gstin, Heads, Kind, Period, Purchase, Source};
-use crate::import::FileError;
 use crate::money::Money;
 
 /// Entries whose purchases are fetched from memory together.
@@ -215,9 +215,7 @@ impl Reconciliation {
     /// Purchases whose credit the books expect and the portal does not show.
     fn unfiled(&self) -> impl Iterator<Item = (&Document, Heads)> {
         let expected = self.unpaired().filter(|it| !it.reverse_charge && it.document.kind != Kind::CreditNote);
-        expected.map(|purchase| {
-            (&purchase.document, purchase.document.tax - purchase.blocked.as_deref().copied().unwrap_or_default())
-        })
+        expected.map(|purchase| (&purchase.document, purchase.unblocked()))
     }
 
     fn at_risk(&self) -> Vec<AtRisk> {

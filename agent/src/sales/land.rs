@@ -8,7 +8,8 @@ use rusqlite::OptionalExtension;
 use serde::Serialize;
 
 use super::{SalesError, Source, Warehouse};
-use crate::import::{Export, FileError, Landed, data_files};
+use crate::FileError;
+use crate::import::{Export, Landed, data_files};
 
 #[derive(Debug, Serialize)]
 pub struct Imported {

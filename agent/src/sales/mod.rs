@@ -23,7 +23,7 @@ pub(crate) use reading::{Clues, FIELDS};
 pub use reading::{Intent, Reading, goods_key};
 pub use sql::Rows;
 
-use crate::import::FileError;
+use crate::FileError;
 use crate::sqlite;
 use crate::store::StoreError;
 

@@ -1,4 +1,4 @@
-//! Single model calls, each under the Charter and its own section, for what rules cannot settle.
+//! Narrow jobs for the model, each under the Charter and its own section, for what rules cannot settle.
 
 mod classify;
 mod judge;
@@ -15,6 +15,7 @@ pub use read_chat::ChatReading;
 pub(crate) use read_chat::read_chat;
 pub(crate) use write_sql::write_sql;
 
+/// There are these three levels, and will be no more.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Confidence {

@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 pub use meaning::Meaning;
 pub(crate) use search::Query;
 
-use crate::import::{FileError, TariffTable};
+use crate::FileError;
+use crate::import::TariffTable;
 use crate::sqlite;
 
 const MIGRATIONS: [&str; 1] = [include_str!("schema-1.sql")];

@@ -7,7 +7,7 @@ use rusqlite::Connection;
 
 use super::merge::Merged;
 use super::{Line, Tariff};
-use crate::import::FileError;
+use crate::FileError;
 use crate::trade::synonyms_in;
 use crate::words::{Words, among};
 

@@ -14,6 +14,7 @@ use crate::specialists::{code_warning, sure_code};
 use crate::trade::{
     Amount, Area, Order, PlaceKind, Tables, Unquotable, currencies_of, landed_cost, name_of, places_in,
 };
+use crate::words::plain_text;
 
 const PLAINLY_FOR_THIS: &str = "duty|duties|import vat";
 const MAYBE_FOR_THIS: &str =
@@ -59,7 +60,7 @@ struct Text(Value);
 
 impl Text {
     fn amount(&self) -> Result<Amount, CallError> {
-        let heard = Heard::new(&self.0.as_str().map_or_else(|| self.0.to_string(), str::to_owned));
+        let heard = Heard::new(&plain_text(&self.0));
         let is_unit = |at: usize| {
             heard.places.iter().any(|place| matches!(place.kind, PlaceKind::Currency(_)) && place.words.contains(&at))
         };

@@ -27,6 +27,7 @@ pub(crate) use sales::is_about_sales;
 use crate::agent::Work;
 use crate::conversation::Heard;
 use crate::model::one_of;
+use crate::words::plain_text;
 use crate::{Ending, Failure, Step, StepKind};
 
 pub(crate) const TOOLS: &[&dyn Tool] = &[
@@ -104,7 +105,7 @@ struct Figure(Decimal);
 impl<'de> Deserialize<'de> for Figure {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let value = Value::deserialize(deserializer)?;
-        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let text = plain_text(&value);
         let figure =
             crate::money::parse_decimal(text.trim().trim_end_matches('%')).map(|figure| Self(figure.normalize()));
         figure.ok_or_else(|| serde::de::Error::custom(format!("{value} is not a figure; write it like \"47500.50\"")))

@@ -269,7 +269,7 @@ impl Month {
     }
 }
 
-fn incomplete(unreadable: &[crate::import::FileError]) -> Option<String> {
+fn incomplete(unreadable: &[crate::FileError]) -> Option<String> {
     unreadable.first().map(|first| {
         format!("This total is incomplete: {} rows could not be read, the first being {first}.", unreadable.len())
     })

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
 
 use jiff::civil::{Date, date};
-use munshi_agent::import::{FileError, Limit, heading_key, json_problem, read_csv, read_json_list, read_text};
+use munshi_agent::FileError;
+use munshi_agent::import::{Limit, heading_key, json_problem, read_csv, read_json_list, read_text};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -27,7 +28,8 @@ type Fields = Map<String, Value>;
 /// the memory of the case that they become.
 type Rows<'a> = Box<dyn Iterator<Item = (usize, Result<Fields, String>)> + 'a>;
 
-/// Reads the named files, and every `*.jsonl` and `*.csv` under the named folders.
+/// Reads the named files, and every `*.jsonl` and `*.csv` under the named folders. What is only
+/// doubtful, such as an unknown key, is passed over; `munshi doctor` tells of it.
 pub fn load_cases(paths: &[PathBuf]) -> Result<Vec<Case>, Error> {
     load_with_warnings(paths).map(|(cases, _)| cases)
 }

@@ -12,12 +12,14 @@ use serde_json::Value;
 
 pub use load::load_cases;
 pub(crate) use load::load_with_warnings;
+pub(crate) use munshi_agent::words::plain_text;
 
 use crate::Error;
 use crate::scorer::Scorer;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Tier {
     /// Must never break.
     Easy,
@@ -26,6 +28,7 @@ pub enum Tier {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Split {
     /// The reflector may read these.
     Train,
@@ -115,11 +118,6 @@ impl Case {
         )[..16]
             .to_owned()
     }
-}
-
-/// A string without its quotation marks; anything else as JSON.
-pub(crate) fn plain_text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// Of a whole set, in any order.

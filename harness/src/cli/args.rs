@@ -188,7 +188,7 @@ fn api(text: &str) -> Result<Api, &'static str> {
 fn target(text: &str) -> Result<Target, &'static str> {
     match text {
         "agent" => Ok(Target::Agent),
-        "prompt" => Ok(Target::Prompt { choices: Vec::new() }),
+        "prompt" => Ok(Target::prompt()),
         _ => Program::named_by(text).map(Target::Command).ok_or("give agent, prompt or cmd:COMMAND"),
     }
 }

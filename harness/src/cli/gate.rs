@@ -8,8 +8,8 @@ use munshi_agent::model::tag;
 use serde_json::{Value, json};
 
 use super::args::RunArgs;
+use super::bench::{Bench, tell_of_looks};
 use super::ci::CiArgs;
-use super::context::{Bench, tell_of_looks};
 use super::output::{note, warn};
 use super::{Context, Exit};
 use crate::gate::{self, Baseline, Evidence, Rule, Uncompared, Verdict};

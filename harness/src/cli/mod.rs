@@ -2,6 +2,7 @@
 
 mod args;
 mod audit;
+mod bench;
 mod ci;
 mod context;
 mod decide;

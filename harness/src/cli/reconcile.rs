@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use munshi_agent::FileError;
 use munshi_agent::Judgment;
 use munshi_agent::desk::{Desk, Inputs, Month, Prepared};
 use munshi_agent::gst::Key;
-use munshi_agent::import::{FileError, data_files};
+use munshi_agent::import::data_files;
 use munshi_agent::reconcile::{Row, Status, Summary};
 use munshi_agent::store::{Action, Store};
 use serde::{Serialize, Serializer};

@@ -1,4 +1,4 @@
-//! `init` and `doctor`.
+//! `init`, `doctor` and `completions`.
 
 use munshi_agent::Soul;
 use munshi_agent::import::{GST_RATES, SAMPLE_DUTIES, read_duties, read_gst_rates, read_rates};
@@ -8,10 +8,11 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{Context, Exit};
+use crate::case::load_with_warnings;
 use crate::home::write_atomically;
 use crate::ledger::Ledger;
 use crate::report::{Page, model_name, short};
-use crate::{Error, Split, load_cases};
+use crate::{Error, Split};
 
 /// A file's name in the home, and its contents from that name in the repository, or from another.
 macro_rules! starter {
@@ -143,15 +144,13 @@ fn cases(context: &Context) -> Result<(Health, String), Error> {
     if !folder.exists() {
         return Ok((Health::Warning, "there is no cases/ folder; `munshi init` writes one".into()));
     }
-    let cases = load_cases(&[folder])?;
+    let (cases, warnings) = load_with_warnings(&[folder])?;
     let [train, val, holdout] =
         [Split::Train, Split::Val, Split::Holdout].map(|split| cases.iter().filter(|case| case.split == split).count());
     let counts = format!("{train} train, {val} val, {holdout} holdout");
-    Ok(if holdout < 30 {
-        (Health::Warning, format!("{counts}; so small a holdout can prove only a very large gain"))
-    } else {
-        (Health::Ok, counts)
-    })
+    let small = (holdout < 30).then(|| "so small a holdout can prove only a very large gain".into());
+    let remarks: Vec<String> = [counts].into_iter().chain(small).chain(warnings).collect();
+    Ok((if remarks.len() > 1 { Health::Warning } else { Health::Ok }, remarks.join("; ")))
 }
 
 fn rates(context: &Context) -> Result<(Health, String), Error> {

@@ -20,7 +20,7 @@ use crate::scorer::Scorer;
 use crate::target::Trial;
 use crate::{Case, Error, Target, Variant};
 
-/// How cases are run.
+/// How cases are run. A case names its own scorer, and the agent has its built-in catalogue of goods.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Eval {
@@ -35,7 +35,7 @@ pub struct Eval {
     /// For the cases that bring no tariff of their own.
     pub(crate) classifier: Classifier,
     /// For one reply of another program.
-    pub(crate) deadline: Duration,
+    pub deadline: Duration,
     /// Counts the requests to a `cmd:` target, whose own model calls cannot be seen.
     pub(crate) meter: Arc<Meter>,
     pub(crate) progress: ProgressBar,

@@ -12,6 +12,7 @@ use super::Shard;
 use crate::target::{Coding, Digits, Trial};
 use crate::{Case, Split, Target, Tier};
 
+/// There are these three, and will be no more.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
@@ -57,6 +58,7 @@ pub struct Score {
     pub interval: [f64; 2],
 }
 
+/// One variant on a set of cases. Its JSON is that of `munshi eval --json`, which may gain keys.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Run {

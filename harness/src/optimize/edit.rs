@@ -29,9 +29,9 @@ pub(crate) enum EditKind {
 
 /// How often each kind of edit has been tried, and has beaten its parent.
 #[derive(Default)]
-pub(super) struct Record(BTreeMap<EditKind, (u32, u32)>);
+pub(super) struct Odds(BTreeMap<EditKind, (u32, u32)>);
 
-impl Record {
+impl Odds {
     /// Each kind's chance of paying before any evidence, which is worth one try.
     const PRIORS: [(EditKind, f64); 5] = [
         (EditKind::Sweep, 0.9),
@@ -252,7 +252,7 @@ mod tests {
 
     #[test]
     fn spends_on_the_kind_of_edit_that_pays() {
-        let (mut record, mut random) = (Record::default(), fastrand::Rng::with_seed(1));
+        let (mut record, mut random) = (Odds::default(), fastrand::Rng::with_seed(1));
         let mut rewrites = 0;
         for _ in 0..200 {
             let kind = record.choose(3, 5, &mut random);

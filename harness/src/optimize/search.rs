@@ -9,7 +9,7 @@ use munshi_agent::Soul;
 use munshi_agent::model::{Meter, Model, ModelError};
 
 use super::cluster::{Cluster, Failure, clusters};
-use super::edit::{Draft, EditKind, Editor, Record};
+use super::edit::{Draft, EditKind, Editor, Odds};
 use super::guard::Guard;
 use super::merge::{ancestry, merged};
 use super::objections::objections;
@@ -38,7 +38,7 @@ pub(crate) struct Search<'a> {
     val: Vec<usize>,
     must_hold: Vec<usize>,
     pool: Vec<Candidate>,
-    record: Record,
+    odds: Odds,
     /// How often each kind of failure has been worked on.
     tried: BTreeMap<String, usize>,
     attempts: Vec<Attempt>,
@@ -90,7 +90,7 @@ impl<'a> Search<'a> {
                 progress: eval.progress.clone(),
             },
             pool: vec![Candidate::new(seed.clone(), Vec::new(), Vec::new())],
-            record: Record::default(),
+            odds: Odds::default(),
             tried: BTreeMap::new(),
             attempts: Vec::new(),
             reserve: 0,
@@ -258,7 +258,7 @@ impl<'a> Search<'a> {
         };
         let chosen: Vec<&Cluster> = found.iter().filter(|cluster| cluster.section == Some(section)).collect();
         let soul = self.pool[parent].variant.soul.clone();
-        let kind = self.record.choose(chosen.len(), soul.sections()[section].body().lines().count(), &mut random);
+        let kind = self.odds.choose(chosen.len(), soul.sections()[section].body().lines().count(), &mut random);
         let editor = Editor {
             reflector: &self.reflector,
             guard: &self.guard,
@@ -321,7 +321,7 @@ impl<'a> Search<'a> {
                 .or_else(|error| if error == ModelError::BudgetSpent { Ok(Fate::OutOfBudget) } else { Err(error) })?,
             false => Fate::Refused,
         };
-        self.record.note(edit, matches!(fate, Fate::Pooled { val_correct, .. } if val_correct > to_beat));
+        self.odds.note(edit, matches!(fate, Fate::Pooled { val_correct, .. } if val_correct > to_beat));
         Ok(Attempt {
             parents,
             edit,

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use munshi_agent::import::{FileError, Limit, json_problem, read_text};
+use munshi_agent::FileError;
+use munshi_agent::import::{Limit, json_problem, read_text};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 

@@ -26,6 +26,7 @@ pub enum Target {
     Agent,
     /// One chat call: the variant is the system message, and the reply is the answer. When there
     /// are `choices`, the reply is constrained to them.
+    #[non_exhaustive]
     Prompt { choices: Vec<String> },
     /// Any other agent, as a program that speaks JSON Lines.
     #[serde(rename = "cmd")]
@@ -49,6 +50,11 @@ pub(crate) enum Fault {
 }
 
 impl Target {
+    /// A prompt whose reply is free.
+    pub fn prompt() -> Self {
+        Self::Prompt { choices: Vec::new() }
+    }
+
     /// A prompt whose reply must be one of the labels that `cases` expect. Pass every split, so
     /// that a request does not depend on the selection.
     pub fn prompt_with_choices(cases: &[Case]) -> Result<Self, Error> {

@@ -9,9 +9,10 @@ use axum::Form;
 use axum::extract::{Multipart, Path as Part, State};
 use axum::response::Response;
 use maud::{Markup, html};
+use munshi_agent::FileError;
 use munshi_agent::desk::{Desk, Inputs, Prepared};
 use munshi_agent::gst::Period;
-use munshi_agent::import::{Columns, FileError, INVOICES, STATEMENTS, Unknown, data_files, periods_in, unknown_layout};
+use munshi_agent::import::{Columns, INVOICES, STATEMENTS, Unknown, data_files, periods_in, unknown_layout};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -109,13 +110,9 @@ pub(super) async fn files(mut form: Multipart) -> Result<Vec<(String, String, ax
 
 /// She knows an uploaded file by its name, and not by where it waits.
 pub(super) fn by_name(error: Error) -> Error {
-    let Error::Input(problems) = error else { return error };
-    Error::Input(
-        problems
-            .into_iter()
-            .map(|it| FileError { file: it.file.file_name().unwrap_or_default().into(), ..it })
-            .collect(),
-    )
+    let Error::Input(mut problems) = error else { return error };
+    problems.iter_mut().for_each(|it| it.file = it.file.file_name().unwrap_or_default().into());
+    Error::Input(problems)
 }
 
 pub(super) async fn receive(State(app): State<App>, form: Multipart) -> Response {

@@ -59,11 +59,11 @@ struct Edge {
     /// A rival may have been passed over.
     crowded: bool,
     /// Lower is likelier.
-    doubt: u32,
+    weakness: u32,
 }
 
 /// How weak a pair's evidence is, as one number to sort by.
-pub(super) fn doubt(pair: &Assessment) -> u32 {
+pub(super) fn weakness(pair: &Assessment) -> u32 {
     let number = match pair.relation {
         Some(Relation::Same) => 0,
         Some(Relation::Shortened) => 1,
@@ -162,7 +162,7 @@ impl Pairing<'_> {
             portal,
             class: pair.class,
             crowded: false,
-            doubt: doubt(&pair),
+            weakness: weakness(&pair),
         })
     }
 

@@ -26,7 +26,7 @@ impl Pairing<'_> {
         let is_alone = self.uncontested(&mut edges.iter());
         let (alone, mut contested): (Vec<Edge>, Vec<Edge>) = edges.into_iter().partition(is_alone);
         contested.par_sort_unstable_by_key(|edge| {
-            (edge.doubt, self.books[edge.books as usize], self.portal[edge.portal as usize])
+            (edge.weakness, self.books[edge.books as usize], self.portal[edge.portal as usize])
         });
         for edge in alone.iter().chain(&contested) {
             if self.is_free(edge) {
@@ -134,7 +134,7 @@ impl Pairing<'_> {
                 best = best
                     .into_iter()
                     .chain(edge.map(|edge| (edge, slot)))
-                    .min_by_key(|(edge, _): &(Edge, _)| edge.doubt);
+                    .min_by_key(|(edge, _): &(Edge, _)| edge.weakness);
             }
         }
         if let Some((edge, slot)) = best {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use maud::{Markup, html};
-use munshi_agent::import::FileError;
+use munshi_agent::FileError;
 use serde::Deserialize;
 use serde_json::Value;
 

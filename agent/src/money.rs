@@ -160,6 +160,10 @@ impl FromStr for Money {
         }
         let mut rest = text.trim();
         rest = rest.strip_suffix("/-").unwrap_or(rest);
+        // How a spreadsheet's accounting format writes nothing.
+        if rest != "-" && without_rupee_mark(rest) == "-" {
+            return Ok(Self::ZERO);
+        }
         let mut minus_signs = 0;
         for _ in 0..2 {
             let signed = rest
@@ -202,10 +206,13 @@ pub(crate) fn may_mark_thousands(text: &str) -> bool {
 pub(crate) const CLEAR_AMOUNT: &str =
     "a clear amount, since its point could mark thousands; write it like 1440 or 1.4400";
 
+/// What Excel's plain CSV makes of `₹`, which its encoding lacks.
+pub(crate) const LOST_RUPEE: char = '?';
+
 fn without_rupee_mark(text: &str) -> &str {
     const MARKS: [&str; 7] = ["₹", "Rs.", "Rs", "RS.", "rs.", "rs", "INR"];
     let bare = MARKS.iter().find_map(|mark| text.strip_prefix(mark).or_else(|| text.strip_suffix(mark)));
-    bare.unwrap_or(text).trim()
+    bare.or_else(|| text.strip_prefix(LOST_RUPEE)).unwrap_or(text).trim()
 }
 
 impl PartialEq for Money {

@@ -44,6 +44,16 @@ impl Home {
         self.join(format!("backups/{}", jiff::ZonedDateTime::now().strftime("%F-%H%M%S%.3f")))
     }
 
+    /// Files that will not be read, with the names that they were meant to have. Windows hides the
+    /// ending that Notepad or Excel adds.
+    pub(crate) fn misnamed(&self) -> impl Iterator<Item = (PathBuf, PathBuf)> {
+        let names = ["SOUL.md", "munshi.toml", "data/rates.csv", "data/duties.csv", "data/gst-rates.csv"];
+        names.map(|name| self.join(name)).into_iter().filter(|meant| !meant.exists()).filter_map(|meant| {
+            let saved = ["txt", "csv", "xlsx"].map(|ending| PathBuf::from(format!("{}.{ending}", meant.display())));
+            Some((saved.into_iter().find(|path| path.exists())?, meant))
+        })
+    }
+
     /// The prompt in force.
     pub(crate) fn soul(&self) -> Result<Variant, Error> {
         let path = self.soul_path();

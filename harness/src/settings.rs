@@ -46,11 +46,15 @@ pub(crate) struct Settings {
 fn misread(path: &Path, text: &str, error: &toml::de::Error) -> FileError {
     let row = text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|byte| *byte == b'\n').count();
     let line = text.lines().nth(row).unwrap_or("");
-    // A word processor puts these in, and they look just like the plain ones.
-    let advice = if line.contains(['“', '”', '‘', '’', '\u{a0}']) {
-        "; type its quotation marks and spaces again"
-    } else {
-        ""
+    let above: Vec<&str> = text.lines().take(row).collect();
+    let table = above.iter().rfind(|line| line.trim_start_matches(['#', ' ']).starts_with('['));
+    let advice = match table.filter(|table| table.starts_with('#') && error.message().starts_with("unknown field")) {
+        // A word processor puts these in, and they look just like the plain ones.
+        _ if line.contains(['“', '”', '‘', '’', '\u{a0}']) => {
+            "; type its quotation marks and spaces again".into()
+        }
+        Some(table) => format!("; if it belongs under `{}`, remove that line's #", clipped(table, 40)),
+        None => String::new(),
     };
     FileError::at(path, row + 1, format!("{}, in `{}`{advice}", error.message(), clipped(line, 120)))
 }

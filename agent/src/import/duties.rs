@@ -6,9 +6,10 @@ use iso_currency::Currency;
 use jiff::civil::Date;
 use rust_decimal::Decimal;
 
-use super::records::{Record, Records, rows_in, rows_of};
+use super::records::{Record, Records};
+use super::table::{Sheet, read_sheets};
 use super::tariff::code_in;
-use super::{FileError, Row, heading_key};
+use super::{FileError, Limit, heading_key};
 use crate::trade::{Amount, Area, Charge, Duties, Duty, GstRate, GstRates, Levy, Span};
 
 pub const GST_RATES: (&str, &str) = ("data/gst-rates.csv", include_str!("../../data/gst-rates.csv"));
@@ -18,15 +19,15 @@ pub const SAMPLE_DUTIES: (&str, &str) = ("data/duties.csv", include_str!("../../
 pub fn read_gst_rates(home: Option<&Path>) -> Result<GstRates, FileError> {
     let (name, built_in) = (Path::new(GST_RATES.0), GST_RATES.1);
     match home.map(|home| home.join(name)).filter(|path| path.exists()) {
-        Some(path) => gst_rates(&path, rows_of(&path)?),
-        None => gst_rates(name, rows_in(name, built_in)?),
+        Some(path) => gst_rates(&path, &read_sheets(&path, Limit::LIST)?),
+        None => gst_rates(name, &[Sheet::of_text(built_in)]),
     }
 }
 
 /// Empty when the home has no table.
 pub fn read_duties(home: Option<&Path>) -> Result<Duties, FileError> {
     let path = home.map(|home| home.join(SAMPLE_DUTIES.0)).filter(|path| path.exists());
-    path.map_or(Ok(Duties(Vec::new())), |path| duties(&path, rows_of(&path)?))
+    path.map_or(Ok(Duties(Vec::new())), |path| duties(&path, &read_sheets(&path, Limit::LIST)?))
 }
 
 fn code(record: Record) -> Result<Option<String>, FileError> {
@@ -61,7 +62,7 @@ fn distinct<T, K: std::hash::Hash + Eq>(
     table.iter().map(checked).collect()
 }
 
-fn gst_rates(path: &Path, sheets: Vec<Vec<Row>>) -> Result<GstRates, FileError> {
+fn gst_rates(path: &Path, sheets: &[Sheet]) -> Result<GstRates, FileError> {
     let table = Records::strictly_under(
         path,
         sheets,
@@ -83,7 +84,20 @@ fn gst_rates(path: &Path, sheets: Vec<Vec<Row>>) -> Result<GstRates, FileError> 
     rows.map(GstRates)
 }
 
-fn duties(path: &Path, sheets: Vec<Vec<Row>>) -> Result<Duties, FileError> {
+/// A spreadsheet holds 19% as 0.19, so a figure that small must carry its sign. Only insurance is often under 1%.
+fn percent(record: Record, charge: Option<Charge>) -> Result<Option<Decimal>, FileError> {
+    let least = if charge == Some(Charge::Insurance) { Decimal::new(5, 2) } else { Decimal::ONE };
+    match record.figure("percent")? {
+        Some(small) if !small.is_zero() && small < least && !record.text("percent").contains('%') => {
+            let hundredfold = (small * Decimal::ONE_HUNDRED).normalize();
+            Err(record
+                .bad("percent", &format!("a clear percentage; write {hundredfold}%, or {small}% if that is meant")))
+        }
+        percent => Ok(percent),
+    }
+}
+
+fn duties(path: &Path, sheets: &[Sheet]) -> Result<Duties, FileError> {
     let optional = ["code", "origin", "percent", "amount", "currency", "on", "to", "sample"];
     let table = Records::strictly_under(path, sheets, &["country", "charge", "from"], &optional)?;
     let rows = distinct(&table, |record| {
@@ -98,7 +112,7 @@ fn duties(path: &Path, sheets: Vec<Vec<Row>>) -> Result<Duties, FileError> {
         })?;
         let currency =
             record.read("currency", "a currency code such as EUR", |code| Currency::from_code(&code.to_uppercase()))?;
-        let levy = match (record.figure("percent")?, record.amount("amount")?, currency) {
+        let levy = match (percent(record, charge)?, record.amount("amount")?, currency) {
             (Some(percent), None, _) if percent <= Decimal::ONE_THOUSAND => Levy::Percent(percent),
             (None, Some(value), Some(currency)) => Levy::Each(Amount { value, currency }),
             _ => return Err(record.problem("give either a percent up to 1,000, or an amount with its currency")),
@@ -128,7 +142,7 @@ fn duties(path: &Path, sheets: Vec<Vec<Row>>) -> Result<Duties, FileError> {
 pub(crate) fn tables(gst: &str, duty_rows: &str) -> Result<(GstRates, Duties), FileError> {
     let (path, header) = (Path::new("t.csv"), SAMPLE_DUTIES.1.lines().next().unwrap());
     let gst = format!("{}\n{gst}", GST_RATES.1.lines().next().unwrap());
-    Ok((gst_rates(path, rows_in(path, &gst)?)?, duties(path, rows_in(path, &format!("{header}\n{duty_rows}"))?)?))
+    Ok((gst_rates(path, &[Sheet::of_text(&gst)])?, duties(path, &[Sheet::of_text(&format!("{header}\n{duty_rows}"))])?))
 }
 
 #[cfg(test)]
@@ -140,6 +154,10 @@ mod tests {
         let rows = |text: &'static str| text.split_once('\n').unwrap().1;
         let (gst, duties) = tables(rows(GST_RATES.1), rows(SAMPLE_DUTIES.1)).unwrap();
         assert!(gst.0.len() > 50 && duties.0.iter().all(|row| row.is_sample));
+        assert!(
+            tables("", "US,duty,,,0.2%,,,,2026-01-01\n,insurance,,,0.5,,,,2026-01-01\nDE,duty,,,0,,,,2026-01-01")
+                .is_ok()
+        );
     }
 
     #[test]
@@ -154,6 +172,8 @@ mod tests {
             ("", "Europe,duty,,,3,,,,2026-01-01", "one country, or EU"),
             ("", "DE,dutty,,,3,,,,2026-01-01", "\"dutty\" is not shipping"),
             ("", "DE,duty,,,,5,,,2026-01-01", "with its currency"),
+            ("", "DE,vat,,,0.19,,,,2026-01-01", "write 19%, or 0.19% if"),
+            ("", ",insurance,,,0.01,,,,2026-01-01", "write 1%, or 0.01% if"),
             ("", "DE,duty,,,3", "the from is blank"),
         ] {
             let error = tables(gst, duties).err().unwrap().to_string();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use jiff::civil::Date;
 
 use super::dates::{DateOrder, parse_date};
-use super::table::{Sheet, sheets};
+use super::table::{Sheet, check_one, sheets};
 use super::text::read_bytes;
 use super::{FileError, Limit, Row};
 use crate::money::{CLEAR_AMOUNT, Money, may_mark_thousands};
@@ -145,9 +145,17 @@ impl Export {
         let bytes = read_bytes(path, Limit::RECORDS)?;
         let (sha256, mut headers) = (crate::fingerprint(&bytes), Vec::new());
         let mut sheets = sheets(path, bytes, Limit::RECORDS)?;
+        let mut filled = Vec::new();
         for (at, sheet) in sheets.iter().enumerate() {
-            headers.extend(sheet.first_rows(path, 20)?.into_iter().map(|row| (at, row)));
+            let opening = sheet.first_rows(path, 20)?;
+            // A sheet with nothing under its headings is a blank form.
+            if opening.iter().rev().skip(1).any(|row| missing(row).is_empty()) {
+                filled.push(at);
+            }
+            headers.extend(opening.into_iter().map(|row| (at, row)));
         }
+        check_one(path, filled.iter().map(|at| &sheets[*at]))?;
+        headers.retain(|(at, _)| filled.is_empty() || filled.contains(at));
         let headings = |row: &Row| row.cells.iter().filter(|cell| cell.contains(char::is_alphabetic)).count().min(4);
         let likeliest =
             headers.into_iter().min_by_key(|(_, row)| (missing(row).len(), std::cmp::Reverse(headings(row))));

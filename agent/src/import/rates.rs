@@ -5,12 +5,12 @@ use std::path::Path;
 use iso_currency::Currency;
 use rust_decimal::Decimal;
 
-use super::records::{Record, Records, rows_in};
-use super::table::sheets;
+use super::records::{Record, Records};
+use super::table::{Sheet, sheets};
 use super::text::read_bytes;
 use super::zip::Zip;
-use super::{FileError, Limit, Row};
-use crate::money::parse_decimal;
+use super::{FileError, Limit};
+use crate::money::{LOST_RUPEE, parse_decimal};
 use crate::trade::{Quote, Rate, Rates};
 
 pub const IMPORTED_RATES: &str = "data/rates-imported.csv";
@@ -28,7 +28,7 @@ pub fn read_rates(home: Option<&Path>) -> Result<Rates, FileError> {
     if files.is_empty() {
         let name = Path::new("sample rates");
         return Ok(Rates {
-            rates: parse(name, rows_in(name, include_str!("../../data/sample-rates.csv"))?)?,
+            rates: parse(name, &[Sheet::of_text(include_str!("../../data/sample-rates.csv"))])?,
             samples: true,
         });
     }
@@ -44,13 +44,12 @@ pub fn read_rate_file(path: &Path) -> Result<Vec<Rate>, FileError> {
         };
         bytes = only;
     }
-    parse(path, sheets(path, bytes, Limit::LIST)?.iter().map(|sheet| sheet.rows(path)).collect::<Result<_, _>>()?)
+    parse(path, &sheets(path, bytes, Limit::LIST)?)
 }
 
-fn parse(path: &Path, sheets: Vec<Vec<Row>>) -> Result<Vec<Rate>, FileError> {
-    let has = |names: &[&str]| {
-        sheets.iter().flatten().take(50).any(|row| names.iter().all(|name| row.column(name).is_some()))
-    };
+fn parse(path: &Path, sheets: &[Sheet]) -> Result<Vec<Rate>, FileError> {
+    let opening: Vec<_> = sheets.iter().map(|sheet| sheet.first_rows(path, 50)).collect::<Result<_, _>>()?;
+    let has = |names: &[&str]| opening.iter().flatten().any(|row| names.iter().all(|name| row.column(name).is_some()));
     if has(&["date", "INR", "USD"]) {
         return against_the_euro(&Records::under(path, sheets, &["date", "INR"], &[])?);
     }
@@ -83,7 +82,8 @@ fn parse(path: &Path, sheets: Vec<Vec<Row>>) -> Result<Vec<Rate>, FileError> {
 fn above_zero(record: Record, name: &str) -> Result<Option<Decimal>, FileError> {
     // No rate runs to thousands, so a comma in one is a decimal comma.
     let parse = |text: &str| {
-        parse_decimal(text.trim_start_matches(['₹', ' '])).filter(|rate| !rate.is_zero() && !text.contains(','))
+        parse_decimal(text.trim_start_matches(['₹', LOST_RUPEE, ' ']))
+            .filter(|rate| !rate.is_zero() && !text.contains(','))
     };
     record.read(name, "a rate above zero; write it like 91.32", parse)
 }
@@ -138,7 +138,7 @@ mod tests {
 
     fn read(text: &str) -> Result<String, FileError> {
         let path = Path::new("rates.csv");
-        Ok(rates_as_csv(parse(path, rows_in(path, text)?)?).lines().skip(1).collect::<Vec<_>>().join(" "))
+        Ok(rates_as_csv(parse(path, &[Sheet::of_text(text)])?).lines().skip(1).collect::<Vec<_>>().join(" "))
     }
 
     #[test]

@@ -6,9 +6,9 @@ use jiff::civil::Date;
 use rust_decimal::Decimal;
 
 use super::dates::{DateOrder, parse_date};
-use super::table::read_sheets;
-use super::{FileError, Limit, Row, read_csv};
-use crate::money::{CLEAR_AMOUNT, may_mark_thousands, parse_decimal};
+use super::table::{Sheet, check_one};
+use super::{FileError, Row};
+use crate::money::{CLEAR_AMOUNT, LOST_RUPEE, may_mark_thousands, parse_decimal};
 
 /// How the headings of columns that change no row's meaning begin.
 const REMARKS: [&str; 8] = ["note", "remark", "comment", "source", "description", "sno", "srno", "slno"];
@@ -24,16 +24,6 @@ pub(super) struct Records<'a> {
 pub(super) struct Record<'a> {
     table: &'a Records<'a>,
     pub(super) row: &'a Row,
-}
-
-/// Every row of each of a file's sheets.
-pub(super) fn rows_of(path: &Path) -> Result<Vec<Vec<Row>>, FileError> {
-    read_sheets(path, Limit::LIST)?.iter().map(|sheet| sheet.rows(path)).collect()
-}
-
-/// For a table that is built in.
-pub(super) fn rows_in(path: &Path, text: &str) -> Result<Vec<Vec<Row>>, FileError> {
-    Ok(vec![read_csv(path, text)?])
 }
 
 /// Excel writes `01-04-2026` in India and `4/1/2026` in America, so slashes alone settle nothing.
@@ -59,14 +49,24 @@ impl<'a> Records<'a> {
     /// of `optional` is refused, since its column would silently count for nothing.
     pub(super) fn under(
         path: &'a Path,
-        sheets: Vec<Vec<Row>>,
+        sheets: &[Sheet],
         required: &[&str],
         optional: &[&str],
     ) -> Result<Self, FileError> {
         let is_header = |row: &Row| required.iter().all(|name| row.column(name).is_some());
-        let found = sheets.into_iter().find_map(|rows| Some((rows.iter().position(is_header)?, rows)));
-        let (at, mut rows) =
-            found.ok_or_else(|| FileError::new(path, format!("needs the columns {}", required.join(", "))))?;
+        let mut found = Vec::new();
+        for sheet in sheets {
+            let rows = sheet.rows(path)?;
+            found.extend(rows.iter().position(is_header).map(|at| (sheet, at, rows)));
+        }
+        // A sheet with nothing under its headings is a blank form.
+        let filled = || found.iter().enumerate().filter(|(_, (_, at, rows))| at + 1 < rows.len());
+        check_one(path, filled().map(|(_, (sheet, ..))| *sheet))?;
+        let chosen = filled().next().map_or(0, |(index, _)| index);
+        let (_, at, mut rows) = found
+            .into_iter()
+            .nth(chosen)
+            .ok_or_else(|| FileError::new(path, format!("needs the columns {}", required.join(", "))))?;
         let header = rows.drain(..=at).next_back().unwrap_or(Row { line: 0, cells: Vec::new() });
         let known = || required.iter().chain(optional);
         for (column, heading) in header.cells.iter().enumerate() {
@@ -107,7 +107,7 @@ impl<'a> Records<'a> {
     /// For a table in which a column that is passed over, such as `until`, would make a row apply too widely.
     pub(super) fn strictly_under(
         path: &'a Path,
-        sheets: Vec<Vec<Row>>,
+        sheets: &[Sheet],
         required: &[&str],
         optional: &[&str],
     ) -> Result<Self, FileError> {
@@ -179,7 +179,8 @@ impl<'a> Record<'a> {
     /// With or without a sign for rupees or per cent.
     pub(super) fn figure(self, name: &str) -> Result<Option<Decimal>, FileError> {
         let bare = |text: &str| {
-            parse_decimal(text.trim_start_matches("Rs.").trim_matches(['₹', '%', ' '])).map(|figure| figure.normalize())
+            parse_decimal(text.trim_start_matches("Rs.").trim_start_matches(LOST_RUPEE).trim_matches(['₹', '%', ' ']))
+                .map(|figure| figure.normalize())
         };
         self.read(name, "a figure; write it like 2.5", bare)
     }

@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::{Marts, SalesError};
 
 const DEADLINE: Duration = Duration::from_secs(5);
+/// SQLite has one cap for the whole process. A write that meets it, beside a runaway query, fails and is rolled back.
 const HEAP_BYTES: i64 = 256 << 20;
 /// The deadline is checked between steps, and one step's work grows with the size of its values.
 const LIMITS: [(Limit, i32); 4] = [

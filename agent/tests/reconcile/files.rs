@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 pub(crate) const KALPA: &str = "27AAPFU0939F1ZV";
 
-fn with_files<T>(files: &[(&str, Vec<u8>)], read: impl Fn(&[PathBuf]) -> T) -> T {
+pub(crate) fn with_files<T>(files: &[(&str, Vec<u8>)], read: impl Fn(&[PathBuf]) -> T) -> T {
     let folder = tempfile::tempdir().unwrap();
     let write = |(name, contents): &(&str, Vec<u8>)| {
         std::fs::write(folder.path().join(name), contents).unwrap();
@@ -55,7 +55,12 @@ pub(crate) fn zipped(files: &[(&str, Vec<u8>)]) -> Vec<u8> {
 pub(crate) fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
     let mut workbook = rust_xlsxwriter::Workbook::new();
     for (name, lines) in sheets {
-        let sheet = workbook.add_worksheet().set_name(*name).unwrap();
+        let sheet = workbook
+            .add_worksheet()
+            .set_name(*name)
+            .unwrap()
+            .set_hidden(*name == "hidden")
+            .set_active(*name != "hidden");
         for (line, row) in lines.lines().zip(0..) {
             for (cell, column) in line.split('|').zip(0..).filter(|(cell, _)| !cell.is_empty()) {
                 match cell.parse::<f64>() {

@@ -136,3 +136,82 @@ fn doubts_about_a_whole_file_are_said() {
         assert!(books(text, json!({})).unwrap_err().contains(problem), "{problem}");
     }
 }
+
+#[test]
+fn each_table_of_a_sheet_is_read_by_its_own_headings_and_title() {
+    let local = "Mira Sales\nLocal purchases\nDate,Party,Bill No,CGST,SGST,Total\n03-07-2026,K,412,900,900,125000\n";
+    for below in [
+        "Interstate\nParty,Date,Bill No,IGST,Total\nM,25-07-2026,A-7,180,1180\n,,,180,1180",
+        "Party,Bill No,Date,IGST,,Total\n,,,Rate,Amount,\nM,A-7,25-07-2026,18,180,1180",
+        "\nSALES\n04-07-2026,C,9,5,5,110\n\nPurchases for July 2026\nDate,Party,Bill No,IGST,Total\n25-07-2026,M,A-7,180,1180",
+        "Sales\nDate,Party,Bill No,IGST,Total\n04-07-2026,C,9,5,105\nPurchases\nDate,Party,Bill No,IGST,Total\n25-07-2026,M,A-7,180,1180\nDate,Place,Signature\n31-07-2026,Jaipur,",
+    ] {
+        let read = read(&format!("{local}{below}"));
+        assert!(described(&read) == TWO_BILLS && read.unreadable.is_empty(), "{below}: {read:?}");
+    }
+    let second = |between: &str| described(&read(&format!("{local}{between}\n25-07-2026,K,9,9,9,118"))).remove(1);
+    assert!(second("\nPurchase Returns").contains("CreditNote") && second(",Purchase Returns").contains("Invoice"));
+    let unknown = read(&format!("{local}Date,Party,Bill No,GST,Total\n25-07-2026,M,A-7,180,1180"));
+    assert!(unknown.unreadable[0].problem.contains("headed on row 5, which has no IGST"));
+    let endless = "Date,Party,IGST\n15-07-2026,K,1\nParty,Date,IGST\nK,15-07-2026,1\n".repeat(1001);
+    assert!(books(endless, json!({})).unwrap_err().contains("2000 tables"));
+}
+
+#[test]
+fn a_sheet_that_is_hidden_or_named_as_something_else_is_not_the_books() {
+    let sheet = |number| format!("Party|Bill No|Date|IGST\nK|{number}|15-07-2026|18");
+    let names = ["B2B", "hidden", "Cancelled", "GSTR-2B", "Blocked ITC"];
+    let sheets: Vec<_> = names.iter().zip(1..).map(|(name, number)| (*name, sheet(number))).collect();
+    let sheets: Vec<_> = sheets.iter().map(|(name, text)| (*name, text.as_str())).collect();
+    let read = books(workbook(&sheets), json!({})).unwrap();
+    let found: Vec<_> = read.purchases.iter().map(|it| (it.document.number.as_deref(), it.blocked.is_some())).collect();
+    assert_eq!(found, [(Some("1"), false), (Some("5"), true)]);
+    assert!(read.notes[0].contains("it is hidden") && read.notes[3].contains("\"B2B\", \"Blocked ITC\" were all read"));
+    assert!(books(workbook(&[("Blank", ""), sheets[1]]), json!({})).unwrap_err().contains("hidden"));
+}
+
+#[test]
+fn eligibility_may_be_asked_either_way_round_or_said_in_a_remark() {
+    for (heading, allows, blocks) in [
+        ("ITC (Y/N)", "Y", "No"),
+        ("Claim ITC?", "", "N"),
+        ("ITC", "18.00", "0"),
+        ("Blocked", "No", "Yes"),
+        ("Not Eligible", "N", "Y"),
+        ("Ineligible ITC", "0.00", "18"),
+        ("Remarks", "blocked drain", "ITC blocked u/s 17(5)"),
+    ] {
+        let read = read(&format!("Party,Date,IGST,{heading}\nA,15-07-2026,18,{allows}\nB,15-07-2026,18,{blocks}"));
+        assert!(read.purchases.iter().map(|it| it.blocked.is_some()).eq([false, true]), "{heading}");
+    }
+    let read =
+        read("Party,Date,IGST,ITC Claimed,Remarks\nA,15-07-2026,18,No,for cancelled order\nB,15-07-2026,18,,CANCELLED");
+    assert!(read.purchases.len() == 1 && read.purchases[0].blocked.is_none());
+}
+
+#[test]
+fn totals_and_excels_accounting_format_read_like_the_clean_one() {
+    let header = "Party,Bill No,Date,Total,IGST,CGST,SGST";
+    let rows =
+        "K,412,03-07-2026,\" ₹ 1,25,000.00 \", ₹ -   ,₹ 900,₹ 900\nM,A-7,25-07-2026,₹ 1180,₹ 180, ₹ -   , ₹ -   ";
+    for text in [
+        format!("{header}\n{}", rows.replace('₹', "?")),
+        format!("{header}\n,,,126180,180,900,900\n{rows}"),
+        format!("{header}\nTotal,,,126180,180,900,900\n{rows}\nकुल,,,126180,180,900,900"),
+    ] {
+        let read = read(&text);
+        assert!(described(&read) == TWO_BILLS && read.unreadable.is_empty() && read.notes.is_empty(), "{read:?}");
+    }
+    assert!(read(&format!("{header}\n,,,118,18,0,0\n{rows}")).unreadable[0].problem.contains("is not the total"));
+}
+
+#[test]
+fn a_rate_table_on_two_sheets_is_refused_unless_one_is_blank() {
+    let read = |second: &str| {
+        let file = workbook(&[("hidden", second), ("Oct", "date|currency|rupees\n2026-10-01|USD|88")]);
+        crate::files::with_files(&[("rates", file)], |paths| munshi_agent::import::read_rate_file(&paths[0]))
+    };
+    assert_eq!(read("date|currency|rupees").unwrap().len(), 1);
+    let refusal = read("date|currency|rupees\n2026-11-01|USD|95").unwrap_err();
+    assert!(refusal.problem.contains("\"hidden\" (hidden), \"Oct\""), "{refusal}");
+}

@@ -126,7 +126,6 @@ fn a_query_can_only_read_the_marts_within_its_caps() {
         ("SELECT * FROM contacts".into(), "no such table"),
         ("SELECT \"totl\" FROM orders".into(), "no such column"),
         ("SELECT zeroblob(1e9)".into(), "more memory"),
-        (format!("{endless} SELECT i, zeroblob(15000) FROM n ORDER BY -i"), "more memory"),
         (format!("{endless} SELECT count(*) FROM n"), "5 seconds"),
     ] {
         let error = home.sql(&sql).unwrap_err();
@@ -147,4 +146,16 @@ fn no_query_can_reach_a_customer_because_the_marts_hold_none() {
         home.sql("SELECT count(*) FROM orders NATURAL JOIN (SELECT 'buyer1@example.com' AS customer_email)"),
         Ok(json!([[0]]))
     );
+}
+
+#[test]
+fn an_export_on_two_sheets_is_refused_and_not_half_read() {
+    let (home, mut workbook) = (Home::new(), rust_xlsxwriter::Workbook::new());
+    for order in ["#1,2026-10-01,100,paid,,0,Bell", "#2,2026-11-01,200,paid,,0,Bell"] {
+        workbook.add_worksheet().write_row_matrix(0, 0, [HEADER, order].map(|row| row.split(','))).unwrap();
+    }
+    let path = home.0.path().join("orders.xlsx");
+    workbook.save(&path).unwrap();
+    let refusal = home.warehouse().import(&[(Source::Shopify, path)]).map(drop).unwrap_err();
+    assert!(refusal.to_string().contains("more than one sheet"), "{refusal}");
 }

@@ -1,5 +1,7 @@
 //! The files that a CI job asks for.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -19,20 +21,34 @@ pub(super) struct CiArgs {
 }
 
 const TITLE: &str = "Munshi: ";
+const OPENING_BYTES: u64 = 1 << 20;
 
 impl CiArgs {
     /// Empties what an earlier run wrote, so that one that stops early leaves nothing green behind.
-    /// Any other file is refused, before it can be lost.
-    pub(super) fn clear(&self) -> Result<(), Error> {
-        for (path, opening) in [(&self.junit, "<?xml".to_owned()), (&self.summary, format!("## {TITLE}"))] {
-            let Some(path) = path.as_ref().filter(|path| path.is_file()) else { continue };
-            let held = std::fs::read(path).map_err(Error::writing(path))?;
-            if !held.is_empty() && !held.starts_with(opening.as_bytes()) {
-                return Err(Error::Usage(format!("{} holds something else; name another file", path.display())));
+    /// Any other file is refused before it can be lost, there or where `baseline` is to go.
+    pub(super) fn clear(&self, baseline: Option<&Path>) -> Result<(), Error> {
+        let outputs = [
+            (self.junit.as_deref(), r#"<testsuites name="munshi""#.to_owned()),
+            (self.summary.as_deref(), format!("## {TITLE}")),
+            // Not parsed, since one that a merge has broken is mended by writing it again.
+            (baseline, r#""case_hash""#.into()),
+        ];
+        let mut seen = Vec::new();
+        for (path, mark) in outputs {
+            let Some(path) = path.filter(|path| path.is_file() || !path.exists()) else { continue };
+            let whole = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(Error::writing(path))?;
+            let problem = match () {
+                () if seen.contains(&whole) => Some("is named for two outputs"),
+                () if path.exists() && !opens_with(path, &mark)? => Some("holds something else"),
+                () => None,
+            };
+            if let Some(problem) = problem {
+                return Err(Error::Usage(format!("{} {problem}; name another file", path.display())));
             }
-            write_in_place(path, "")?;
+            seen.push(whole);
         }
-        Ok(())
+        let mut earlier = self.junit.iter().chain(&self.summary).filter(|path| path.is_file());
+        earlier.try_for_each(|path| write_in_place(path, ""))
     }
 
     pub(super) fn write(&self, junit: impl FnOnce() -> Report, headline: &str, page: &Page) -> Result<(), Error> {
@@ -43,6 +59,17 @@ impl CiArgs {
         let summary = || Page::default().heading(format!("{TITLE}{headline}")).append(page.clone()).markdown();
         self.summary.iter().try_for_each(|path| write_in_place(path, &summary()))
     }
+}
+
+/// Whether a file is empty, or has `mark` near its start.
+fn opens_with(path: &Path, mark: &str) -> Result<bool, Error> {
+    let mut opening = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(OPENING_BYTES).read_to_end(&mut opening))
+        .map_err(Error::writing(path))?;
+    // PowerShell's `>` writes UTF-16.
+    opening.retain(|byte| *byte != 0);
+    Ok(opening.is_empty() || String::from_utf8_lossy(&opening).contains(mark))
 }
 
 /// Not atomically, since a CI system may hand over a pipe or a mounted file.

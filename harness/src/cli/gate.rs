@@ -72,16 +72,12 @@ impl From<Verdict> for Exit {
 impl GateArgs {
     fn check(&self, context: &Context) -> Result<(), Error> {
         let whole = |path: &Option<PathBuf>| context.locate(path.as_ref()?).canonicalize().ok();
-        let is_foreign = |path: PathBuf| path.extension().is_none_or(|extension| extension != "json");
         let problem = match () {
             () if self.report.is_some() && self.baseline.is_none() && self.write_baseline.is_none() => {
                 "--report goes with --baseline or --write-baseline"
             }
             () if whole(&self.report).is_some() && whole(&self.report) == whole(&self.baseline) => {
                 "--report and --baseline are one file, so nothing could fail"
-            }
-            () if whole(&self.write_baseline).is_some_and(is_foreign) => {
-                "--write-baseline would replace a file that is not JSON; name another"
             }
             () if self.baseline_model.is_some()
                 && matches!(self.run.target, Target::Command(_))
@@ -117,7 +113,8 @@ struct Gate<'a> {
 
 pub(super) async fn gate(context: &Context, args: GateArgs) -> Result<Exit, Error> {
     args.check(context)?;
-    args.ci.clear()?;
+    let baseline = args.write_baseline.as_ref().map(|path| baseline_path(context, path));
+    args.ci.clear(baseline.as_deref())?;
     let (variant, bench) = (context.variant(args.variant.as_deref())?, context.bench(&args.run)?);
     let (ledger, uncompared) = (Ledger::open(&context.home)?, Uncompared::default());
     let report = args.report.as_ref().map(|path| Baseline::read_whole(&context.locate(path))).transpose()?;
@@ -161,6 +158,10 @@ impl Gate<'_> {
         // A model against itself differs by noise alone, which must never read as a gain or a loss.
         let before = match digest.zip(today.model.as_ref()).is_some_and(|(old, new)| old.digest == new.digest) {
             true => {
+                // After a pull the old weights are gone, and passing would vouch for new ones that nothing tested.
+                if let Some(moved) = old.model.as_ref().map(|model| self.context.moved(model)).transpose()?.flatten() {
+                    return Err(Error::Usage(format!("--baseline-model has the same weights as --model. {moved}")));
+                }
                 warn("both sides have the same digest, so there is nothing to compare");
                 Run { model_calls: 0, ..today.clone() }
             }
@@ -266,9 +267,8 @@ impl Gate<'_> {
         self.context.conclude(&self.ledger, ("gate", &in_short(evidence)), result, [&page, &page])
     }
 
-    /// Where `--baseline` would find it: as the shell means the path, or else inside the home.
     fn save(&self, today: &Run, path: &Path) -> Result<PathBuf, Error> {
-        let path = if path.exists() { path.into() } else { self.context.home.join(path) };
+        let path = baseline_path(self.context, path);
         Baseline::write(today, &path)?;
         note(&format!("The baseline {} now holds this run. Commit it.", path.display()));
         if today.score.correct == 0 {
@@ -276,6 +276,11 @@ impl Gate<'_> {
         }
         Ok(path)
     }
+}
+
+/// Where `--baseline` would find it: as the shell means the path, or else inside the home.
+fn baseline_path(context: &Context, path: &Path) -> PathBuf {
+    if path.exists() { path.into() } else { context.home.join(path) }
 }
 
 pub(super) fn result(evidence: &Evidence, looks: Option<u32>) -> Value {

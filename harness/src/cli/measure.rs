@@ -68,7 +68,7 @@ fn share(text: &str) -> Result<f64, &'static str> {
 }
 
 pub(super) async fn eval(context: &Context, mut args: EvalArgs) -> Result<Exit, Error> {
-    args.result.ci.clear()?;
+    args.result.ci.clear(None)?;
     let (variant, mut bench) = (context.variant(args.variant.as_deref())?, context.bench(&args.run)?);
     let total = bench.cases.len();
     let mut cases = args.select.selection().keep(std::mem::take(&mut bench.cases))?;
@@ -87,7 +87,7 @@ pub(super) async fn eval(context: &Context, mut args: EvalArgs) -> Result<Exit, 
 }
 
 pub(super) fn merge(context: &Context, args: &MergeArgs) -> Result<Exit, Error> {
-    args.result.ci.clear()?;
+    args.result.ci.clear(None)?;
     let read = |path: &PathBuf| Ok((path.display().to_string(), report::read_report(&context.locate(path))?));
     let run = eval::merge(args.reports.iter().map(read).collect::<Result<_, Error>>()?)?;
     conclude(context, &Ledger::open(&context.home)?, "merge", &run, &args.result)

@@ -86,6 +86,9 @@ async fn run(cli: Cli) -> Result<Exit, Error> {
         return setup::completions(shell);
     }
     let context = Context::new(cli.global, matches!(cli.command, Command::Init { .. }))?;
+    for (saved, meant) in context.home.misnamed() {
+        output::warn(&format!("{} is not read; rename it to {}", saved.display(), meant.display()));
+    }
     let result = tokio::select! {
         result = dispatch(&context, cli.command) => result,
         () = interrupted(&context) => Ok(Exit::Interrupted),
@@ -100,8 +103,17 @@ async fn interrupted(context: &Context) {
     context.runs_programs.notified().await;
     #[cfg(unix)]
     let terminated = async {
-        let mut signal = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()).ok()?;
-        signal.recv().await
+        use std::io::IsTerminal;
+
+        use tokio::signal::unix::{SignalKind, signal};
+        let mut ended = signal(SignalKind::terminate()).ok()?;
+        // Catching a hang-up would undo `nohup`, under which this is no terminal.
+        let hung_up =
+            async { std::io::stderr().is_terminal().then(|| signal(SignalKind::hangup()))?.ok()?.recv().await };
+        tokio::select! {
+            ended = ended.recv() => ended,
+            Some(()) = hung_up => Some(()),
+        }
     };
     #[cfg(not(unix))]
     let terminated = std::future::pending::<Option<()>>();

@@ -162,9 +162,14 @@ pub(super) async fn reflect(context: &Context, args: ReflectArgs) -> Result<Exit
     let cache = args.learn.cache(context)?;
     let reflector = args.learn.reflector(context, &eval).await?.map(|model| model.cached(cache));
     let found = diagnose(&eval, reflector, &variant, &cases.iter().collect::<Vec<_>>()).await;
-    let (diagnoses, errors) = found.map_err(|error| Error::Inconclusive(error.to_string()))?;
-    if errors > 0 {
-        warn(&format!("{errors} trials errored and are not explained; `munshi eval` says why"));
+    let (diagnoses, causes) = found.map_err(|error| Error::Inconclusive(error.to_string()))?;
+    let errors = causes.len();
+    match causes.last() {
+        Some(cause) if diagnoses.is_empty() => {
+            return Err(Error::Inconclusive(format!("no failure could be seen, and {errors} trials errored: {cause}")));
+        }
+        Some(cause) => warn(&format!("{errors} trials errored, and are not explained: {cause}")),
+        None => {}
     }
     context.show(
         &json!({"total": cases.len(), "errors": errors, "kinds": diagnoses}),

@@ -1,5 +1,6 @@
 //! `init`, `doctor` and `completions`.
 
+use clap::{Arg, Command, CommandFactory, ValueHint};
 use munshi_agent::Soul;
 use munshi_agent::import::{GST_RATES, SAMPLE_DUTIES, read_duties, read_gst_rates, read_rates};
 use munshi_agent::model::{Api, Model};
@@ -50,8 +51,15 @@ const STARTERS: &[(&str, &str)] = &[
 pub(super) fn completions(shell: clap_complete::Shell) -> Result<Exit, Error> {
     // The generator panics on a closed pipe, so it writes to memory.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut <super::Cli as clap::CommandFactory>::command(), "munshi", &mut script);
+    clap_complete::generate(shell, &mut with_file_hints(super::Cli::command()), "munshi", &mut script);
     super::output::print(|out| out.write_all(&script)).map(|()| Exit::Done)
+}
+
+/// Without this hint, bash puts a space after a folder's name and not a slash.
+fn with_file_hints(command: Command) -> Command {
+    let hinted =
+        |arg: Arg| if arg.get_value_hint() == ValueHint::AnyPath { arg.value_hint(ValueHint::FilePath) } else { arg };
+    command.mut_args(hinted).mut_subcommands(with_file_hints)
 }
 
 pub(super) fn init(context: &Context, with_launcher: bool) -> Result<Exit, Error> {

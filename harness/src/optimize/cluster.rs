@@ -156,13 +156,13 @@ pub(super) fn clusters<'a>(
     clusters
 }
 
-/// Explains a prompt's failures on `train` without searching. Also counts the trials that errored.
+/// Explains a prompt's failures on `train` without searching. Also says why each errored trial did.
 pub(crate) async fn diagnose(
     eval: &Eval,
     reflector: Option<Model>,
     variant: &Variant,
     train: &[&Case],
-) -> Result<(Vec<Diagnosis>, usize), ModelError> {
+) -> Result<(Vec<Diagnosis>, Vec<String>), ModelError> {
     eval.progress.set_length(train.len() as u64 * u64::from(eval.repeats));
     let trials = eval.trials(variant, train).await;
     eval.progress.finish_and_clear();
@@ -193,5 +193,6 @@ pub(crate) async fn diagnose(
             refused,
         });
     }
-    Ok((diagnoses, trials.iter().flatten().filter(|trial| trial.passed().is_none()).count()))
+    let errored = trials.iter().flatten().filter(|trial| trial.passed().is_none());
+    Ok((diagnoses, errored.filter_map(|trial| trial.result.as_ref().err()).map(Fault::to_string).collect()))
 }

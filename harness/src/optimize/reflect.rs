@@ -83,6 +83,8 @@ impl Reflector {
                 reply = self.model.chat(&Request { temperature, seed, ..request }).await;
             }
         }
+        // Trials are confirmed together, but a reflection may be the last thing that a command asks for.
+        self.model.confirm().await?;
         Ok(match reply {
             Err(ModelError::Overflow) => Err(Refusal::TooLong),
             Err(error) => return Err(error),

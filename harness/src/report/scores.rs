@@ -1,5 +1,7 @@
 //! Pages for `eval` and `compare`.
 
+use std::collections::BTreeMap;
+
 use super::{Page, chance, clipped, scored, short, subject};
 use crate::case::plain_text;
 use crate::target::Coding;
@@ -57,8 +59,7 @@ pub(crate) fn run(run: &Run) -> Page {
 /// Up to `limit` failures with their traces. Errors that share a cause are listed together.
 pub(crate) fn failures(run: &Run, limit: usize) -> Page {
     let mut page = Page::default();
-    let with = |outcome| run.rows.iter().filter(move |row| row.outcome == outcome);
-    let failed: Vec<&Row> = with(Outcome::Fail).collect();
+    let failed: Vec<&Row> = run.rows.iter().filter(|row| row.outcome == Outcome::Fail).collect();
     if !failed.is_empty() {
         page.heading("Failures");
     }
@@ -71,8 +72,14 @@ pub(crate) fn failures(run: &Run, limit: usize) -> Page {
     if failed.len() > limit {
         page.text(format!("{} more failures are in the JSON report.", failed.len() - limit));
     }
-    let mut causes: std::collections::BTreeMap<&str, Vec<&str>> = Default::default();
-    with(Outcome::Error).for_each(|row| causes.entry(row.reason.as_deref().unwrap_or("")).or_default().push(&row.id));
+    page.append(errors(run.rows.iter()));
+    page
+}
+
+fn errors<'a>(rows: impl Iterator<Item = &'a Row>) -> Page {
+    let (mut page, mut causes) = (Page::default(), BTreeMap::<&str, Vec<&str>>::new());
+    rows.filter(|row| row.outcome == Outcome::Error)
+        .for_each(|row| causes.entry(row.reason.as_deref().unwrap_or("")).or_default().push(&row.id));
     if !causes.is_empty() {
         page.heading("Errors (the set-up's fault, not the model's)");
     }
@@ -115,8 +122,11 @@ pub(crate) fn comparison(comparison: &Comparison) -> Page {
         ["Variant", "Prompt", SCORE, "Errors", &format!("Against {}", reference.variant)],
         comparison.ranking.iter().map(row),
     );
-    page.text(
-        "The tests are paired, and corrected for the number of variants. To adopt one, run `munshi propose FILE`.",
-    );
+    match comparison.runs.iter().any(|run| run.score.errors > 0) {
+        true => page.append(errors(comparison.runs.iter().flat_map(|run| &run.rows))),
+        false => page.text(
+            "The tests are paired, and corrected for the number of variants. To adopt one, run `munshi propose FILE`.",
+        ),
+    };
     page
 }

@@ -56,7 +56,7 @@ pub(super) fn unparseable(answer: &Value) -> Miss {
 }
 
 fn fold(value: &Value) -> String {
-    plain_text(value).trim().to_lowercase().nfc().collect()
+    plain_text(value).trim().replace("\r\n", "\n").to_lowercase().nfc().collect()
 }
 
 /// An expected code of 4 or 6 digits matches as a prefix.
@@ -75,6 +75,7 @@ mod tests {
         for (expect, answer, passes) in [
             (json!("Card_Arrival"), json!(" card_arrival\n"), true),
             (json!("Café"), json!("cafe\u{301}"), true),
+            (json!("a\nb"), json!("a\r\nb"), true),
             (json!("card"), json!("not card"), false),
             (json!("007"), json!("7"), false),
             (json!(7), json!("7.0"), true),

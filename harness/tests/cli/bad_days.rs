@@ -47,10 +47,36 @@ fn replies_of_new_weights_are_neither_scored_nor_kept_under_the_old_digest() {
 
 #[test]
 fn a_changed_digest_gives_no_verdict_baseline_or_proposal() {
-    for words in ["gate --write-baseline b.json", "gate --no-cache --write-baseline b.json", "optimize"] {
+    for words in [
+        "gate --write-baseline b.json",
+        "gate --no-cache --write-baseline b.json",
+        "optimize",
+        "reflect",
+        "compare SOUL.md SOUL.md",
+    ] {
         let home = changing("digest", json!("d2"), Duration::ZERO);
         home.run(&format!("{words} --target prompt"), 3).says("changed while this ran");
         assert!(!home.path("b.json").exists() && !home.path("variants").exists());
+    }
+}
+
+#[test]
+fn a_reflection_by_new_weights_is_neither_shown_nor_kept() {
+    let own = Arc::new(OnceLock::<Scripted>::new());
+    let server = own.clone();
+    let home = with_cases(
+        Home::new(move |chat| {
+            if chat.is_reflection() {
+                server.get().unwrap().set("digest", "d2");
+            }
+            says("no")
+        }),
+        6,
+    );
+    own.get_or_init(|| home.server.clone());
+    for _ in 0..2 {
+        home.server.set("digest", "d1");
+        home.run("reflect --target prompt", 3).says("changed while this ran");
     }
 }
 

@@ -159,3 +159,28 @@ fn a_moved_tag_is_warned_of_until_a_gate_passes_on_it() {
     ungated.server.set("digest", "d2");
     ungated.run("doctor", 0).says("is now d2").says("--write-baseline");
 }
+
+#[test]
+fn new_weights_are_not_trusted_for_matching_themselves() {
+    let home = baselined();
+    home.server.set("digest", "d2");
+    home.run(&format!("{GATE} --baseline-model scripted"), 2).says("the same weights");
+    home.run("doctor", 0).says("No gate has passed on it");
+}
+
+#[test]
+fn no_output_replaces_a_file_of_another_kind() {
+    let home = baselined();
+    for (flag, held) in [
+        ("--write-baseline", r#"[{"id": "q", "input": "a", "expect": "b"}]"#),
+        ("--write-baseline b.json --junit", r#"<?xml version="1.0"?><testsuites name="pytest"/>"#),
+    ] {
+        home.write("other.json", held).run(&format!("{GATE} {flag} other.json"), 2).says("holds something else");
+        assert_eq!(home.read("other.json"), held);
+    }
+    for flags in ["--write-baseline x --junit x", "--write-baseline b.json --junit x --summary ./x"] {
+        home.run(&format!("{GATE} {flags}"), 2).says("two outputs");
+    }
+    let conflicted = format!("<<<<<<< ours\n{}", home.read("reports/baseline.json"));
+    home.write("reports/baseline.json", conflicted).run(WRITE, 0);
+}

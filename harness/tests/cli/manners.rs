@@ -48,4 +48,12 @@ fn completions_need_no_home_and_know_every_level() {
     for shell in ["bash", "zsh", "fish"] {
         home.run(&format!("completions {shell}"), 0).says("withdraw").says("accept-unproven");
     }
+    home.run("completions bash", 0).says("compopt -o filenames");
+}
+
+#[test]
+fn a_setting_that_would_count_for_nothing_is_pointed_out() {
+    let home = Home::knowing_words();
+    home.write("munshi.toml.txt", "").run("tax 100 --rate 5", 0).says("is not read; rename it");
+    home.write("munshi.toml", "# [matching]\ndate_days = 9").run("tax 100 --rate 5", 2).says("under `# [matching]`");
 }

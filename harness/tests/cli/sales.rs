@@ -51,6 +51,10 @@ fn plain_questions_need_no_model_and_say_how_fresh_they_are() {
     home.run("sales status #99999", 3).says("no order");
     assert_eq!(home.json("sales sql 'SELECT_count(*)_FROM_orders", 0)["rows"], json!([[36]]));
     home.run("sales sql 'DROP_TABLE_orders", 2).says("not authorized");
+    // Tried on the command, since using up the cap would starve any other test in the same process.
+    let sort =
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i, zeroblob(15000) FROM n ORDER BY -i";
+    crate::home::Ran::of(home.command("sales sql").arg(sort), 2).says("more memory");
     home.run("audit --search select", 0).says("SELECT count(*) FROM orders");
     assert!(Site::of(&home).get("/sales").contains("Came back, but shown as fulfilled (3)"));
     Home::knowing_words().run("sales revenue", 2).says("no sales yet");

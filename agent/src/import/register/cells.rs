@@ -5,12 +5,13 @@ use std::sync::LazyLock;
 use jiff::civil::Date;
 use regex::Regex;
 
-use super::columns::Layout;
+use super::columns::{BLOCKED, Layout};
+use super::tables::Holds;
 use crate::gst::{Gstin, Heads, Kind};
 use crate::import::dates::{DateOrder, parse_date};
 use crate::import::heading_key;
 use crate::money::Money;
-use crate::words::Words;
+use crate::words::{Words, among};
 
 #[expect(clippy::unwrap_used, reason = "a constant pattern, which the tests compile")]
 static NUMBER_IN_NARRATION: LazyLock<Regex> = LazyLock::new(|| {
@@ -28,6 +29,7 @@ pub(super) struct Spelling {
 
 pub(super) struct Cells<'a> {
     pub(super) layout: &'a Layout,
+    pub(super) holds: Holds,
     pub(super) spelling: Spelling,
     pub(super) cells: &'a [&'a str],
 }
@@ -60,6 +62,7 @@ impl<'a> Cells<'a> {
             let key = heading_key(cell);
             key.ends_with("total")
                 || key.ends_with("totals")
+                || !cell.is_ascii() && Words::of(cell).has("कुल|योग|जोड़")
                 || ["total", "carriedover", "broughtforward", "openingbalance", "closingbalance"]
                     .iter()
                     .any(|label| key.starts_with(label))
@@ -84,10 +87,28 @@ impl<'a> Cells<'a> {
             let words = Words::of(kind);
             words.has("sale|order|receipt|contra|quotation") || !has_tax && words.has("payment|journal")
         };
-        self.text(&self.layout.kind).is_some_and(|kind| !is_any(kind, &["purchase", "regular"]) && is_other(kind))
+        self.holds == Holds::NoPurchases
+            || self
+                .text(&self.layout.kind)
+                .is_some_and(|kind| !is_any(kind, &["purchase", "regular"]) && is_other(kind))
             || self
                 .text(&self.layout.status)
                 .is_some_and(|status| is_any(status, &["void", "cancelled", "canceled", "deleted", "draft"]))
+            || self.is_remarked("cancelled|canceled|void")
+    }
+
+    /// Whether a remark says one of `phrases` and no more: "against cancelled order 12" cancels nothing.
+    fn is_remarked(&self, phrases: &str) -> bool {
+        let says_only = |text: &str| {
+            let (words, bare) = (Words::of(text), "bill invoice itc credit u s sec section");
+            let belongs = |word: &String| among(word, bare) || phrases.split(['|', ' ']).any(|own| own == word);
+            words.as_slice().iter().all(belongs) && words.has(phrases)
+        };
+        self.layout
+            .narration
+            .iter()
+            .filter_map(|column| self.text(&[*column]))
+            .any(|text| text.len() < 30 && says_only(text))
     }
 
     /// Anything beyond the last heading means that a separator split a cell and shifted the rest.
@@ -193,7 +214,7 @@ impl<'a> Cells<'a> {
                 return (Kind::CreditNote, false);
             }
         }
-        if self.layout.of_notes { (Kind::CreditNote, true) } else { (Kind::Invoice, false) }
+        if self.holds == Holds::Notes { (Kind::CreditNote, true) } else { (Kind::Invoice, false) }
     }
 
     pub(super) fn is_reverse_charge(&self) -> bool {
@@ -203,11 +224,21 @@ impl<'a> Cells<'a> {
     /// The part of `tax` that the books do not take as credit. A mark that is not plainly
     /// "eligible" blocks all of it, since the other mistake would be a wrong claim.
     pub(super) fn blocked(&self, tax: Heads) -> Option<Heads> {
-        let is_eligible = |text: &str| {
-            is_any(text, &["y", "yes", "true", "1"])
-                || ["input", "capital", "eligible", "allother"].iter().any(|word| heading_key(text).starts_with(word))
+        let is_named_eligible = |text: &str| {
+            ["input", "capital", "eligible", "allother"].iter().any(|word| heading_key(text).starts_with(word))
         };
-        if self.text(&self.layout.eligibility).is_some_and(|text| !is_eligible(text)) {
+        // Under a heading such as "ITC" may stand the credit itself.
+        let is_whole =
+            |text: &str| read_amount(text).is_some_and(|it| (it.abs() - tax.total().abs()).abs().paise() <= 100);
+        let allows = |text: &str| is_any(text, &["y", "yes", "true", "1"]) || is_named_eligible(text) || is_whole(text);
+        let denies = |text: &str| {
+            is_any(text, &["n", "no", "false"]) || is_named_eligible(text) || read_amount(text) == Some(Money::ZERO)
+        };
+        if self.holds == Holds::Blocked
+            || self.text(&self.layout.eligibility).is_some_and(|text| !allows(text))
+            || self.text(&self.layout.blocked).is_some_and(|text| !denies(text))
+            || self.is_remarked(BLOCKED)
+        {
             return Some(tax);
         }
         // Nothing availed usually means not yet, so only a part availed counts.

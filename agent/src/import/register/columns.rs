@@ -23,6 +23,10 @@ const REVERSE_CHARGE: &str = "reversecharge supplyattractreversecharge reversech
 /// A heading with any other word may be an expense ledger, such as "Freight IGST 18%".
 const TAX_WORDS: &str = "igst cgst sgst utgst cess gst i c s integrated central state ut tax input paid amount amt total \
     itc a ac receivable credit on at rs inr rcm";
+/// Not "claimed" or "availed", under which no means not yet.
+const ELIGIBILITY_WORDS: &str =
+    "itc input tax credit gst claim claimable take to is can y n yes no allowed available availability applicable";
+pub(super) const BLOCKED: &str = "blocked|ineligible|not eligible|non eligible|no itc|17 5";
 const STATUS: &str = "billstatus status";
 const HEAD_WORDS: [&str; 4] = [
     "igst|i gst|integrated",
@@ -59,6 +63,13 @@ impl Columns {
     pub fn or(&self, others: Vec<Self>) -> Self {
         Self { others, ..self.clone() }
     }
+
+    /// Far quicker than looking for a layout, which needs a date column.
+    pub(super) fn may_be_header(&self, cells: &[&str]) -> bool {
+        let named = || std::iter::once(self).chain(&self.others).flat_map(|map| &map.date.0);
+        let is_date = |key: String| among(&key, DATE) || named().any(|heading| bare_key(heading) == key);
+        cells.iter().filter(|cell| !cell.is_empty()).count() > 2 && cells.iter().any(|cell| is_date(bare_key(cell)))
+    }
 }
 
 impl std::fmt::Display for Columns {
@@ -87,10 +98,8 @@ impl<'de> Deserialize<'de> for Headings {
 }
 
 /// Column positions. For text, the first that is filled counts; tax columns are added up.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Layout {
-    /// Whether the sheet's name says that it holds notes and not bills.
-    pub(super) of_notes: bool,
     /// The line of the last header row.
     pub(super) line: usize,
     pub(super) headings: Vec<String>,
@@ -107,6 +116,8 @@ pub(super) struct Layout {
     pub(super) narration: Vec<usize>,
     pub(super) reverse_charge: Vec<usize>,
     pub(super) eligibility: Vec<usize>,
+    /// Eligibility asked the other way round, so that yes blocks.
+    pub(super) blocked: Vec<usize>,
     pub(super) status: Vec<usize>,
 }
 
@@ -174,8 +185,9 @@ impl Layout {
             columns
         };
         let tax_maps = [&map.igst, &map.cgst, &map.sgst, &map.cess];
+        let marks = or(&map.eligibility, (0..keys.len()).filter(|column| is_eligibility(&headings[*column])).collect());
+        let (blocked, eligibility) = marks.into_iter().partition(|column| Words::of(&headings[*column]).has(BLOCKED));
         Self {
-            of_notes: false,
             line,
             gstin: usual(&map.gstin, GSTIN),
             name: usual(&map.name, NAME),
@@ -187,10 +199,8 @@ impl Layout {
             kind: usual(&map.kind, KIND),
             narration: usual(&map.narration, NARRATION),
             reverse_charge: usual(&map.reverse_charge, REVERSE_CHARGE),
-            eligibility: or(
-                &map.eligibility,
-                (0..keys.len()).filter(|column| is_eligibility(&headings[*column])).collect(),
-            ),
+            eligibility,
+            blocked,
             availed: std::array::from_fn(|head| availed_columns(&headings, head)),
             status: usual(&Headings::default(), STATUS),
             headings,
@@ -280,7 +290,9 @@ fn availed_columns(headings: &[String], head: usize) -> Vec<usize> {
 
 fn is_eligibility(heading: &str) -> bool {
     let words = Words::of(heading);
-    words.has("eligible|eligibility")
+    let asks_of_credit = words.has("itc|input credit|input tax credit|claim|claimable")
+        && words.as_slice().iter().all(|word| among(word, ELIGIBILITY_WORDS));
+    (asks_of_credit || words.has("eligible|eligibility") || words.has(BLOCKED))
         && !words.has("amount|amt|value")
         && !HEAD_WORDS.iter().any(|names| words.has(names))
 }

@@ -4,6 +4,7 @@ mod cells;
 mod columns;
 mod join;
 mod pass;
+mod tables;
 
 use std::path::{Path, PathBuf};
 
@@ -13,6 +14,7 @@ use cells::Spelling;
 use columns::Layout;
 pub use columns::{Columns, Unknown};
 use pass::{MAX_UNREADABLE, Pass};
+use tables::{Holds, Table};
 
 use super::dates::DateOrder;
 use super::table::{Sheet, read_sheets};
@@ -29,36 +31,8 @@ pub fn read_books(paths: &[PathBuf], map: &Columns) -> Result<Books, FileError> 
     let mut books = Books::default();
     let mut read: Vec<(&Path, std::ops::Range<usize>)> = Vec::new();
     for path in paths {
-        let (before, mut refusal) = (books.purchases.len(), None);
-        let (sheets, files_before) = (read_sheets(path, Limit::RECORDS)?, books.files.len());
-        for sheet in &sheets {
-            let file = if sheets.len() == 1 {
-                path.clone()
-            } else {
-                format!("{} (sheet {})", path.display(), sheet.name).into()
-            };
-            let (name, opening) = (Words::of(&sheet.name), sheet.first_rows(&file, OPENING_ROWS)?);
-            match Layout::find(&opening, map) {
-                Ok(_) if sheets.len() > 1 && name.has("sale|outward") && !name.has("purchase") => {
-                    books.notes.push(format!("{} was left out: it is named as sales.", file.display()))
-                }
-                Ok(layout) => add_sheet(
-                    &mut books,
-                    &file,
-                    sheet,
-                    &Layout { of_notes: name.has("debit note|credit note|return|cdnr"), ..layout },
-                    map,
-                )?,
-                Err(_) if opening.is_empty() => {}
-                Err(problem) => {
-                    books.notes.push(format!("{} was left out: it does not look like a register.", file.display()));
-                    refusal.get_or_insert(FileError::new(&file, problem));
-                }
-            }
-        }
-        if books.files.len() == files_before {
-            return Err(refusal.unwrap_or_else(|| FileError::new(path, "is empty")));
-        }
+        let before = books.purchases.len();
+        add_file(&mut books, path, map)?;
         let documents =
             |range: std::ops::Range<usize>| books.purchases[range].iter().map(|purchase| &purchase.document);
         let own = before..books.purchases.len();
@@ -75,6 +49,37 @@ pub fn read_books(paths: &[PathBuf], map: &Columns) -> Result<Books, FileError> 
     Ok(books)
 }
 
+fn add_file(books: &mut Books, path: &Path, map: &Columns) -> Result<(), FileError> {
+    let (sheets, mut read, mut refusal) = (read_sheets(path, Limit::RECORDS)?, Vec::new(), None);
+    for sheet in &sheets {
+        let file = if sheets.len() == 1 { path.into() } else { sheet.within(path) };
+        let opening = sheet.first_rows(&file, OPENING_ROWS)?;
+        // A lone sheet is often named after its file, or after whatever it was made from.
+        let named = Holds::named(&Words::of(&sheet.name)).filter(|holds| sheets.len() > 1 || *holds == Holds::Notes);
+        let (why, problem) = match Layout::find(&opening, map) {
+            Ok(_) if sheet.is_hidden => ("it is hidden", "is hidden; show it if it is the register".into()),
+            Ok(_) if named == Some(Holds::NoPurchases) => (
+                "its name is not that of purchases",
+                "is not named as purchases; rename it if it is the register".into(),
+            ),
+            Ok(layout) => {
+                let tables = tables::split(&file, sheet, layout, named.unwrap_or(Holds::Bills), map)?;
+                add_sheet(books, &file, sheet, &tables, map)?;
+                read.push(format!("{:?}", sheet.name));
+                continue;
+            }
+            Err(_) if opening.is_empty() => continue,
+            Err(unknown) => ("it does not look like a register", unknown.to_string()),
+        };
+        books.notes.push(format!("{} was left out: {why}.", file.display()));
+        refusal.get_or_insert(FileError::new(&file, problem));
+    }
+    if read.len() > 1 {
+        books.notes.push(format!("Of {}, the sheets {} were all read as the books.", path.display(), read.join(", ")));
+    }
+    if read.is_empty() { Err(refusal.unwrap_or_else(|| FileError::new(path, "is empty"))) } else { Ok(()) }
+}
+
 /// What the owner needs to point at a register's columns. `None` when its layout is known.
 pub fn unknown_layout(path: &Path, map: &Columns) -> Result<Option<Unknown>, FileError> {
     let mut widest: Option<Unknown> = None;
@@ -88,10 +93,13 @@ pub fn unknown_layout(path: &Path, map: &Columns) -> Result<Option<Unknown>, Fil
 }
 
 /// Tax may be worked to three decimals, so `8.550` is believed if another amount shows the point to be a decimal one.
-fn check_points(file: &Path, sheet: &Sheet, layout: &Layout) -> Result<(), FileError> {
-    let (columns, mut doubt) = ([layout.tax.concat(), layout.total.clone(), layout.taxable.clone()].concat(), None);
+fn check_points(file: &Path, sheet: &Sheet, tables: &[Table]) -> Result<(), FileError> {
+    let mut doubt = None;
     sheet.walk(file, |line, cells| {
-        let amounts = columns.iter().filter_map(|column| cells.get(*column)).filter(|_| line > layout.line);
+        let layout = tables::at(tables, line).and_then(|table| table.layout.as_ref().ok());
+        let columns = layout.iter().flat_map(|it| it.tax.iter().chain([&it.total, &it.taxable])).flatten();
+        let amounts =
+            columns.filter_map(|column| cells.get(*column)).filter(|_| layout.is_some_and(|it| line > it.line));
         for text in amounts.filter(|text| text.trim_matches(|c: char| !c.is_ascii_digit()).contains('.')) {
             if !may_mark_thousands(text) {
                 doubt = None;
@@ -104,8 +112,9 @@ fn check_points(file: &Path, sheet: &Sheet, layout: &Layout) -> Result<(), FileE
     doubt.map_or(Ok(()), Err)
 }
 
-fn add_sheet(books: &mut Books, file: &Path, sheet: &Sheet, layout: &Layout, map: &Columns) -> Result<(), FileError> {
-    let pass = |spelling| Pass::over(file, books.files.len() as u32, sheet, layout, spelling);
+fn add_sheet(books: &mut Books, file: &Path, sheet: &Sheet, tables: &[Table], map: &Columns) -> Result<(), FileError> {
+    let index = books.files.len() as u32;
+    let pass = |spelling| Pass::over(file, index, sheet, tables, spelling);
     let mut best = pass(Spelling { dates: map.date_order.unwrap_or_default(), decimal_comma: false })?;
     // Another spelling is taken only when some rows need it and none contradicts it.
     if best.fits_other_order && !best.needs_this_order && map.date_order.is_none() {
@@ -115,13 +124,7 @@ fn add_sheet(books: &mut Books, file: &Path, sheet: &Sheet, layout: &Layout, map
         books.notes.push(format!("The dates in {} could be read either way, and were read day first; date_order under [columns] changes that.", file.display()));
     }
     if !best.unreadable.is_empty() {
-        let other = Pass::over(
-            file,
-            books.files.len() as u32,
-            sheet,
-            layout,
-            Spelling { decimal_comma: true, ..best.spelling },
-        )?;
+        let other = pass(Spelling { decimal_comma: true, ..best.spelling })?;
         let failed_before: FxHashSet<_> = best.unreadable.iter().map(|problem| problem.row).collect();
         if other.unreadable.len() < best.unreadable.len()
             && other.unreadable.iter().all(|problem| failed_before.contains(&problem.row))
@@ -137,7 +140,7 @@ fn add_sheet(books: &mut Books, file: &Path, sheet: &Sheet, layout: &Layout, map
         });
     }
     if !best.spelling.decimal_comma {
-        check_points(file, sheet, layout)?;
+        check_points(file, sheet, tables)?;
     }
     if best.rows.is_empty() && best.unreadable.is_empty() {
         books.notes.push(format!("{} holds no purchase.", file.display()));

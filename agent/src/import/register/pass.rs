@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::cells::{Cells, Spelling};
-use super::columns::Layout;
+use super::tables::{self, Holds, Table};
 use crate::gst::{Document, Heads, Kind, Purchase};
 use crate::import::FileError;
 use crate::import::dates::{DateOrder, parse_date};
@@ -23,12 +23,14 @@ pub(super) struct Pass<'a> {
     pub(super) notes: Vec<String>,
     pub(super) bad_gstins: Vec<usize>,
     pub(super) void: usize,
-    /// Tax as written, over the whole sheet and since its last total row.
-    running: [Heads; 2],
+    /// Tax as written, over the whole sheet, since its last total row, and since its last title or header.
+    running: [Heads; 3],
     /// Whether a row with no supplier, number or date would carry on from the last.
     can_continue: bool,
     /// A blank row that equals the sum of one document may be its total or its second half.
     doubtful_total: Option<usize>,
+    /// A total that stands above its rows, and its line.
+    opening_total: Option<(usize, Heads)>,
     pub(super) needs_this_order: bool,
     pub(super) fits_other_order: bool,
     pub(super) reads_both_ways: bool,
@@ -39,7 +41,7 @@ impl<'a> Pass<'a> {
         file: &'a Path,
         file_index: u32,
         sheet: &Sheet,
-        layout: &Layout,
+        tables: &[Table],
         spelling: Spelling,
     ) -> Result<Self, FileError> {
         let mut pass = Self {
@@ -49,20 +51,23 @@ impl<'a> Pass<'a> {
             rows: Vec::new(),
             unreadable: Vec::new(),
             notes: Vec::new(),
-
             bad_gstins: Vec::new(),
             void: 0,
             running: Default::default(),
             can_continue: false,
             doubtful_total: None,
+            opening_total: None,
             needs_this_order: false,
             fits_other_order: false,
             reads_both_ways: false,
         };
+        let mut began = 0;
         sheet.walk(file, |line, cells| {
-            if line > layout.line
-                && let Err(problem) = pass.read(line, &Cells { layout, spelling, cells })
-            {
+            let Some(table) = tables::at(tables, line) else { return true };
+            if std::mem::replace(&mut began, table.line) != table.line {
+                (pass.can_continue, pass.running[2]) = (false, Heads::default());
+            }
+            if let Err(problem) = pass.read_in(table, line, cells) {
                 pass.can_continue = false;
                 pass.unreadable.push(FileError::at(file, line, problem));
             }
@@ -71,7 +76,38 @@ impl<'a> Pass<'a> {
         if pass.doubtful_total.is_some_and(|rows| rows == pass.rows.len()) {
             pass.rows.pop();
         }
+        if let Some((line, stated)) = pass.opening_total.filter(|(_, stated)| !pass.adds_up_to(stated)) {
+            let problem = format!(
+                "it has tax of {} but no date, and is not the total of the rows; give it a date, or remove it",
+                stated.total().rupees()
+            );
+            pass.unreadable.insert(0, FileError::at(file, line, problem));
+        }
         Ok(pass)
+    }
+
+    fn read_in(&mut self, table: &Table, line: usize, cells: &[&str]) -> Result<(), String> {
+        let is_date = |cell: &&str| {
+            !cell.contains('.')
+                && cell.len() >= 6
+                && cell.parse::<u64>().is_err()
+                && parse_date(cell, self.spelling.dates).is_some()
+        };
+        match &table.layout {
+            Ok(layout) if line <= layout.line => Ok(()),
+            Ok(layout) => self.read(line, &Cells { layout, holds: table.holds, spelling: self.spelling, cells }),
+            Err(lack)
+                if table.holds != Holds::NoPurchases
+                    && cells.iter().any(is_date)
+                    && cells.iter().any(|cell| cell.parse::<Money>().is_ok()) =>
+            {
+                Err(format!(
+                    "it is in the table headed on row {}, which {lack}; mend its headings, or move it to a sheet of its own",
+                    table.line
+                ))
+            }
+            Err(_) => Ok(()),
+        }
     }
 
     fn read(&mut self, line: usize, row: &Cells) -> Result<(), String> {
@@ -126,7 +162,9 @@ impl<'a> Pass<'a> {
                 };
                 (document, (self.file_index, line as u32))
             }
-            None if gstin.is_none() && name.is_none() && number.is_none() && self.is_bare_total(tax) => return Ok(()),
+            None if gstin.is_none() && name.is_none() && number.is_none() && self.is_bare_total(line, tax) => {
+                return Ok(());
+            }
             None => {
                 let carries_on = |Purchase { document: last, .. }: &&Purchase| {
                     gstin.is_none_or(|gstin| last.gstin == Some(gstin))
@@ -177,8 +215,12 @@ impl<'a> Pass<'a> {
         }
     }
 
-    /// A row with amounts and nothing else is a total if it equals the sum above it.
-    fn is_bare_total(&mut self, tax: Heads) -> bool {
+    /// A row with amounts and nothing else is a total if it equals the sum above it, or stands first.
+    fn is_bare_total(&mut self, line: usize, tax: Heads) -> bool {
+        if self.rows.is_empty() && self.opening_total.is_none() {
+            self.opening_total = Some((line, tax));
+            return true;
+        }
         let is_sum = self.running.contains(&tax) && tax != Heads::default();
         if is_sum && self.rows.len() == 1 {
             self.doubtful_total = Some(2);
@@ -190,30 +232,18 @@ impl<'a> Pass<'a> {
         is_sum
     }
 
+    fn adds_up_to(&self, stated: &Heads) -> bool {
+        let netted = |Purchase { document, .. }: &Purchase| {
+            if document.tax.total() < Money::ZERO { document.tax } else { document.signed_tax() }
+        };
+        let mut sums = self.running.into_iter().chain(std::iter::once_with(|| self.rows.iter().map(netted).sum()));
+        sums.any(|sum| sum.within(stated, Money::from_paise(100)))
+    }
+
     /// The register's own total is the only witness to rows that were deleted or misread.
     fn check_total(&mut self, line: usize, stated: Option<Heads>) {
-        let netted =
-            || {
-                self.rows
-                    .iter()
-                    .map(|row| {
-                        if row.document.tax.total() < Money::ZERO {
-                            row.document.tax
-                        } else {
-                            row.document.signed_tax()
-                        }
-                    })
-                    .sum::<Heads>()
-            };
-        let agrees = |stated: &Heads| {
-            self.running
-                .into_iter()
-                .chain(std::iter::once_with(netted))
-                .any(|sum| sum.within(stated, Money::from_paise(100)))
-        };
-        if let Some(stated) = stated
-            .filter(|stated| self.notes.is_empty() && self.unreadable.is_empty() && self.void == 0 && !agrees(stated))
-        {
+        let can_tell = !self.rows.is_empty() && self.notes.is_empty() && self.unreadable.is_empty() && self.void == 0;
+        if let Some(stated) = stated.filter(|stated| can_tell && !self.adds_up_to(stated)) {
             let (file, stated, found) =
                 (self.file.display(), stated.total().rupees(), self.running[0].total().rupees());
             self.notes.push(format!(

@@ -23,11 +23,7 @@ pub(super) fn read(path: &Path, sheets: &[Sheet]) -> Result<Part, FileError> {
     let mut part = Part::default();
     for sheet in sheets {
         let (name, rows) = (heading_key(&sheet.name), sheet.rows(path)?);
-        let file = if sheet.name.is_empty() {
-            path.to_owned()
-        } else {
-            format!("{} (sheet {})", path.display(), sheet.name).into()
-        };
+        let file = sheet.within(path);
         let title = heading_key(&rows.iter().take(4).flat_map(|row| row.cells.clone()).collect::<String>());
         if title.contains("gstr2a") && !title.contains("gstr2b") {
             return Err(FileError::new(path, "is a GSTR-2A, not a GSTR-2B; download the GSTR-2B for that period"));

@@ -5,7 +5,7 @@ mod delimited;
 mod json;
 mod workbook;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::value::RawValue;
 
@@ -27,6 +27,7 @@ pub struct Row {
 pub(super) struct Sheet {
     /// Empty unless it is one of a workbook's.
     pub(super) name: String,
+    pub(super) is_hidden: bool,
     cells: Cells,
 }
 
@@ -41,6 +42,10 @@ enum Cells {
 type Visit<'a> = &'a mut dyn FnMut(usize, &[&str]) -> bool;
 
 impl Row {
+    pub(super) fn of(line: usize, cells: &[&str]) -> Self {
+        Self { line, cells: cells.iter().map(|cell| (*cell).to_owned()).collect() }
+    }
+
     /// A cell past the end of a short row is empty.
     pub(super) fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", String::as_str)
@@ -75,8 +80,7 @@ pub(super) fn read_sheets(path: &Path, limit: Limit) -> Result<Vec<Sheet>, FileE
 /// Goes by the contents, since a file's ending is often wrong.
 pub(super) fn sheets(path: &Path, bytes: Vec<u8>, limit: Limit) -> Result<Vec<Sheet>, FileError> {
     if is_zip(&bytes) || bytes.starts_with(b"\xd0\xcf\x11\xe0") {
-        let sheets = workbook::read(path, &bytes, limit)?;
-        return Ok(sheets.into_iter().map(|(name, rows)| Sheet { name, cells: Cells::Rows(rows) }).collect());
+        return workbook::read(path, &bytes, limit);
     }
     if bytes.starts_with(b"%PDF") {
         return Err(FileError::new(path, "is a PDF; export the data as Excel, CSV or JSON"));
@@ -90,10 +94,35 @@ pub(super) fn sheets(path: &Path, bytes: Vec<u8>, limit: Limit) -> Result<Vec<Sh
         Some('[' | '{') => json::rows(&text, limit).map(Cells::Rows),
         Some(_) => limit.check_lines(&text).map(|()| Cells::Delimited(text)),
     };
-    Ok(vec![Sheet { name: String::new(), cells: cells.map_err(FileError::of(path))? }])
+    Ok(vec![Sheet { name: String::new(), is_hidden: false, cells: cells.map_err(FileError::of(path))? }])
+}
+
+/// Two sheets of one table may be its halves, or an old copy and a new one, and nothing tells which.
+pub(super) fn check_one<'a>(path: &Path, fitting: impl Iterator<Item = &'a Sheet>) -> Result<(), FileError> {
+    let named = |sheet: &Sheet| format!("{:?}{}", sheet.name, if sheet.is_hidden { " (hidden)" } else { "" });
+    match fitting.map(named).take(5).collect::<Vec<_>>().as_slice() {
+        [] | [_] => Ok(()),
+        names => Err(FileError::new(
+            path,
+            format!(
+                "has such a table on more than one sheet: {}. Put the rows that count on one sheet, and delete the others",
+                names.join(", ")
+            ),
+        )),
+    }
 }
 
 impl Sheet {
+    /// For a table that is built in.
+    pub(super) fn of_text(text: &str) -> Self {
+        Self { name: String::new(), is_hidden: false, cells: Cells::Delimited(text.into()) }
+    }
+
+    /// What an error calls it.
+    pub(super) fn within(&self, path: &Path) -> PathBuf {
+        if self.name.is_empty() { path.into() } else { format!("{} (sheet {})", path.display(), self.name).into() }
+    }
+
     /// Gives each row that is not blank, with its line and trimmed cells, until `visit` says stop.
     pub(super) fn walk(&self, path: &Path, mut visit: impl FnMut(usize, &[&str]) -> bool) -> Result<(), FileError> {
         let rows = match &self.cells {
@@ -118,7 +147,7 @@ fn gather(path: &Path, count: usize, walk: impl FnOnce(Visit) -> Result<(), File
     let (mut rows, mut held) = (Vec::new(), 0);
     walk(&mut |line, cells| {
         held += cells.len();
-        rows.push(Row { line, cells: cells.iter().map(|cell| (*cell).to_owned()).collect() });
+        rows.push(Row::of(line, cells));
         rows.len() < count && held <= Limit::CELLS
     })?;
     Limit::check_cells(held).map(|()| rows).map_err(FileError::of(path))

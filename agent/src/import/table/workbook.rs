@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::io::Cursor;
 use std::path::Path;
 
-use calamine::{Data, DataRef, Ods, Reader, Xls, XlsOptions, Xlsx};
+use calamine::{Data, DataRef, Ods, Reader, SheetVisible, Xls, XlsOptions, Xlsx};
 use quick_xml::events::{BytesStart, Event};
 
-use super::{Row, place};
+use super::{Cells, Row, Sheet, place};
 use crate::import::zip::Zip;
 use crate::import::{FileError, Limit};
 
@@ -15,7 +15,7 @@ type Source<'a> = Cursor<&'a [u8]>;
 
 /// The sheets read so far, and what they have used of the limit.
 struct Book {
-    sheets: Vec<(String, Vec<Row>)>,
+    sheets: Vec<Sheet>,
     open: BTreeMap<u32, Vec<String>>,
     limit: Limit,
     rows: usize,
@@ -24,7 +24,7 @@ struct Book {
     bytes: u64,
 }
 
-pub(super) fn read(path: &Path, bytes: &[u8], limit: Limit) -> Result<Vec<(String, Vec<Row>)>, FileError> {
+pub(super) fn read(path: &Path, bytes: &[u8], limit: Limit) -> Result<Vec<Sheet>, FileError> {
     let mut book = Book { sheets: Vec::new(), open: BTreeMap::new(), limit, rows: 0, cells: 0, bytes: 0 };
     let read = match Zip::open(path, bytes)? {
         Some(mut zip) if zip.has("content.xml") => {
@@ -55,8 +55,8 @@ impl Book {
     /// A cell at a time, since a sheet as one rectangle is as large as its furthest stray cell.
     fn add_xlsx(&mut self, bytes: &[u8]) -> Result<(), String> {
         let mut xlsx = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
-        for name in xlsx.sheet_names() {
-            let mut cells = match xlsx.worksheet_cells_reader(&name) {
+        for sheet in xlsx.sheets_metadata().to_vec() {
+            let mut cells = match xlsx.worksheet_cells_reader(&sheet.name) {
                 Err(calamine::XlsxError::NotAWorksheet(_)) => continue,
                 cells => cells.map_err(unreadable)?,
             };
@@ -66,7 +66,7 @@ impl Book {
                     (value, _) => self.put(cell.pos, text_of(&value.into())),
                 }?;
             }
-            self.close(name);
+            self.close(sheet);
         }
         Ok(())
     }
@@ -75,9 +75,9 @@ impl Book {
         &mut self,
         mut workbook: R,
     ) -> Result<(), String> {
-        for name in workbook.sheet_names() {
-            let values = workbook.worksheet_range(&name).map_err(unreadable)?;
-            let formulas = workbook.worksheet_formula(&name).unwrap_or_default();
+        for sheet in workbook.sheets_metadata().to_vec() {
+            let values = workbook.worksheet_range(&sheet.name).map_err(unreadable)?;
+            let formulas = workbook.worksheet_formula(&sheet.name).unwrap_or_default();
             let at = |start: Option<(u32, u32)>, row: usize, column: usize| {
                 start.map_or((0, 0), |(top, left)| (top + row as u32, left + column as u32))
             };
@@ -90,7 +90,7 @@ impl Book {
                     self.put(at, unworked(formula))?;
                 }
             }
-            self.close(name);
+            self.close(sheet);
         }
         Ok(())
     }
@@ -105,10 +105,14 @@ impl Book {
         self.limit.check_rows(self.rows + self.open.len())
     }
 
-    fn close(&mut self, name: String) {
+    fn close(&mut self, calamine::Sheet { name, visible, .. }: calamine::Sheet) {
         self.rows += self.open.len();
         let rows = std::mem::take(&mut self.open).into_iter().map(|(row, cells)| Row { line: row as usize + 1, cells });
-        self.sheets.push((name, rows.collect()));
+        self.sheets.push(Sheet {
+            name,
+            is_hidden: visible != SheetVisible::Visible,
+            cells: Cells::Rows(rows.collect()),
+        });
     }
 }
 
@@ -174,7 +178,8 @@ mod tests {
     use super::*;
 
     fn rows(bytes: &[u8], limit: Limit) -> Result<Vec<Row>, String> {
-        read(Path::new("book"), bytes, limit).map(|mut sheets| sheets.remove(0).1).map_err(|error| error.problem)
+        let path = Path::new("book");
+        read(path, bytes, limit).and_then(|sheets| sheets[0].rows(path)).map_err(|error| error.problem)
     }
 
     #[test]

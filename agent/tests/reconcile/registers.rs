@@ -197,6 +197,7 @@ fn totals_and_excels_accounting_format_read_like_the_clean_one() {
     for text in [
         format!("{header}\n{}", rows.replace('₹', "?")),
         format!("{header}\n,,,126180,180,900,900\n{rows}"),
+        format!("{header}\n{}\n,,,1180,180,0,0\n,,,126180,180,900,900", rows.replace('\n', "\n,,,125000,0,900,900\n")),
         format!("{header}\nTotal,,,126180,180,900,900\n{rows}\nकुल,,,126180,180,900,900"),
     ] {
         let read = read(&text);

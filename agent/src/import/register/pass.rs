@@ -27,8 +27,8 @@ pub(super) struct Pass<'a> {
     running: [Heads; 3],
     /// Whether a row with no supplier, number or date would carry on from the last.
     can_continue: bool,
-    /// A blank row that equals the sum of one document may be its total or its second half.
-    doubtful_total: Option<usize>,
+    /// Whether the second row only repeats the first one's amounts, and so may be its total or its second half.
+    is_second_doubtful: bool,
     /// A total that stands above its rows, and its line.
     opening_total: Option<(usize, Heads)>,
     pub(super) needs_this_order: bool,
@@ -55,7 +55,7 @@ impl<'a> Pass<'a> {
             void: 0,
             running: Default::default(),
             can_continue: false,
-            doubtful_total: None,
+            is_second_doubtful: false,
             opening_total: None,
             needs_this_order: false,
             fits_other_order: false,
@@ -73,7 +73,7 @@ impl<'a> Pass<'a> {
             }
             pass.unreadable.len() <= MAX_UNREADABLE
         })?;
-        if pass.doubtful_total.is_some_and(|rows| rows == pass.rows.len()) {
+        if pass.is_second_doubtful && pass.rows.len() == 2 {
             pass.rows.pop();
         }
         if let Some((line, stated)) = pass.opening_total.filter(|(_, stated)| !pass.adds_up_to(stated)) {
@@ -221,15 +221,27 @@ impl<'a> Pass<'a> {
             self.opening_total = Some((line, tax));
             return true;
         }
+        self.settle_second(tax);
         let is_sum = self.running.contains(&tax) && tax != Heads::default();
         if is_sum && self.rows.len() == 1 {
-            self.doubtful_total = Some(2);
+            self.is_second_doubtful = true;
             return false;
         }
         if is_sum {
             self.running[1] = Heads::default();
         }
         is_sum
+    }
+
+    /// The next total settles it: the second row was a total too, if this one adds up only without it.
+    fn settle_second(&mut self, stated: Heads) {
+        let is_doubtful = std::mem::take(&mut self.is_second_doubtful) && !self.running.contains(&stated);
+        let Some(second) = self.rows.get(1).filter(|_| is_doubtful).map(|row| row.document.tax) else { return };
+        let (all, since) = (self.running[0] - second, self.running[0] - second - second);
+        if stated == all || stated == since {
+            self.rows.remove(1);
+            self.running = [all, since, all];
+        }
     }
 
     fn adds_up_to(&self, stated: &Heads) -> bool {
@@ -242,6 +254,7 @@ impl<'a> Pass<'a> {
 
     /// The register's own total is the only witness to rows that were deleted or misread.
     fn check_total(&mut self, line: usize, stated: Option<Heads>) {
+        stated.into_iter().for_each(|stated| self.settle_second(stated));
         let can_tell = !self.rows.is_empty() && self.notes.is_empty() && self.unreadable.is_empty() && self.void == 0;
         if let Some(stated) = stated.filter(|stated| can_tell && !self.adds_up_to(stated)) {
             let (file, stated, found) =

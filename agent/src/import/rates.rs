@@ -109,7 +109,9 @@ fn against_the_euro(table: &Records) -> Result<Vec<Rate>, FileError> {
             currencies.iter().filter(|(column, _)| !matches!(record.row.cell(*column), "N/A" | ""))
         {
             let units = parse_decimal(record.row.cell(*column))
-                .and_then(|units| euro.checked_div(units)?.round_sf(CROSS_DIGITS));
+                .and_then(|units| euro.checked_div(units)?.round_sf(CROSS_DIGITS))
+                // Cut to what can be read again, since it is stored as text.
+                .and_then(|rupees| parse_decimal(&rupees.to_string()).filter(|rupees| !rupees.is_zero()));
             let (currency, rupees) = match (*currency, units) {
                 (Currency::INR, _) => (Currency::EUR, euro),
                 (other, Some(rupees)) => (other, rupees),
@@ -152,6 +154,13 @@ mod tests {
         assert_eq!(daily, "2026-04-30,EUR,100, 2026-04-30,JPY,0.625, 2026-04-30,USD,80,");
         let history = read("Date,USD,CYP,INR,\n2026-04-30,1.25,N/A,100,\n2001-01-02,0.9,0.57,N/A,\n").unwrap();
         assert_eq!(history, "2026-04-30,EUR,100, 2026-04-30,USD,80,");
+    }
+
+    #[test]
+    fn a_crossed_rate_reads_back_as_it_was_stored() {
+        let stored = read("Date,USD,INR\n2026-04-30,25160,100").unwrap();
+        assert_eq!(read(&format!("date,currency,rupees,per_rupee\n{}", stored.replace(' ', "\n"))).unwrap(), stored);
+        assert!(read("Date,USD,INR\n2026-04-30,0.00000000000001,100").is_err());
     }
 
     #[test]

@@ -142,6 +142,9 @@ fn each_table_of_a_sheet_is_read_by_its_own_headings_and_title() {
     let local = "Mira Sales\nLocal purchases\nDate,Party,Bill No,CGST,SGST,Total\n03-07-2026,K,412,900,900,125000\n";
     for below in [
         "Interstate\nParty,Date,Bill No,IGST,Total\nM,25-07-2026,A-7,180,1180\n,,,180,1180",
+        "Debit Notes\nNil\nExpenses\nDate,Party,Bill No,IGST,Total\n1,2,3,4,5\n25-07-2026,M,A-7,180,1180",
+        "\nSales\n04-07-2026,C,9,5,5,110\nRajasthan\nDate,Party,Bill No,IGST,Total\n25-07-2026,M,A-7,180,1180",
+        "Date,Party,Bill No,IGST,Total\n,Cheque,Date,Amount\n,7,04-07-2026,500\n25-07-2026,M,A-7,180,1180",
         "Party,Bill No,Date,IGST,,Total\n,,,Rate,Amount,\nM,A-7,25-07-2026,18,180,1180",
         "\nSALES\n04-07-2026,C,9,5,5,110\n\nPurchases for July 2026\nDate,Party,Bill No,IGST,Total\n25-07-2026,M,A-7,180,1180",
         "Sales\nDate,Party,Bill No,IGST,Total\n04-07-2026,C,9,5,105\nPurchases\nDate,Party,Bill No,IGST,Total\n25-07-2026,M,A-7,180,1180\nDate,Place,Signature\n31-07-2026,Jaipur,",
@@ -151,6 +154,8 @@ fn each_table_of_a_sheet_is_read_by_its_own_headings_and_title() {
     }
     let second = |between: &str| described(&read(&format!("{local}{between}\n25-07-2026,K,9,9,9,118"))).remove(1);
     assert!(second("\nPurchase Returns").contains("CreditNote") && second(",Purchase Returns").contains("Invoice"));
+    assert!(second("\nCancelled").contains("Invoice"));
+    assert!(second(",Purchase Return\nDate,Party,Bill No,CGST,SGST,Total").contains("Invoice"));
     let unknown = read(&format!("{local}Date,Party,Bill No,GST,Total\n25-07-2026,M,A-7,180,1180"));
     assert!(unknown.unreadable[0].problem.contains("headed on row 5, which has no IGST"));
     let endless = "Date,Party,IGST\n15-07-2026,K,1\nParty,Date,IGST\nK,15-07-2026,1\n".repeat(1001);
@@ -166,7 +171,7 @@ fn a_sheet_that_is_hidden_or_named_as_something_else_is_not_the_books() {
     let read = books(workbook(&sheets), json!({})).unwrap();
     let found: Vec<_> = read.purchases.iter().map(|it| (it.document.number.as_deref(), it.blocked.is_some())).collect();
     assert_eq!(found, [(Some("1"), false), (Some("5"), true)]);
-    assert!(read.notes[0].contains("it is hidden") && read.notes[3].contains("\"B2B\", \"Blocked ITC\" were all read"));
+    assert!(read.notes[0].contains("it is hidden") && read.notes[4].contains("\"B2B\", \"Blocked ITC\" were all read"));
     assert!(books(workbook(&[("Blank", ""), sheets[1]]), json!({})).unwrap_err().contains("hidden"));
 }
 
@@ -175,7 +180,10 @@ fn eligibility_may_be_asked_either_way_round_or_said_in_a_remark() {
     for (heading, allows, blocks) in [
         ("ITC (Y/N)", "Y", "No"),
         ("Claim ITC?", "", "N"),
-        ("ITC", "18.00", "0"),
+        ("ITC", "18.00 Dr", "0"),
+        ("ITC Claim", "Oct-26", "Not allowed"),
+        ("ITC Eligible/Not Eligible", "Yes", "No"),
+        ("Remarks", "Not blocked", "Not eligible"),
         ("Blocked", "No", "Yes"),
         ("Not Eligible", "N", "Y"),
         ("Ineligible ITC", "0.00", "18"),
@@ -215,4 +223,12 @@ fn a_rate_table_on_two_sheets_is_refused_unless_one_is_blank() {
     assert_eq!(read("date|currency|rupees").unwrap().len(), 1);
     let refusal = read("date|currency|rupees\n2026-11-01|USD|95").unwrap_err();
     assert!(refusal.problem.contains("\"hidden\" (hidden), \"Oct\""), "{refusal}");
+}
+
+#[test]
+fn an_amount_under_an_eligibility_heading_blocks_only_its_part() {
+    for (heading, amount) in [("Ineligible ITC", 40), ("Eligible ITC", 60)] {
+        let read = read(&format!("Party,Date,CGST,SGST,{heading}\nA,15-07-2026,50,50,{amount}"));
+        assert_eq!(read.purchases[0].blocked.as_ref().unwrap().each().map(|part| part.paise()), [0, 2000, 2000, 0]);
+    }
 }

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use jiff::civil::Date;
 use regex::Regex;
 
-use super::columns::{BLOCKED, Layout};
-use super::tables::Holds;
+use super::columns::Layout;
+use super::titles::Holds;
 use crate::gst::{Gstin, Heads, Kind};
 use crate::import::dates::{DateOrder, parse_date};
 use crate::import::heading_key;
@@ -70,9 +70,12 @@ impl<'a> Cells<'a> {
         self.gstin().is_none() && self.cells.iter().any(is_total)
     }
 
-    /// The header again on a new page, or a row of units under it.
+    /// The header again on a new page, or a row of units or of column numbers under it.
     pub(super) fn is_heading(&self) -> bool {
+        let numbers = || self.cells.iter().filter(|cell| !cell.is_empty()).zip(1..);
         !self.cells.iter().any(|cell| cell.contains(char::is_numeric))
+            || numbers().count() > 3
+                && numbers().all(|(cell, number)| cell.trim_matches(['(', ')']).parse() == Ok(number))
             || self
                 .layout
                 .date
@@ -100,9 +103,14 @@ impl<'a> Cells<'a> {
     /// Whether a remark says one of `phrases` and no more: "against cancelled order 12" cancels nothing.
     fn is_remarked(&self, phrases: &str) -> bool {
         let says_only = |text: &str| {
-            let (words, bare) = (Words::of(text), "bill invoice itc credit u s sec section");
-            let belongs = |word: &String| among(word, bare) || phrases.split(['|', ' ']).any(|own| own == word);
-            words.as_slice().iter().all(belongs) && words.has(phrases)
+            let words = Words::of(text);
+            let said: Vec<&str> = words
+                .as_slice()
+                .iter()
+                .map(String::as_str)
+                .filter(|word| !among(word, "bill invoice itc credit u s sec section"))
+                .collect();
+            phrases.split('|').any(|phrase| phrase == said.join(" "))
         };
         self.layout
             .narration
@@ -214,32 +222,24 @@ impl<'a> Cells<'a> {
                 return (Kind::CreditNote, false);
             }
         }
-        if self.holds == Holds::Notes { (Kind::CreditNote, true) } else { (Kind::Invoice, false) }
+        let is_purchase = || self.text(&self.layout.kind).is_some_and(|kind| is_any(kind, &["purchase"]));
+        if self.holds == Holds::Notes && !is_purchase() { (Kind::CreditNote, true) } else { (Kind::Invoice, false) }
     }
 
     pub(super) fn is_reverse_charge(&self) -> bool {
         self.text(&self.layout.reverse_charge).is_some_and(|flag| is_any(flag, &["y", "yes", "true", "1"]))
     }
 
-    /// The part of `tax` that the books do not take as credit. A mark that is not plainly
-    /// "eligible" blocks all of it, since the other mistake would be a wrong claim.
+    /// The part of `tax` that the books do not take as credit.
     pub(super) fn blocked(&self, tax: Heads) -> Option<Heads> {
-        let is_named_eligible = |text: &str| {
-            ["input", "capital", "eligible", "allother"].iter().any(|word| heading_key(text).starts_with(word))
-        };
-        // Under a heading such as "ITC" may stand the credit itself.
-        let is_whole =
-            |text: &str| read_amount(text).is_some_and(|it| (it.abs() - tax.total().abs()).abs().paise() <= 100);
-        let allows = |text: &str| is_any(text, &["y", "yes", "true", "1"]) || is_named_eligible(text) || is_whole(text);
-        let denies = |text: &str| {
-            is_any(text, &["n", "no", "false"]) || is_named_eligible(text) || read_amount(text) == Some(Money::ZERO)
-        };
-        if self.holds == Holds::Blocked
-            || self.text(&self.layout.eligibility).is_some_and(|text| !allows(text))
-            || self.text(&self.layout.blocked).is_some_and(|text| !denies(text))
-            || self.is_remarked(BLOCKED)
-        {
+        if self.holds == Holds::Blocked || self.is_remarked("blocked|blocked 17 5|ineligible|not eligible") {
             return Some(tax);
+        }
+        let marked = self.layout.eligibility.iter().find_map(|(column, question)| {
+            question.blocks(self.text(&[*column])?, self.amount(&[*column], Money::abs).ok().flatten(), tax)
+        });
+        if marked.is_some() {
+            return marked;
         }
         // Nothing availed usually means not yet, so only a part availed counts.
         let [igst, cgst, sgst, cess] = self

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::eligibility::Question;
 use crate::import::dates::DateOrder;
 use crate::import::{Row, heading_key};
 use crate::words::{Words, among};
@@ -23,10 +24,6 @@ const REVERSE_CHARGE: &str = "reversecharge supplyattractreversecharge reversech
 /// A heading with any other word may be an expense ledger, such as "Freight IGST 18%".
 const TAX_WORDS: &str = "igst cgst sgst utgst cess gst i c s integrated central state ut tax input paid amount amt total \
     itc a ac receivable credit on at rs inr rcm";
-/// Not "claimed" or "availed", under which no means not yet.
-const ELIGIBILITY_WORDS: &str =
-    "itc input tax credit gst claim claimable take to is can y n yes no allowed available availability applicable";
-pub(super) const BLOCKED: &str = "blocked|ineligible|not eligible|non eligible|no itc|17 5";
 const STATUS: &str = "billstatus status";
 const HEAD_WORDS: [&str; 4] = [
     "igst|i gst|integrated",
@@ -115,9 +112,7 @@ pub(super) struct Layout {
     pub(super) kind: Vec<usize>,
     pub(super) narration: Vec<usize>,
     pub(super) reverse_charge: Vec<usize>,
-    pub(super) eligibility: Vec<usize>,
-    /// Eligibility asked the other way round, so that yes blocks.
-    pub(super) blocked: Vec<usize>,
+    pub(super) eligibility: Vec<(usize, Question)>,
     pub(super) status: Vec<usize>,
 }
 
@@ -186,7 +181,11 @@ impl Layout {
         };
         let tax_maps = [&map.igst, &map.cgst, &map.sgst, &map.cess];
         let marks = or(&map.eligibility, (0..keys.len()).filter(|column| is_eligibility(&headings[*column])).collect());
-        let (blocked, eligibility) = marks.into_iter().partition(|column| Words::of(&headings[*column]).has(BLOCKED));
+        // A column that the owner has named is known to be about eligibility.
+        let question = |column: usize| match Question::of(&headings[column]) {
+            Some(asked) if asked == Question::Blocked || mapped(&map.eligibility).is_empty() => asked,
+            _ => Question::Eligible,
+        };
         Self {
             line,
             gstin: usual(&map.gstin, GSTIN),
@@ -199,8 +198,7 @@ impl Layout {
             kind: usual(&map.kind, KIND),
             narration: usual(&map.narration, NARRATION),
             reverse_charge: usual(&map.reverse_charge, REVERSE_CHARGE),
-            eligibility,
-            blocked,
+            eligibility: marks.into_iter().map(|column| (column, question(column))).collect(),
             availed: std::array::from_fn(|head| availed_columns(&headings, head)),
             status: usual(&Headings::default(), STATUS),
             headings,
@@ -290,9 +288,7 @@ fn availed_columns(headings: &[String], head: usize) -> Vec<usize> {
 
 fn is_eligibility(heading: &str) -> bool {
     let words = Words::of(heading);
-    let asks_of_credit = words.has("itc|input credit|input tax credit|claim|claimable")
-        && words.as_slice().iter().all(|word| among(word, ELIGIBILITY_WORDS));
-    (asks_of_credit || words.has("eligible|eligibility") || words.has(BLOCKED))
+    Question::of(heading).is_some()
         && !words.has("amount|amt|value")
         && !HEAD_WORDS.iter().any(|names| words.has(names))
 }

@@ -2,9 +2,11 @@
 
 mod cells;
 mod columns;
+mod eligibility;
 mod join;
 mod pass;
 mod tables;
+mod titles;
 
 use std::path::{Path, PathBuf};
 
@@ -14,14 +16,14 @@ use cells::Spelling;
 use columns::Layout;
 pub use columns::{Columns, Unknown};
 use pass::{MAX_UNREADABLE, Pass};
-use tables::{Holds, Table};
+use tables::Table;
+use titles::Holds;
 
 use super::dates::DateOrder;
 use super::table::{Sheet, read_sheets};
 use super::{FileError, Limit};
 use crate::gst::Books;
 use crate::money::{CLEAR_AMOUNT, may_mark_thousands};
-use crate::words::Words;
 
 /// The header must be among this many opening rows.
 const OPENING_ROWS: usize = 50;
@@ -51,11 +53,12 @@ pub fn read_books(paths: &[PathBuf], map: &Columns) -> Result<Books, FileError> 
 
 fn add_file(books: &mut Books, path: &Path, map: &Columns) -> Result<(), FileError> {
     let (sheets, mut read, mut refusal) = (read_sheets(path, Limit::RECORDS)?, Vec::new(), None);
+    let filled = sheets.iter().filter(|sheet| sheet.first_rows(path, 1).is_ok_and(|rows| !rows.is_empty())).count();
     for sheet in &sheets {
         let file = if sheets.len() == 1 { path.into() } else { sheet.within(path) };
         let opening = sheet.first_rows(&file, OPENING_ROWS)?;
         // A lone sheet is often named after its file, or after whatever it was made from.
-        let named = Holds::named(&Words::of(&sheet.name)).filter(|holds| sheets.len() > 1 || *holds == Holds::Notes);
+        let named = Holds::titled(&sheet.name).filter(|holds| filled > 1 || *holds == Holds::Notes);
         let (why, problem) = match Layout::find(&opening, map) {
             Ok(_) if sheet.is_hidden => ("it is hidden", "is hidden; show it if it is the register".into()),
             Ok(_) if named == Some(Holds::NoPurchases) => (
@@ -151,6 +154,14 @@ fn add_sheet(books: &mut Books, file: &Path, sheet: &Sheet, tables: &[Table], ma
             file.display(),
             best.bad_gstins.len()
         ));
+    }
+    for (holds, what) in [(Holds::Notes, "credit notes"), (Holds::Blocked, "blocked credit")] {
+        books.notes.extend(tables.iter().find(|table| table.holds == holds).map(|Table { line, .. }| {
+            format!(
+                "{}: the table under row {line} was read as {what}, going by its title or its sheet's name.",
+                file.display()
+            )
+        }));
     }
     if best.void > 0 {
         books.notes.push(format!(

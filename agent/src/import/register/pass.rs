@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::cells::{Cells, Spelling};
-use super::tables::{self, Holds, Table};
+use super::tables::{self, Table};
+use super::titles::Holds;
 use crate::gst::{Document, Heads, Kind, Purchase};
 use crate::import::FileError;
 use crate::import::dates::{DateOrder, parse_date};
@@ -96,17 +97,15 @@ impl<'a> Pass<'a> {
         match &table.layout {
             Ok(layout) if line <= layout.line => Ok(()),
             Ok(layout) => self.read(line, &Cells { layout, holds: table.holds, spelling: self.spelling, cells }),
-            Err(lack)
-                if table.holds != Holds::NoPurchases
-                    && cells.iter().any(is_date)
-                    && cells.iter().any(|cell| cell.parse::<Money>().is_ok()) =>
-            {
-                Err(format!(
-                    "it is in the table headed on row {}, which {lack}; mend its headings, or move it to a sheet of its own",
-                    table.line
-                ))
+            Err(_) if !(cells.iter().any(is_date) && cells.iter().any(|cell| cell.parse::<Money>().is_ok())) => Ok(()),
+            Err(_) if table.holds == Holds::NoPurchases => {
+                self.void += 1;
+                Ok(())
             }
-            Err(_) => Ok(()),
+            Err(lack) => Err(format!(
+                "it is in the table headed on row {}, which {lack}; mend its headings, or move it to a sheet of its own",
+                table.line
+            )),
         }
     }
 

@@ -4,47 +4,12 @@
 use std::path::Path;
 
 use super::columns::{Columns, Layout};
+use super::titles::Holds;
 use crate::import::table::Sheet;
 use crate::import::{FileError, Row};
-use crate::words::{Words, among, month_named};
+use crate::words::Words;
 
 const MAX_TABLES: usize = 2000;
-/// A title has no other word, so that a firm called "Mira Sales" is not taken for one.
-const TITLE_WORDS: &str = "purchase purchases sale sales outward inward supplies supply debit credit note notes return \
-    returns cdnr cancelled canceled deleted void blocked ineligible itc gstr 2a 2b gstr2a gstr2b portal as per books \
-    register list bills invoices details gst local interstate inter intra state b2b for of the month";
-
-/// What a title, or a sheet's name, says of the rows under it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Holds {
-    Bills,
-    Notes,
-    Blocked,
-    /// Sales, cancelled bills, or a copy of the portal's rows, which would match themselves.
-    NoPurchases,
-}
-
-impl Holds {
-    pub(super) fn named(words: &Words) -> Option<Self> {
-        let is_of_purchases = words.has("purchase|inward|books");
-        Some(match () {
-            () if words.has("cancelled|canceled|deleted|void") => Self::NoPurchases,
-            () if words.has("sale|outward|2a|2b|gstr2a|gstr2b|portal") && !is_of_purchases => Self::NoPurchases,
-            () if words.has("debit note|credit note|return|cdnr") => Self::Notes,
-            () if words.has("blocked|ineligible") => Self::Blocked,
-            () if is_of_purchases => Self::Bills,
-            () => return None,
-        })
-    }
-
-    fn titled(cells: &[&str]) -> Option<Self> {
-        let mut filled = cells.iter().filter(|cell| !cell.is_empty());
-        let words = Words::of(filled.next().filter(|_| filled.next().is_none())?);
-        let belongs =
-            |word: &String| among(word, TITLE_WORDS) || month_named(word).is_some() || word.parse::<u32>().is_ok();
-        words.as_slice().iter().all(belongs).then(|| Self::named(&words))?
-    }
-}
 
 /// The rows after `line`, up to the next table.
 #[derive(Clone)]
@@ -55,14 +20,23 @@ pub(super) struct Table {
     pub(super) holds: Holds,
 }
 
+#[derive(Clone, Copy)]
+struct Title {
+    holds: Holds,
+    /// Whether it counts even with no header under it.
+    stands_alone: bool,
+}
+
 struct Splitter<'a> {
     tables: Vec<Table>,
     map: &'a Columns,
     of_sheet: Holds,
-    /// The last title, until a header or a bill comes, and whether a blank row is above it.
-    title: Option<(Holds, bool)>,
+    /// What the captions since the last bill say of a table that may follow.
+    title: Option<Title>,
     /// A header, until the next row shows whether it has a second tier.
     header: Option<Row>,
+    /// The columns that the last header fills.
+    headed: Vec<bool>,
     last_line: usize,
 }
 
@@ -75,7 +49,7 @@ pub(super) fn split(
     map: &Columns,
 ) -> Result<Vec<Table>, FileError> {
     let tables = vec![Table { line: first.line, layout: Ok(first), holds: of_sheet }];
-    let mut splitter = Splitter { tables, map, of_sheet, title: None, header: None, last_line: 0 };
+    let mut splitter = Splitter { tables, map, of_sheet, title: None, header: None, headed: Vec::new(), last_line: 0 };
     sheet.walk(file, |line, cells| {
         splitter.read(line, cells);
         splitter.tables.len() <= MAX_TABLES
@@ -89,45 +63,83 @@ pub(super) fn split(
 impl Splitter<'_> {
     fn read(&mut self, line: usize, cells: &[&str]) {
         let is_set_apart = line > std::mem::replace(&mut self.last_line, line) + 1;
+        let mut filled = cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty());
+        let caption = filled.next().filter(|_| filled.next().is_none());
         if let [first] = self.tables.as_mut_slice()
             && line <= first.line
         {
-            first.holds = Holds::titled(cells).filter(|holds| *holds != Holds::Bills).unwrap_or(first.holds);
+            let titled = caption.and_then(|(_, text)| Holds::titled(text));
+            first.holds = titled.map_or(first.holds, |holds| if holds == Holds::Bills { self.of_sheet } else { holds });
             return;
         }
-        if let Some(header) = self.header.take() {
-            let (layout, top) = (Layout::find(&[header.clone(), Row::of(line, cells)], self.map), header.line);
-            let holds = self.title.take().map(|(holds, _)| holds);
-            let end = layout.as_ref().map_or(top, |layout| layout.line);
-            self.begin(top, Some(layout.map_err(|unknown| unknown.problem)), holds);
-            if end == line {
-                return;
-            }
+        if let Some(header) = self.header.take()
+            && self.begin_under(header, Row::of(line, cells)) == line
+        {
+            return;
         }
         let is_digit = |c: char| c.is_ascii_digit();
-        if cells.iter().any(|cell| cell.starts_with(is_digit) && cell.ends_with(is_digit)) {
-            // Tally puts a ledger's name on a row of its own, so without a header a title needs a gap.
-            if let Some((holds, true)) = self.title.take() {
-                self.begin(line - 1, None, Some(holds));
-            }
-        } else if let Some(holds) = Holds::titled(cells) {
-            self.title = Some((holds, is_set_apart));
+        if let Some((column, text)) = caption {
+            self.read_caption(text, column, is_set_apart);
+        } else if cells.iter().any(|cell| cell.starts_with(is_digit) && cell.ends_with(is_digit)) {
+            self.read_figures(line, cells);
         } else if self.map.may_be_header(cells) {
             let current = self.tables.last().and_then(|table| table.layout.as_ref().ok());
             if self.title.is_some() || current.is_none_or(|layout| layout.headings != cells) {
                 self.header = Some(Row::of(line, cells));
             }
-        } else if let Some((_, false)) = self.title {
-            self.title = None;
         }
     }
 
-    /// What is not given is as in the table above.
-    fn begin(&mut self, line: usize, layout: Option<Result<Layout, String>>, titled: Option<Holds>) {
+    fn read_caption(&mut self, text: &str, column: usize, is_set_apart: bool) {
         let Some(above) = self.tables.last() else { return };
-        let holds = titled.map_or(above.holds, |holds| if holds == Holds::Bills { self.of_sheet } else { holds });
-        let layout = layout.unwrap_or_else(|| above.layout.clone());
+        let first_column = above.layout.as_ref().ok().and_then(|it| it.headings.iter().position(|it| !it.is_empty()));
+        // Tally puts a ledger's name, or a narration, on a row of its own under the party's.
+        if !is_set_apart && self.title.is_none() && first_column.is_some_and(|first| column > first) {
+            return;
+        }
+        let (words, plain) = (Words::of(text), |holds| Title { holds, stands_alone: false });
+        self.title = match Holds::titled(text) {
+            // Alone, that word marks a spoilt bill.
+            Some(holds) if words.as_slice().len() == 1 && words.has("cancelled|canceled|deleted|void") => {
+                Some(plain(holds))
+            }
+            Some(Holds::Bills) => Some(Title { holds: self.of_sheet, stands_alone: is_set_apart }),
+            Some(holds) => Some(Title { holds, stands_alone: is_set_apart }),
+            None if words.has("page|contd|continued") => Some(plain(above.holds)),
+            None if words.has("nil|none") => Some(plain(self.of_sheet)),
+            None => self.title.or(Some(plain(self.of_sheet))),
+        };
+    }
+
+    fn read_figures(&mut self, line: usize, cells: &[&str]) {
+        let (title, Some(above)) = (self.title.take().filter(|title| title.stands_alone), self.tables.last()) else {
+            return;
+        };
+        let is_unheaded = |(column, cell): (usize, &&str)| !cell.is_empty() && self.headed.get(column) != Some(&true);
+        // A small table under one bill, such as its payments, ends at a row that does not fit it.
+        let resumed = match above.layout.is_err() && cells.iter().enumerate().any(is_unheaded) {
+            true => self.tables.iter().rfind(|table| table.layout.is_ok()),
+            false => title.map(|_| above),
+        };
+        if let Some(Table { layout, holds, .. }) = resumed.cloned() {
+            self.tables.push(Table { line: line - 1, layout, holds: title.map_or(holds, |title| title.holds) });
+        }
+    }
+
+    /// Returns the line on which the header ends.
+    fn begin_under(&mut self, header: Row, below: Row) -> usize {
+        let (line, names_tax) =
+            (header.line, header.cells.iter().any(|cell| Words::of(cell).has("gst|tax|igst|cgst|sgst")));
+        self.headed = header.cells.iter().map(|cell| !cell.is_empty()).collect();
+        let layout = Layout::find(&[header, below], self.map).map_err(|unknown| unknown.problem);
+        let above = self.tables.iter().rfind(|table| table.layout.is_ok()).map_or(self.of_sheet, |table| table.holds);
+        let holds = match self.title.take() {
+            _ if layout.is_err() && !names_tax => Holds::NoPurchases,
+            title => title.map_or(above, |title| title.holds),
+        };
+        let end = layout.as_ref().map_or(line, |layout| layout.line);
         self.tables.push(Table { line, layout, holds });
+        end
     }
 }
 

@@ -23,23 +23,26 @@ pub(super) struct CiArgs {
 const TITLE: &str = "Munshi: ";
 const OPENING_BYTES: u64 = 1 << 20;
 
+/// Tells from a file's opening whether Munshi wrote it.
+type IsOurs = fn(&str) -> bool;
+
 impl CiArgs {
     /// Empties what an earlier run wrote, so that one that stops early leaves nothing green behind.
     /// Any other file is refused before it can be lost, there or where `baseline` is to go.
     pub(super) fn clear(&self, baseline: Option<&Path>) -> Result<(), Error> {
-        let outputs = [
-            (self.junit.as_deref(), r#"<testsuites name="munshi""#.to_owned()),
-            (self.summary.as_deref(), format!("## {TITLE}")),
-            // Not parsed, since one that a merge has broken is mended by writing it again.
-            (baseline, r#""case_hash""#.into()),
+        let outputs: [(Option<&Path>, IsOurs); 3] = [
+            (self.junit.as_deref(), |text| text.starts_with("<?xml") && text.contains(r#"<testsuites name="munshi""#)),
+            (self.summary.as_deref(), |text| text.starts_with(&format!("## {TITLE}"))),
+            // Not parsed, since one that a merge has broken is mended by writing it again. PowerShell's `>` writes UTF-16.
+            (baseline, |text| text.replace('\0', "").contains(r#""case_hash""#)),
         ];
         let mut seen = Vec::new();
-        for (path, mark) in outputs {
+        for (path, is_ours) in outputs {
             let Some(path) = path.filter(|path| path.is_file() || !path.exists()) else { continue };
             let whole = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(Error::writing(path))?;
             let problem = match () {
                 () if seen.contains(&whole) => Some("is named for two outputs"),
-                () if path.exists() && !opens_with(path, &mark)? => Some("holds something else"),
+                () if path.exists() && !may_replace(path, is_ours)? => Some("holds something else"),
                 () => None,
             };
             if let Some(problem) = problem {
@@ -61,15 +64,13 @@ impl CiArgs {
     }
 }
 
-/// Whether a file is empty, or has `mark` near its start.
-fn opens_with(path: &Path, mark: &str) -> Result<bool, Error> {
+/// Whether a file is empty, or Munshi wrote it.
+fn may_replace(path: &Path, is_ours: IsOurs) -> Result<bool, Error> {
     let mut opening = Vec::new();
     File::open(path)
         .and_then(|file| file.take(OPENING_BYTES).read_to_end(&mut opening))
         .map_err(Error::writing(path))?;
-    // PowerShell's `>` writes UTF-16.
-    opening.retain(|byte| *byte != 0);
-    Ok(opening.is_empty() || String::from_utf8_lossy(&opening).contains(mark))
+    Ok(opening.is_empty() || is_ours(&String::from_utf8_lossy(&opening)))
 }
 
 /// Not atomically, since a CI system may hand over a pipe or a mounted file.

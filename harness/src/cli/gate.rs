@@ -72,12 +72,16 @@ impl From<Verdict> for Exit {
 impl GateArgs {
     fn check(&self, context: &Context) -> Result<(), Error> {
         let whole = |path: &Option<PathBuf>| context.locate(path.as_ref()?).canonicalize().ok();
+        let is_foreign = |path: PathBuf| path.extension().is_none_or(|extension| extension != "json");
         let problem = match () {
             () if self.report.is_some() && self.baseline.is_none() && self.write_baseline.is_none() => {
                 "--report goes with --baseline or --write-baseline"
             }
             () if whole(&self.report).is_some() && whole(&self.report) == whole(&self.baseline) => {
                 "--report and --baseline are one file, so nothing could fail"
+            }
+            () if whole(&self.write_baseline).is_some_and(is_foreign) => {
+                "--write-baseline would replace a file that is not JSON; name another"
             }
             () if self.baseline_model.is_some()
                 && matches!(self.run.target, Target::Command(_))

@@ -174,6 +174,7 @@ fn no_output_replaces_a_file_of_another_kind() {
     for (flag, held) in [
         ("--write-baseline", r#"[{"id": "q", "input": "a", "expect": "b"}]"#),
         ("--write-baseline b.json --junit", r#"<?xml version="1.0"?><testsuites name="pytest"/>"#),
+        ("--write-baseline b.json --summary", "## Lint: passed\n## Munshi: passed"),
     ] {
         home.write("other.json", held).run(&format!("{GATE} {flag} other.json"), 2).says("holds something else");
         assert_eq!(home.read("other.json"), held);
@@ -181,6 +182,9 @@ fn no_output_replaces_a_file_of_another_kind() {
     for flags in ["--write-baseline x --junit x", "--write-baseline b.json --junit x --summary ./x"] {
         home.run(&format!("{GATE} {flags}"), 2).says("two outputs");
     }
+    home.write("check.sh", r#"grep '"case_hash"'"#)
+        .run(&format!("{GATE} --write-baseline check.sh"), 2)
+        .says("not JSON");
     let conflicted = format!("<<<<<<< ours\n{}", home.read("reports/baseline.json"));
     home.write("reports/baseline.json", conflicted).run(WRITE, 0);
 }

@@ -313,6 +313,7 @@ pub(crate) fn seeded() -> proptest::test_runner::Config {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use proptest::prelude::*;
 
     #[test]
     fn an_exponent_is_read_only_when_no_paisa_can_have_been_lost() {
@@ -327,7 +328,6 @@ mod tests {
         assert!(["1.440", "Rs. 990.000", "(8.550)"].into_iter().all(may_mark_thousands));
         assert!(!["1.44", "0.440", "1440.500", "1,440.500", "1.4400", ""].into_iter().any(may_mark_thousands));
     }
-    use proptest::prelude::*;
 
     #[test]
     fn reads_the_usual_spellings() {

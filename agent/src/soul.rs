@@ -158,6 +158,7 @@ impl Soul {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use proptest::prelude::*;
 
     #[test]
     fn a_lock_holds_however_it_is_typed() {
@@ -165,7 +166,6 @@ mod tests {
         assert!(locks("<!--locked-->") && locks("x <!-- a --> <!--\u{a0}LOCKED\n-->") && !locks("<!-- not locked -->"));
         assert_eq!(Soul::parse("## A ##").sections()[0].heading(), "A");
     }
-    use proptest::prelude::*;
 
     const TEXT: &str = "# Title\n\n## Charter\n<!-- locked -->\nBe true.\n\n## Answering\n\nBe brief.\n```\n## quoted\n```\n\n## Judging matches\nCompare.\n";
 

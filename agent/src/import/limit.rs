@@ -25,6 +25,8 @@ impl Limit {
     pub(super) const COLUMNS: usize = 1000;
     /// Of a table that is held whole. A register or an export in CSV is not.
     pub(super) const CELLS: usize = 10_000_000;
+    /// On one sheet of a register.
+    pub(super) const TABLES: usize = 2000;
     /// A chat's zip holds its photographs too.
     pub(super) const ZIP_ENTRIES: usize = 100_000;
     /// Of those, the ones that are read.

@@ -31,16 +31,16 @@ fn date_order(path: &Path, header: &Row, rows: &[Row]) -> Result<DateOrder, File
     let dated: Vec<usize> = ["date", "from", "to"].iter().filter_map(|name| header.column(name)).collect();
     let dates = || rows.iter().flat_map(|row| dated.iter().map(move |column| (row.line, row.cell(*column))));
     let reads_both_ways = |text: &str| parse_date(text, DateOrder::DayFirst) != parse_date(text, DateOrder::MonthFirst);
-    match (
-        DateOrder::told_by(dates().map(|(_, text)| text)),
-        dates().find(|(_, it)| it.contains('/') && reads_both_ways(it)),
-    ) {
-        (None, Some((line, text))) => Err(FileError::at(
+    if let Some(order) = DateOrder::told_by(dates().map(|(_, text)| text)) {
+        return Ok(order);
+    }
+    match dates().find(|(_, text)| text.contains('/') && reads_both_ways(text)) {
+        Some((line, text)) => Err(FileError::at(
             path,
             line,
             format!("{text:?} could be day first or month first; write it like 2026-04-30"),
         )),
-        (told, _) => Ok(told.unwrap_or_default()),
+        None => Ok(DateOrder::default()),
     }
 }
 
@@ -60,12 +60,12 @@ impl<'a> Records<'a> {
             found.extend(rows.iter().position(is_header).map(|at| (sheet, at, rows)));
         }
         // A sheet with nothing under its headings is a blank form.
-        let filled = || found.iter().enumerate().filter(|(_, (_, at, rows))| at + 1 < rows.len());
-        check_one(path, filled().map(|(_, (sheet, ..))| *sheet))?;
-        let chosen = filled().next().map_or(0, |(index, _)| index);
-        let (_, at, mut rows) = found
+        let (filled, blank): (Vec<_>, Vec<_>) = found.into_iter().partition(|(_, at, rows)| at + 1 < rows.len());
+        check_one(path, filled.iter().map(|(sheet, ..)| *sheet))?;
+        let (_, at, mut rows) = filled
             .into_iter()
-            .nth(chosen)
+            .chain(blank)
+            .next()
             .ok_or_else(|| FileError::new(path, format!("needs the columns {}", required.join(", "))))?;
         let header = rows.drain(..=at).next_back().unwrap_or(Row { line: 0, cells: Vec::new() });
         let known = || required.iter().chain(optional);

@@ -1,5 +1,8 @@
 //! What a chat message says, and the checks that a reading of it must pass. Pure.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +32,9 @@ const NUMBER_WORDS: [(&str, u32); 7] = [
 ];
 const MOST_PIECES: u32 = 1_000_000;
 const HIGHEST_PRICE: u32 = 100_000_000;
+
+#[expect(clippy::unwrap_used, reason = "a constant pattern, which every test here compiles")]
+static RATE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i)\brate\b").unwrap());
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -93,8 +99,7 @@ impl Clues {
     pub(crate) fn of(text: &str) -> Self {
         // The sign is spelt out, since it marks a price here and a tax rate elsewhere; and a hyphen is no minus.
         let spaced = text.replace('@', " Rs ").replace("/-", " Rs ").replace(" -", " , ").replace('"', " inch ");
-        let spaced = regex::Regex::new(r"(?i)\brate\b")
-            .map_or(spaced.clone(), |rate| rate.replace_all(&spaced, "price").into_owned());
+        let spaced = RATE.replace_all(&spaced, "price");
         let mark = |(before, value, after): (String, Decimal, String)| {
             let (lead, trail) = (Words::of(&before), Words::of(after.split([',', '\n', ';']).next().unwrap_or("")));
             let marked = match () {
@@ -138,10 +143,10 @@ impl Clues {
     }
 
     pub(crate) fn may_matter(text: &str) -> bool {
-        let clues = Self::of(text);
-        text.contains(|c: char| western_digit(c).is_ascii_digit())
-            || !clues.numbers.is_empty()
-            || clues.words.has(CANCELLING)
+        text.contains(|c: char| western_digit(c).is_ascii_digit()) || {
+            let clues = Self::of(text);
+            clues.has_number() || clues.words.has(CANCELLING)
+        }
     }
 
     pub(crate) fn has_number(&self) -> bool {

@@ -76,7 +76,8 @@ pub(crate) async fn write_sql(question: &str, most_rows: usize, work: &mut Work<
     let tables = described.lines().filter(|table| bears_on(table, &words)).collect::<Vec<_>>().join("\n");
     let today = if words.has(WHEN) { format!("Today: {}\n", work.agent.as_of) } else { String::new() };
     let mut turns = vec![Message::User(format!("Tables:\n{tables}\n{today}Question: {question}"))];
-    for repairs in 0.. {
+    let mut repairs = 0;
+    loop {
         let schema = object_schema([("sql", json!({"type": "string", "maxLength": 600}))]);
         let Written { sql } = work.consult(model, Role::Querying, &turns, schema, MAX_TOKENS).await?;
         // A query that reads no table would pass an invented figure off as the database's.
@@ -96,8 +97,8 @@ pub(crate) async fn write_sql(question: &str, most_rows: usize, work: &mut Work<
         }
         work.note(StepKind::Repair, &problem);
         turns.extend([Message::Assistant(json!({"sql": sql}).to_string()), Message::User(format!("Error: {problem}"))]);
+        repairs += 1;
     }
-    Err(Failure::TooManySteps)
 }
 
 #[cfg(test)]

@@ -10,12 +10,9 @@ mod places;
 mod synonyms;
 
 pub(crate) use catalogue::{Entry, Lookup, catalogue};
-pub(crate) use duties::Duties;
-pub(crate) use duties::{Charge, Duty, Levy, Span};
-pub(crate) use exchange::Amount;
-pub(crate) use exchange::{Quote, Rate, Rates};
-pub(crate) use gst_rates::GstRates;
-pub(crate) use gst_rates::{GstRate, Rated};
+pub(crate) use duties::{Charge, Duties, Duty, Levy, Span};
+pub(crate) use exchange::{Amount, Quote, Rate, Rates};
+pub(crate) use gst_rates::{GstRate, GstRates, Rated};
 pub(crate) use landed::{Order, Tables, Unquotable, landed_cost};
 pub(crate) use places::{Area, Place, PlaceKind, currencies_of, name_of, places_in};
 pub(crate) use synonyms::synonyms_in;

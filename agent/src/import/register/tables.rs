@@ -4,12 +4,10 @@
 use std::path::Path;
 
 use super::columns::{Columns, Layout};
-use super::titles::Holds;
+use super::titles::{CANCELLED, Holds};
 use crate::import::table::Sheet;
-use crate::import::{FileError, Row};
+use crate::import::{FileError, Limit, Row};
 use crate::words::Words;
-
-const MAX_TABLES: usize = 2000;
 
 /// The rows after `line`, up to the next table.
 #[derive(Clone)]
@@ -52,10 +50,10 @@ pub(super) fn split(
     let mut splitter = Splitter { tables, map, of_sheet, title: None, header: None, headed: Vec::new(), last_line: 0 };
     sheet.walk(file, |line, cells| {
         splitter.read(line, cells);
-        splitter.tables.len() <= MAX_TABLES
+        splitter.tables.len() <= Limit::TABLES
     })?;
-    match splitter.tables.len() > MAX_TABLES {
-        true => Err(FileError::new(file, format!("is over the limit of {MAX_TABLES} tables a sheet; split it"))),
+    match splitter.tables.len() > Limit::TABLES {
+        true => Err(FileError::new(file, format!("is over the limit of {} tables a sheet; split it", Limit::TABLES))),
         false => Ok(splitter.tables),
     }
 }
@@ -100,9 +98,7 @@ impl Splitter<'_> {
         let (words, plain) = (Words::of(text), |holds| Title { holds, stands_alone: false });
         self.title = match Holds::titled(text) {
             // Alone, that word marks a spoilt bill.
-            Some(holds) if words.as_slice().len() == 1 && words.has("cancelled|canceled|deleted|void") => {
-                Some(plain(holds))
-            }
+            Some(holds) if words.as_slice().len() == 1 && words.has(CANCELLED) => Some(plain(holds)),
             Some(Holds::Bills) => Some(Title { holds: self.of_sheet, stands_alone: is_set_apart }),
             Some(holds) => Some(Title { holds, stands_alone: is_set_apart }),
             None if words.has("page|contd|continued") => Some(plain(above.holds)),

@@ -7,6 +7,7 @@ const TITLE_WORDS: &str = "purchase purchases sale sales outward inward supplies
     returns cdnr cancelled canceled deleted void blocked ineligible itc gstr gstr1 2a 2b gstr2a gstr2b portal as per books \
     register list bills invoices entries details data report summary sheet gst local interstate inter intra state b2b \
     for of to the month";
+pub(super) const CANCELLED: &str = "cancelled|canceled|deleted|void";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Holds {
@@ -28,7 +29,7 @@ impl Holds {
         Some(match () {
             () if !words.as_slice().iter().all(belongs) => return None,
             () if is_of_purchases && title.contains(['&', '/']) => Self::Bills,
-            () if words.has("cancelled|canceled|deleted|void") => Self::NoPurchases,
+            () if words.has(CANCELLED) => Self::NoPurchases,
             () if words.has("sale|outward|gstr1") && !is_of_purchases => Self::NoPurchases,
             () if names_portal && !words.has("for|books") && (words.has("per") || !is_of_purchases) => {
                 Self::NoPurchases

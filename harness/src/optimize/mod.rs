@@ -20,7 +20,6 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use cluster::{Diagnosis, diagnose};
-pub(crate) use edit::EditKind;
 pub(crate) use guard::Refusal;
 pub(crate) use search::Search;
 
@@ -81,7 +80,8 @@ pub(crate) enum Fate {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Attempt {
     pub(crate) parents: Vec<usize>,
-    pub(crate) edit: EditKind,
+    /// The name of its kind of edit, or `merge`.
+    pub(crate) edit: String,
     pub(crate) section: String,
     pub(crate) diagnosis: Vec<String>,
     /// The edited section's new text.

@@ -9,7 +9,7 @@ use munshi_agent::Soul;
 use munshi_agent::model::{Meter, Model, ModelError};
 
 use super::cluster::{Cluster, Failure, clusters};
-use super::edit::{Draft, EditKind, Editor, Odds};
+use super::edit::{Draft, Editor, Odds};
 use super::guard::Guard;
 use super::merge::{ancestry, merged};
 use super::objections::objections;
@@ -175,9 +175,7 @@ impl<'a> Search<'a> {
             front.retain(|(candidate, _)| !spotless.contains(candidate));
             let parent = if front.is_empty() { best } else { draw(&front, &mut self.random) };
             let attempt = match merge {
-                Some((parents, soul)) => {
-                    Some(self.attempt(parents, EditKind::Merge, soul, Draft::default(), &[]).await?)
-                }
+                Some((parents, soul)) => Some(self.attempt(parents, "merge", soul, Draft::default(), &[]).await?),
                 None => self.mutate(parent).await?,
             };
             let Some(attempt) = attempt else {
@@ -268,12 +266,12 @@ impl<'a> Search<'a> {
             section,
             original: self.pool[0].variant.soul.sections()[section].body(),
             seed: if self.attempts.is_empty() { 0 } else { random.u32(1..1 << 30) },
+            max_calls: SWEEP_LINES.min(self.spare() / 2).max(1),
             draft: Draft::default(),
         };
-        let mut draft = editor.edit(kind, &chosen, SWEEP_LINES.min(self.spare() / 2).max(1)).await?;
+        let mut draft = editor.edit(kind, &chosen).await?;
 
-        let aimed_at =
-            if matches!(kind, EditKind::Sweep | EditKind::Rewrite) { chosen.as_slice() } else { &chosen[..1] };
+        let aimed_at = if kind.is_broad { chosen.as_slice() } else { &chosen[..1] };
         let ranks = 0..if aimed_at.len() == 1 { LAP } else { 2 };
         let failed = ranks
             .flat_map(|rank| aimed_at.iter().filter_map(move |cluster| cluster.failures.get(rank)))
@@ -296,13 +294,13 @@ impl<'a> Search<'a> {
             draft.refusals.push(refusal);
             child = (*soul).clone();
         }
-        Ok(Some(self.attempt(vec![parent], kind, child, draft, &minibatch).await?))
+        Ok(Some(self.attempt(vec![parent], kind.name, child, draft, &minibatch).await?))
     }
 
     async fn attempt(
         &mut self,
         parents: Vec<usize>,
-        edit: EditKind,
+        edit: &'static str,
         soul: Soul,
         draft: Draft,
         minibatch: &[usize],
@@ -324,7 +322,7 @@ impl<'a> Search<'a> {
         self.odds.note(edit, matches!(fate, Fate::Pooled { val_correct, .. } if val_correct > to_beat));
         Ok(Attempt {
             parents,
-            edit,
+            edit: edit.into(),
             section,
             diagnosis: draft.diagnosis,
             text,

@@ -17,7 +17,7 @@ impl fmt::Display for Attempt {
             f,
             "[{:>4} calls] {}{section} of {}: {}",
             self.spent,
-            worded(self.edit),
+            worded(&self.edit),
             parents.join(" and "),
             self.outcome()
         )

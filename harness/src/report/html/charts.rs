@@ -80,7 +80,7 @@ fn lineage(findings: &Findings) -> Markup {
             @for (attempt, place, _) in &drawn {
                 @let ((x, y), is_kept) = (at(*place), kept(attempt).is_some());
                 circle class=(if is_kept { "kept" } else { "dropped" }) cx=(x) cy=(y) r=(if is_kept { 7 } else { 5 }) {}
-                text x=(x + 16) y=(y + 5) { (place.1) ". " (worded(attempt.edit)) ": " (attempt.outcome()) }
+                text x=(x + 16) y=(y + 5) { (place.1) ". " (worded(&attempt.edit)) ": " (attempt.outcome()) }
             }
         }
     }

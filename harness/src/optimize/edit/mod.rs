@@ -1,66 +1,21 @@
-//! The kinds of edit, and how each turns a cluster of failures into a section's new text.
+//! Turns a cluster of failures into a section's new text, a guarded line at a time.
 
-use std::collections::BTreeMap;
+mod kinds;
+mod odds;
 
 use munshi_agent::Soul;
 use munshi_agent::model::ModelError;
 use munshi_agent::words::Words;
-use serde::Serialize;
+
+use kinds::EditKind;
+pub(super) use odds::Odds;
 
 use super::Refusal;
 use super::cluster::{Cluster, Failure, Label};
 use super::guard::Guard;
-use super::pool::weighted;
 use super::reflect::{Ask, Reflector};
 use crate::report::clipped;
 use crate::{Case, Target};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum EditKind {
-    /// A line for each kind of failure. One validation then pays for many reflections.
-    Sweep,
-    AddLine,
-    ReviseLine,
-    DropLine,
-    Rewrite,
-    Merge,
-}
-
-/// How often each kind of edit has been tried, and has beaten its parent.
-#[derive(Default)]
-pub(super) struct Odds(BTreeMap<EditKind, (u32, u32)>);
-
-impl Odds {
-    /// Each kind's chance of paying before any evidence, which is worth one try.
-    const PRIORS: [(EditKind, f64); 5] = [
-        (EditKind::Sweep, 0.9),
-        (EditKind::AddLine, 0.4),
-        (EditKind::ReviseLine, 0.25),
-        (EditKind::Rewrite, 0.15),
-        (EditKind::DropLine, 0.1),
-    ];
-
-    pub(super) fn choose(&self, kinds_of_failure: usize, lines: usize, random: &mut fastrand::Rng) -> EditKind {
-        if self.0.is_empty() {
-            return if kinds_of_failure > 1 { EditKind::Sweep } else { EditKind::AddLine };
-        }
-        let weight = |(kind, prior): (EditKind, f64)| {
-            let (tried, paid) = self.0.get(&kind).copied().unwrap_or_default();
-            match kind {
-                EditKind::Sweep if kinds_of_failure < 2 => 0.0,
-                EditKind::ReviseLine | EditKind::DropLine if lines < 2 => 0.0,
-                _ => (prior + f64::from(paid)) / f64::from(1 + tried),
-            }
-        };
-        Self::PRIORS[weighted(&Self::PRIORS.map(weight), random)].0
-    }
-
-    pub(super) fn note(&mut self, kind: EditKind, paid: bool) {
-        let counts = self.0.entry(kind).or_default();
-        *counts = (counts.0 + 1, counts.1 + u32::from(paid));
-    }
-}
 
 /// One section of one parent, being edited.
 pub(super) struct Editor<'a> {
@@ -73,6 +28,8 @@ pub(super) struct Editor<'a> {
     /// The section as a person wrote it.
     pub(super) original: &'a str,
     pub(super) seed: u32,
+    /// For an edit that writes many lines.
+    pub(super) max_calls: usize,
     pub(super) draft: Draft,
 }
 
@@ -83,66 +40,19 @@ pub(super) struct Draft {
     pub(super) refusals: Vec<Refusal>,
 }
 
-impl Editor<'_> {
+impl<'a> Editor<'a> {
     /// `clusters` all belong to this section, and the first is the one to mend if only one is.
-    pub(super) async fn edit(
-        mut self,
-        kind: EditKind,
-        clusters: &[&Cluster<'_>],
-        max_calls: usize,
-    ) -> Result<Draft, ModelError> {
-        let body = self.parent.sections()[self.section].body();
-        self.draft.lines = body.lines().map(str::to_owned).collect();
-        let Some(Cluster { label, failures, .. }) = clusters.first() else {
-            return Ok(self.draft);
-        };
-        match kind {
-            EditKind::Sweep => self.sweep(clusters, max_calls).await?,
-            EditKind::AddLine => self.write_line(label.as_ref(), failures, None).await?,
-            EditKind::ReviseLine => {
-                let own = label.as_ref().and_then(|label| self.own_line(label));
-                let at = own.or_else(|| self.nearest_line(failures, |miss| miss.expected.clone()));
-                self.write_line(label.as_ref().filter(|_| own.is_some()), failures, at).await?;
-            }
-            EditKind::DropLine => {
-                if let Some(at) = self.nearest_line(failures, |miss| miss.given.clone()) {
-                    let dropped = self.draft.lines.remove(at);
-                    self.draft.diagnosis.push(format!("this line may mislead: {}", clipped(&dropped, 80)));
-                }
-            }
-            EditKind::Rewrite => {
-                let mixed: Vec<Failure> = (0..3)
-                    .flat_map(|rank| clusters.iter().filter_map(move |cluster| cluster.failures.get(rank).copied()))
-                    .collect();
-                if let Some(text) = self.think(&Ask::NewBody { body, failures: &mixed }, "").await? {
-                    self.draft.lines = text.lines().map(str::to_owned).collect();
-                }
-            }
-            EditKind::Merge => {}
+    pub(super) async fn edit(mut self, kind: &EditKind, clusters: &[&Cluster<'_>]) -> Result<Draft, ModelError> {
+        self.draft.lines = self.body().lines().map(str::to_owned).collect();
+        if !clusters.is_empty() {
+            (kind.make)(&mut self, clusters).await?;
         }
         Ok(self.draft)
     }
 
-    /// Describes both sides of each confusion: a model told about one label alone drifts to it.
-    async fn sweep(&mut self, clusters: &[&Cluster<'_>], max_calls: usize) -> Result<(), ModelError> {
-        let mut topics: Vec<(Option<Label>, &[Failure])> =
-            clusters.iter().map(|cluster| (cluster.label.clone(), cluster.failures.as_slice())).collect();
-        for confusion in
-            clusters.iter().flat_map(|cluster| &cluster.failures).filter_map(|failure| failure.miss.confusion.as_ref())
-        {
-            let is_covered =
-                topics.iter().any(|(label, _)| label.as_ref().is_some_and(|label| label.name == confusion.given));
-            let rival = Label::of(&confusion.field, &confusion.given, self.target, self.train);
-            topics.extend(
-                rival
-                    .filter(|rival| !is_covered && self.own_line(rival).is_none())
-                    .map(|rival| (Some(rival), [].as_slice())),
-            );
-        }
-        for (label, failures) in topics.iter().take(max_calls) {
-            self.write_line(label.as_ref(), failures, label.as_ref().and_then(|label| self.own_line(label))).await?;
-        }
-        Ok(())
+    /// The section as the parent has it.
+    fn body(&self) -> &'a str {
+        self.parent.sections()[self.section].body()
     }
 
     /// Puts a line at `at`, or else at the end.
@@ -243,22 +153,5 @@ impl Editor<'_> {
             .map(|(at, line)| (closeness(line) * (0.5 + random.f64()), at))
             .max_by(|a, b| a.0.total_cmp(&b.0))
             .map(|(_, at)| at)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn spends_on_the_kind_of_edit_that_pays() {
-        let (mut record, mut random) = (Odds::default(), fastrand::Rng::with_seed(1));
-        let mut rewrites = 0;
-        for _ in 0..200 {
-            let kind = record.choose(3, 5, &mut random);
-            record.note(kind, kind == EditKind::Rewrite);
-            rewrites += usize::from(kind == EditKind::Rewrite);
-        }
-        assert!(rewrites > 150, "{rewrites}");
     }
 }

@@ -60,12 +60,13 @@ pub(super) async fn memory(context: &Context, command: Option<MemoryCommand>) ->
             let agent = context.agent_or_rules().await?;
             desk::set_code(&context.home, &desk, &agent, (&product, &code), &person.by).await?;
         }
-        MemoryCommand::Meant { question, tool, person } => desk.set_meaning(&question, &tool, &person.by)?,
+        MemoryCommand::Meant { question, tool, person } => {
+            desk::set_meaning(&context.home, &desk, (&question, &tool), &person.by)?
+        }
         MemoryCommand::Forget { entry, person } => {
             desk::forget(&context.home, &desk, || context.warehouse(), entry, &person.by)?
         }
     }
-    desk::write_lessons(&context.home)?;
     context.show(&json!({"ok": true}), &report::Page::of("Noted."))?;
     Ok(Exit::Done)
 }

@@ -103,6 +103,17 @@ pub(crate) async fn set_code(
     write_lessons(home)
 }
 
+/// Remembers which tool a message of hers was meant for.
+pub(crate) fn set_meaning(
+    home: &Home,
+    desk: &Desk,
+    (message, tool): (&str, &str),
+    person: &Person,
+) -> Result<(), Error> {
+    desk.set_meaning(message, tool, person)?;
+    write_lessons(home)
+}
+
 /// Asks the model about up to `limit` doubtful pairs on which it has not spoken, and tells `keep`
 /// each opinion. Returns the set-up's failure, if one stopped it.
 pub(crate) async fn advise(

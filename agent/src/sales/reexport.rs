@@ -50,7 +50,8 @@ impl Warehouse {
             .filter(|old| !senders.contains(old.sender.as_str()))
             .filter_map(|old| Some((old.sender.as_str(), sender_now(&old.at, &old.text)?)))
             .collect();
-        let (mut replaced, mut better_dated) = (0, HashSet::new());
+        let overlaps = stored.iter().any(|old| sender_now(&old.at, &old.text).is_some());
+        let (mut replaced, mut better_dated, mut reworded) = (0, HashSet::new(), HashSet::new());
         for old in &stored {
             let is_here = sender_now(&old.at, &old.text).is_some();
             let is_renamed = [&old.sender, &old.party].iter().any(|name| renamed.contains_key(name.as_str()));
@@ -62,6 +63,8 @@ impl Warehouse {
             {
                 replaced += self.connection.execute("DELETE FROM messages WHERE id = ?", [&old.id])?;
             } else {
+                reworded
+                    .extend((!is_here && is_this_chat && overlaps).then_some((old.at.as_str(), old.sender.as_str())));
                 better_dated.extend(other_day.map(|at| (at, old.text.as_str())));
             }
         }
@@ -73,6 +76,18 @@ impl Warehouse {
             ));
         }
         messages.retain(|message| !better_dated.contains(&(message.minute(), message.text.as_str())));
+        // An export from before an edit has other words, with no mark, in the edited message's place.
+        let (known, before): (HashSet<_>, _) =
+            (stored.iter().map(|it| (it.at.as_str(), it.text.as_str())).collect(), messages.len());
+        messages.retain(|message| {
+            let at = message.minute();
+            !reworded.contains(&(&at, &message.sender)) || known.contains(&(&at, &message.text))
+        });
+        let outdated = before - messages.len();
+        notes.extend(
+            (outdated > 0)
+                .then(|| format!("An earlier import words {outdated} of its messages differently, and stands.")),
+        );
         notes
             .extend((replaced > 0).then(|| format!("{replaced} of its messages replace earlier forms of themselves.")));
         Ok(readings)
@@ -87,14 +102,14 @@ mod tests {
     fn a_chat_exported_again_counts_once() {
         let first = "10/3/26, 2:05 pm - Ravi: send 40 diya at 85\n10/5/26, 2:05 pm - Ravi: send 9 cups";
         let later = format!("{first}\n11/2/26, 2:05 pm - Ravi: send 7 cups");
+        let edited = first.replace("40 diya at 85", "50 diya <This message was edited>");
         for (exports, expected) in [
             ([first, &first.replace("Ravi", "Ravi Bhai")], "03-10 Ravi Bhai 40, 05-10 Ravi Bhai 9"),
-            (
-                [first, &first.replace("40 diya at 85", "50 diya <This message was edited>")],
-                "03-10 Ravi 50, 05-10 Ravi 9",
-            ),
+            ([first, &edited], "03-10 Ravi 50, 05-10 Ravi 9"),
+            ([&edited, first], "03-10 Ravi 50, 05-10 Ravi 9"),
             ([first, &later], "10-03 Ravi 40, 10-05 Ravi 9, 11-02 Ravi 7"),
             ([&later, first], "10-03 Ravi 40, 10-05 Ravi 9, 11-02 Ravi 7"),
+            ([first, "10/3/26, 2:05 pm - Ravi: send 8 cups"], "03-10 Ravi 40, 03-10 Ravi 8, 05-10 Ravi 9"),
             ([first, "10/3/26, 2:06 pm - Om: send 9 cups"], "03-10 Ravi 40, 03-10 Om 9, 05-10 Ravi 9"),
         ] {
             let home = tempfile::tempdir().unwrap();

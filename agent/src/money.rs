@@ -204,7 +204,7 @@ pub(crate) fn may_mark_thousands(text: &str) -> bool {
 
 /// How a complaint about such an amount ends.
 pub(crate) const CLEAR_AMOUNT: &str =
-    "a clear amount, since its point could mark thousands; write it like 1440 or 1.4400";
+    "a clear amount, since its separator could mark thousands; write it like 1440 or 1.4400";
 
 /// What Excel's plain CSV makes of `₹`, which its encoding lacks.
 pub(crate) const LOST_RUPEE: char = '?';

@@ -90,6 +90,11 @@ pub(crate) fn among(word: &str, list: &str) -> bool {
     list.split_whitespace().any(|listed| listed == word)
 }
 
+/// A heading reduced to what people do not vary: `GSTIN/UIN ` is `gstinuin`.
+pub fn heading_key(heading: &str) -> String {
+    heading.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
 /// Whether `text` is `word` or an abbreviation of it.
 pub(crate) fn begins(word: &str, text: &str) -> bool {
     text.len() >= 3 && word.get(..text.len()).is_some_and(|start| start.eq_ignore_ascii_case(text))

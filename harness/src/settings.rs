@@ -65,7 +65,7 @@ impl Settings {
         if !path.exists() {
             return Ok(Self::default());
         }
-        let text = read_text(&path, Limit::PAGE)?;
+        let text = read_text(&path, Limit::PAGE)?.replace("\r\n", "\n").replace('\r', "\n");
         let settings: Self = toml::from_str(&text).map_err(|error| misread(&path, &text, &error))?;
         settings.matching.check().map_err(|problem| FileError::new(&path, problem))?;
         if let Some(share) = settings.spot_check_percent.filter(|share| !(0.0..=100.0).contains(share)) {

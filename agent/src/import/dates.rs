@@ -1,7 +1,8 @@
 //! Dates as people and spreadsheets write them.
 
-use jiff::ToSpan;
 use jiff::civil::{Date, date};
+use jiff::tz::Offset;
+use jiff::{Timestamp, ToSpan};
 
 use crate::words::{begins, month_named};
 
@@ -64,7 +65,16 @@ pub(super) fn parse_date(text: &str, order: DateOrder) -> Option<Date> {
             return date(1899, 12, 30).checked_add(serial.days()).ok();
         }
     };
-    Date::new(year, month, day).ok()
+    Date::new(year, month, day).ok().map(|written| day_in_india(text).unwrap_or(written))
+}
+
+/// Of a moment that states another zone. Programs write India's midnight as `18:30:00Z` on the day before.
+fn day_in_india(text: &str) -> Option<Date> {
+    if !text.contains(':') || text.ends_with("+0530") {
+        return None;
+    }
+    let moment: Timestamp = text.replace(" UTC", "Z").replace(" +", "+").replace(" -", "-").parse().ok()?;
+    Some(Offset::from_seconds(330 * 60).ok()?.to_datetime(moment).date())
 }
 
 fn year(text: &str) -> Option<i16> {
@@ -105,6 +115,11 @@ mod tests {
             "46115.5",
             "2026-04-03T10:00:00",
             "03/04/2026 10:00",
+            "2026-04-03 23:59:00 +0530",
+            "2026-04-02T18:30:00.000Z",
+            "2026-04-02 20:00:00 UTC",
+            "2026-04-03 18:29:59 +0000",
+            "2026-04-02 15:00:00 -0400",
         ] {
             assert_eq!(parse_date(text, DateOrder::DayFirst), Some(date(2026, 4, 3)), "{text}");
         }

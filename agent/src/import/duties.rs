@@ -9,8 +9,9 @@ use rust_decimal::Decimal;
 use super::records::{Record, Records};
 use super::table::{Sheet, read_sheets};
 use super::tariff::code_in;
-use super::{FileError, Limit, heading_key};
+use super::{FileError, Limit};
 use crate::trade::{Amount, Area, Charge, Duties, Duty, GstRate, GstRates, Levy, Span};
+use crate::words::heading_key;
 
 pub const GST_RATES: (&str, &str) = ("data/gst-rates.csv", include_str!("../../data/gst-rates.csv"));
 pub const SAMPLE_DUTIES: (&str, &str) = ("data/duties.csv", include_str!("../../data/sample-duties.csv"));
@@ -168,6 +169,7 @@ mod tests {
             ("8306,5,2025-09-22,2025-01-01", "", "on or after"),
             ("6206,5,2025-09-22,,,2.500", "", "could mark thousands"),
             ("", "DE,shipping,,,,6.000,INR,,2026-01-01", "could mark thousands"),
+            ("6206,\"2,5\",2025-09-22,,,\"2,500\"", "", "could mark thousands"),
             ("8.31E+07,5,2025-09-22", "", "digits of an HSN code"),
             ("", "Europe,duty,,,3,,,,2026-01-01", "one country, or EU"),
             ("", "DE,dutty,,,3,,,,2026-01-01", "\"dutty\" is not shipping"),

@@ -1,11 +1,13 @@
 //! Reads the CSV exports of Shopify, GoKwik and NimbusPost, a row at a time.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use jiff::civil::Date;
 
 use super::dates::{DateOrder, parse_date};
+use super::decimals::DecimalMark;
 use super::table::{Sheet, check_one, sheets};
 use super::text::read_bytes;
 use super::{FileError, Limit, Row};
@@ -80,6 +82,7 @@ pub(crate) struct Export {
     /// For each column, its field's name if it has one, and else its heading.
     keys: Vec<String>,
     fields: Vec<(usize, Field)>,
+    mark: DecimalMark,
     pub(crate) sha256: String,
     pub(crate) is_month_first: bool,
     /// The newest date in it.
@@ -199,6 +202,7 @@ impl Export {
             header,
             keys,
             fields,
+            mark: DecimalMark::default(),
             sha256,
             is_month_first: false,
             latest: None,
@@ -209,6 +213,7 @@ impl Export {
         export.settle_dates(stated.map_err(|_| {
             FileError::new(path, format!("date_order under {settings} must be day-first or month-first"))
         })?)?;
+        export.settle_decimals()?;
         Ok(export)
     }
 
@@ -223,16 +228,28 @@ impl Export {
         self.sheet.walk(&self.path, |line, cells| line <= self.header.line || is_header(cells) || visit(line, cells))
     }
 
+    fn columns_of(&self, holds: Holds) -> impl Iterator<Item = usize> {
+        self.fields.iter().filter(move |(_, field)| field.2 == holds).map(|(column, _)| *column)
+    }
+
+    fn settle_decimals(&mut self) -> Result<(), FileError> {
+        let mut mark = self.mark;
+        self.rows(|_, cells| {
+            let amounts = self.columns_of(Holds::Money).filter_map(|column| cells.get(column).copied());
+            mark = amounts.fold(mark, DecimalMark::after);
+            mark != DecimalMark::Point
+        })?;
+        self.mark = mark;
+        self.notes
+            .extend((mark == DecimalMark::Comma).then(|| "It writes decimals with a comma, and was read so.".into()));
+        Ok(())
+    }
+
     /// The source's own order, unless every date that can tell says otherwise, as after a save in Excel.
     fn settle_dates(&mut self, stated: Option<DateOrder>) -> Result<(), FileError> {
         let (mut needs, mut latest, mut is_ambiguous) = ([false; 2], [None; 2], false);
         self.rows(|_, cells| {
-            for text in self
-                .fields
-                .iter()
-                .filter(|(_, field)| field.2 == Holds::Date)
-                .filter_map(|(column, _)| cells.get(*column))
-            {
+            for text in self.columns_of(Holds::Date).filter_map(|column| cells.get(column)) {
                 let days = [false, true].map(|is_month_first| day_of(text, is_month_first));
                 is_ambiguous |= days[0].zip(days[1]).is_some_and(|(a, b)| a != b);
                 for order in 0..2 {
@@ -279,6 +296,7 @@ impl Export {
         let cell = |column: usize| cells.get(column).copied().filter(|cell| !BLANKS.contains(cell));
         let field =
             |name: &str| self.fields.iter().find(|(_, field)| field.0 == name).and_then(|(column, _)| cell(*column));
+        let paise = |text: &str| paise_of(&self.mark.with_point(text));
         if field("date").is_none()
             && cells.iter().any(|cell| ["total", "grand total"].contains(&cell.to_lowercase().trim_end_matches(':')))
         {
@@ -297,8 +315,8 @@ impl Export {
         for (column, (.., holds, _)) in &self.fields {
             let Some(text) = cell(*column) else { continue };
             let wanted = match holds {
-                Holds::Money if paise_of(text).is_none_or(|paise| paise < 0) => "an amount like 1250.50",
-                Holds::Money if may_mark_thousands(text) => CLEAR_AMOUNT,
+                Holds::Money if paise(text).is_none_or(|paise| paise < 0) => "an amount like 1250.50",
+                Holds::Money if may_mark_thousands(&self.mark.with_point(text)) => CLEAR_AMOUNT,
                 Holds::Date if day_of(text, self.is_month_first).is_none() => {
                     "a date, in the order that the rest of the file has"
                 }
@@ -314,16 +332,16 @@ impl Export {
             return Err(format!("the order is in {other}, and Munshi adds up only rupees; export those orders apart"));
         }
         let order = field("order").ok_or("the row has no order id; fill it in, or remove the row")?;
-        let (key, paise) = match self.source {
+        let (key, amount) = match self.source {
             Source::Nimbuspost => (
                 format!(
                     "{} {}",
                     order.to_lowercase().replace(['#', ' '], ""),
                     field("awb").unwrap_or("").to_lowercase()
                 ),
-                Some(field("cod").and_then(paise_of).unwrap_or(0)),
+                Some(field("cod").and_then(paise).unwrap_or(0)),
             ),
-            _ => (order_key(order), field("amount").and_then(paise_of)),
+            _ => (order_key(order), field("amount").and_then(paise)),
         };
         let says = |name, words| field(name).is_some_and(|status| Words::of(status).has(words));
         let steps = [
@@ -333,16 +351,23 @@ impl Export {
             says("fulfillment_status", "fulfilled|restocked"),
             self.source == Source::Nimbuspost && says("status", "delivered|rto|returned|lost|cancelled"),
         ];
-        let settled = field("refunded").or(field("remitted")).and_then(paise_of).unwrap_or(0);
+        let settled = field("refunded").or(field("remitted")).and_then(paise).unwrap_or(0);
         let progress = settled.saturating_add(steps.into_iter().map(i64::from).sum());
+        // The marts read every amount with a point.
+        let stored = |column: usize| match self.mark == DecimalMark::Comma
+            && self.columns_of(Holds::Money).any(|it| it == column)
+        {
+            true => cell(column).map(|text| self.mark.with_point(text)),
+            false => cell(column).map(Cow::from),
+        };
         let (filled, mut json) =
-            ((0..self.keys.len()).filter_map(|column| Some((&self.keys[column], cell(column)?))), Vec::new());
+            ((0..self.keys.len()).filter_map(|column| Some((&self.keys[column], stored(column)?))), Vec::new());
         serde::Serializer::collect_map(&mut serde_json::Serializer::new(&mut json), filled)
             .map_err(|error| error.to_string())?;
         Ok(Some(Landed {
             line,
             key,
-            paise,
+            paise: amount,
             progress,
             json: String::from_utf8(json).map_err(|error| error.to_string())?,
         }))

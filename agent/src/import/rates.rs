@@ -80,8 +80,9 @@ fn parse(path: &Path, sheets: &[Sheet]) -> Result<Vec<Rate>, FileError> {
 }
 
 fn above_zero(record: Record, name: &str) -> Result<Option<Decimal>, FileError> {
-    // No rate runs to thousands, so a comma in one is a decimal comma.
+    // No rate runs to thousands, so `101,325` is refused unless other rates show a decimal comma.
     let parse = |text: &str| {
+        let text = record.with_point(text);
         parse_decimal(text.trim_start_matches(['₹', LOST_RUPEE, ' ']))
             .filter(|rate| !rate.is_zero() && !text.contains(','))
     };
@@ -108,7 +109,7 @@ fn against_the_euro(table: &Records) -> Result<Vec<Rate>, FileError> {
         for (column, currency) in
             currencies.iter().filter(|(column, _)| !matches!(record.row.cell(*column), "N/A" | ""))
         {
-            let units = parse_decimal(record.row.cell(*column))
+            let units = parse_decimal(&record.with_point(record.row.cell(*column)))
                 .and_then(|units| euro.checked_div(units)?.round_sf(CROSS_DIGITS))
                 // Cut to what can be read again, since it is stored as text.
                 .and_then(|rupees| parse_decimal(&rupees.to_string()).filter(|rupees| !rupees.is_zero()));
@@ -149,9 +150,19 @@ mod tests {
     }
 
     #[test]
+    fn a_decimal_comma_is_read_only_where_every_rate_agrees() {
+        let read = |second: &str| {
+            read(&format!("date;currency;rupees;note\n2026-04-30;EUR;91,32;1.5\n2026-04-30;GBP;{second}"))
+        };
+        assert_eq!(read("101,325").unwrap(), "2026-04-30,EUR,91.32, 2026-04-30,GBP,101.325,");
+        assert!(read("101.3").is_err() && read("101.325").is_err());
+    }
+
+    #[test]
     fn crosses_the_ecbs_rates_through_the_euro() {
         let daily = read("Date, USD, JPY, INR, \n30 April 2026, 1.25, 160, 100.0, \n").unwrap();
         assert_eq!(daily, "2026-04-30,EUR,100, 2026-04-30,JPY,0.625, 2026-04-30,USD,80,");
+        assert_eq!(read("Date;USD;JPY;INR\n30.04.2026;1,25;160;100,0").unwrap(), daily);
         let history = read("Date,USD,CYP,INR,\n2026-04-30,1.25,N/A,100,\n2001-01-02,0.9,0.57,N/A,\n").unwrap();
         assert_eq!(history, "2026-04-30,EUR,100, 2026-04-30,USD,80,");
     }

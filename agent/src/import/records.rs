@@ -1,23 +1,28 @@
 //! A table read by its headings, whose every bad cell is named with its file, row and value.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use jiff::civil::Date;
 use rust_decimal::Decimal;
 
 use super::dates::{DateOrder, parse_date};
+use super::decimals::DecimalMark;
 use super::table::{Sheet, check_one};
 use super::{FileError, Row};
 use crate::money::{CLEAR_AMOUNT, LOST_RUPEE, may_mark_thousands, parse_decimal};
+use crate::words::heading_key;
 
 /// How the headings of columns that change no row's meaning begin.
 const REMARKS: [&str; 8] = ["note", "remark", "comment", "source", "description", "sno", "srno", "slno"];
+const DATED: [&str; 3] = ["date", "from", "to"];
 
 pub(super) struct Records<'a> {
     path: &'a Path,
     pub(super) header: Row,
     rows: Vec<Row>,
     order: DateOrder,
+    mark: DecimalMark,
 }
 
 #[derive(Clone, Copy)]
@@ -28,7 +33,7 @@ pub(super) struct Record<'a> {
 
 /// Excel writes `01-04-2026` in India and `4/1/2026` in America, so slashes alone settle nothing.
 fn date_order(path: &Path, header: &Row, rows: &[Row]) -> Result<DateOrder, FileError> {
-    let dated: Vec<usize> = ["date", "from", "to"].iter().filter_map(|name| header.column(name)).collect();
+    let dated: Vec<usize> = DATED.iter().filter_map(|name| header.column(name)).collect();
     let dates = || rows.iter().flat_map(|row| dated.iter().map(move |column| (row.line, row.cell(*column))));
     let reads_both_ways = |text: &str| parse_date(text, DateOrder::DayFirst) != parse_date(text, DateOrder::MonthFirst);
     if let Some(order) = DateOrder::told_by(dates().map(|(_, text)| text)) {
@@ -42,6 +47,21 @@ fn date_order(path: &Path, header: &Row, rows: &[Row]) -> Result<DateOrder, File
         )),
         None => Ok(DateOrder::default()),
     }
+}
+
+fn is_remark(heading: &str) -> bool {
+    let key = heading_key(heading);
+    key.is_empty() || REMARKS.iter().any(|remark| key.starts_with(remark))
+}
+
+fn decimal_mark(header: &Row, rows: &[Row]) -> DecimalMark {
+    let holds_figures = |column: &usize| {
+        let key = heading_key(header.cell(*column));
+        !(is_remark(&key) || DATED.contains(&key.as_str()) || key == "code" || key == "goods")
+    };
+    let columns: Vec<usize> = (0..header.cells.len()).filter(holds_figures).collect();
+    let figures = rows.iter().flat_map(|row| columns.iter().map(|column| row.cell(*column)));
+    figures.fold(DecimalMark::default(), DecimalMark::after)
 }
 
 impl<'a> Records<'a> {
@@ -70,11 +90,9 @@ impl<'a> Records<'a> {
         let header = rows.drain(..=at).next_back().unwrap_or(Row { line: 0, cells: Vec::new() });
         let known = || required.iter().chain(optional);
         for (column, heading) in header.cells.iter().enumerate() {
-            let key = super::heading_key(heading);
+            let key = heading_key(heading);
             let is_near = |name: &&&str| {
-                name.len() > 3
-                    && strsim::osa_distance(&super::heading_key(name), &key) == 1
-                    && header.column(name).is_none()
+                name.len() > 3 && strsim::osa_distance(&heading_key(name), &key) == 1 && header.column(name).is_none()
             };
             if let Some(meant) = known().find(is_near) {
                 return Err(FileError::at(
@@ -83,7 +101,7 @@ impl<'a> Records<'a> {
                     format!("the heading {heading:?} is not known; did you mean {meant:?}?"),
                 ));
             }
-            if known().any(|name| super::heading_key(name) == key) && header.column(heading) != Some(column) {
+            if known().any(|name| heading_key(name) == key) && header.column(heading) != Some(column) {
                 return Err(FileError::at(path, header.line, format!("two columns are headed {heading:?}; keep one")));
             }
         }
@@ -100,8 +118,8 @@ impl<'a> Records<'a> {
                 ),
             ));
         }
-        let order = date_order(path, &header, &rows)?;
-        Ok(Self { path, header, rows, order })
+        let (order, mark) = (date_order(path, &header, &rows)?, decimal_mark(&header, &rows));
+        Ok(Self { path, header, rows, order, mark })
     }
 
     /// For a table in which a column that is passed over, such as `until`, would make a row apply too widely.
@@ -113,9 +131,8 @@ impl<'a> Records<'a> {
     ) -> Result<Self, FileError> {
         let (table, known) = (Self::under(path, sheets, required, optional)?, [required, optional].concat());
         let is_unknown = |(column, heading): &(usize, &String)| {
-            let key = super::heading_key(heading);
-            !(key.is_empty() || REMARKS.iter().any(|remark| key.starts_with(remark)))
-                && known.iter().all(|name| super::heading_key(name) != key)
+            !is_remark(heading)
+                && known.iter().all(|name| heading_key(name) != heading_key(heading))
                 && table.rows.iter().any(|row| !row.cell(*column).is_empty())
         };
         match table.header.cells.iter().enumerate().find(is_unknown) {
@@ -172,13 +189,22 @@ impl<'a> Record<'a> {
         self.read(name, "a date; write it like 2026-04-30", |text| parse_date(text, self.table.order))
     }
 
+    pub(super) fn with_point(self, figure: &str) -> Cow<'_, str> {
+        self.table.mark.with_point(figure)
+    }
+
     pub(super) fn amount(self, name: &str) -> Result<Option<Decimal>, FileError> {
-        if may_mark_thousands(self.text(name)) { Err(self.bad(name, CLEAR_AMOUNT)) } else { self.figure(name) }
+        if may_mark_thousands(&self.with_point(self.text(name))) {
+            Err(self.bad(name, CLEAR_AMOUNT))
+        } else {
+            self.figure(name)
+        }
     }
 
     /// With or without a sign for rupees or per cent.
     pub(super) fn figure(self, name: &str) -> Result<Option<Decimal>, FileError> {
         let bare = |text: &str| {
+            let text = self.with_point(text);
             parse_decimal(text.trim_start_matches("Rs.").trim_start_matches(LOST_RUPEE).trim_matches(['₹', '%', ' ']))
                 .map(|figure| figure.normalize())
         };

@@ -6,8 +6,8 @@ use std::path::Path;
 use super::table::sheets;
 use super::text::{decode, read_bytes};
 use super::zip::Zip;
-use super::{FileError, Limit, Row, heading_key};
-use crate::words::among;
+use super::{FileError, Limit, Row};
+use crate::words::{among, heading_key};
 
 /// Of the 96 chapters. A table with fewer is an extract, which says nothing of what it leaves out.
 const WHOLE_TARIFF: usize = 90;

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Earlier, History};
 use crate::gst::{Heads, Period, Source, Standing, Statement, financial_year};
-use crate::import::heading_key;
+use crate::words::heading_key;
 
 #[derive(Default)]
 pub(super) struct Amendments {

@@ -172,6 +172,8 @@ fn a_sheet_that_is_hidden_or_named_as_something_else_is_not_the_books() {
     let found: Vec<_> = read.purchases.iter().map(|it| (it.document.number.as_deref(), it.blocked.is_some())).collect();
     assert_eq!(found, [(Some("1"), false), (Some("5"), true)]);
     assert!(read.notes[0].contains("it is hidden") && read.notes[4].contains("\"B2B\", \"Blocked ITC\" were all read"));
+    let unclear = books(workbook(&[sheets[0], ("Amazon sales", sheets[2].1)]), json!({})).unwrap();
+    assert!(unclear.notes[0].contains("(sheet Amazon sales) was read as ordinary purchases"), "{:?}", unclear.notes);
     assert!(books(workbook(&[("Blank", ""), sheets[1]]), json!({})).unwrap_err().contains("hidden"));
 }
 

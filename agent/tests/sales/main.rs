@@ -89,6 +89,18 @@ fn a_refund_survives_a_stale_export_that_reaches_further() {
 }
 
 #[test]
+fn another_countrys_decimals_and_clock_read_like_indias() {
+    let home = Home::new();
+    home.orders("#1,2026-09-30 20:00:00 +0000,\"1.250,50\",partially_refunded,,\"0,5\",\"Bell, 2.5 in\"").unwrap();
+    assert_eq!(
+        home.sql("SELECT month, revenue_paise, product FROM orders JOIN order_items USING (order_id)"),
+        Ok(json!([["2026-10", 125_000, "Bell, 2.5 in"]]))
+    );
+    let mixed = home.orders("#2,2026-10-01,\"12,50\",paid,,0,x\n#3,2026-10-01,12.50,paid,,0,x").unwrap_err();
+    assert!(mixed.to_string().contains("row 2: \"12,50\""), "{mixed}");
+}
+
+#[test]
 fn a_bad_file_or_a_failed_test_changes_nothing() {
     let (home, good) = (Home::new(), format!("{HEADER}\n#2,2026-10-02,50,paid,,0,diya"));
     home.orders("#1,2026-10-01,100,paid,,0,diya").unwrap();

@@ -41,6 +41,7 @@ fn flags_beat_the_environment_which_beats_the_settings() {
     home.run("doctor", 0).says("scripted");
     home.run("doctor --model from-flag", 2).says("no model from-flag");
     Ran::of(home.command("doctor").env_remove("MUNSHI_MODEL"), 2).says("no model from-file");
+    home.write("munshi.toml", "# Saved on an old Mac\rjobs = 2\r").run("tax 100 --rate 5", 0);
     home.write("munshi.toml", "modle = \"x\"").run("doctor", 2).says("munshi.toml").says("modle");
     home.write("munshi.toml", "\nmodel = “x”").run("doctor", 2).says("row 2").says("type its quotation marks");
 }

@@ -9,9 +9,9 @@ use super::columns::Layout;
 use super::titles::Holds;
 use crate::gst::{Gstin, Heads, Kind};
 use crate::import::dates::{DateOrder, parse_date};
-use crate::import::heading_key;
+use crate::import::decimals::DecimalMark;
 use crate::money::Money;
-use crate::words::{Words, among};
+use crate::words::{Words, among, heading_key};
 
 #[expect(clippy::unwrap_used, reason = "a constant pattern, which the tests compile")]
 static NUMBER_IN_NARRATION: LazyLock<Regex> = LazyLock::new(|| {
@@ -24,7 +24,7 @@ static NUMBER_IN_NARRATION: LazyLock<Regex> = LazyLock::new(|| {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Spelling {
     pub(super) dates: DateOrder,
-    pub(super) decimal_comma: bool,
+    pub(super) mark: DecimalMark,
 }
 
 pub(super) struct Cells<'a> {
@@ -160,7 +160,7 @@ impl<'a> Cells<'a> {
     /// The sum of `columns`, or `None` when all are blank. `Cr` after an amount gives `on_credit`.
     pub(super) fn amount(&self, columns: &[usize], on_credit: fn(Money) -> Money) -> Result<Option<Money>, String> {
         let mut sum = None;
-        if let ([only], false) = (columns, self.spelling.decimal_comma)
+        if let ([only], DecimalMark::Point) = (columns, self.spelling.mark)
             && let Some(simple) = self.cells.get(*only).and_then(|cell| Money::parse_simple(cell))
         {
             return Ok(Some(simple));
@@ -171,20 +171,7 @@ impl<'a> Cells<'a> {
                 .split_at_checked(text.trim_end_matches('.').len().saturating_sub(2))
                 .filter(|(_, side)| is_any(side, &["dr", "cr"]))
                 .unwrap_or((text, ""));
-            let swapped = |c| {
-                if c == ',' {
-                    '.'
-                } else if c == '.' {
-                    ','
-                } else {
-                    c
-                }
-            };
-            let amount = match self.spelling.decimal_comma {
-                true => read_amount(&figure.chars().map(swapped).collect::<String>()),
-                false => read_amount(figure),
-            };
-            let amount = amount.ok_or_else(|| {
+            let amount = read_amount(&self.spelling.mark.with_point(figure)).ok_or_else(|| {
                 format!("{text:?} under {:?} is not an amount; write it like 1,250.50", self.layout.headings[column])
             })?;
             let amount = if side.eq_ignore_ascii_case("cr") { on_credit(amount) } else { amount };

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::eligibility::Question;
+use crate::import::Row;
 use crate::import::dates::DateOrder;
-use crate::import::{Row, heading_key};
-use crate::words::{Words, among};
+use crate::words::{Words, among, heading_key};
 
 const GSTIN: &str = "gstinofsupplier suppliergstin gstinuin partygstinuin partygstin vendorgstin gstin gstinno gstinnumber gstno gstnumber \
     gstidentificationnumbergstin gstinuinofsupplier suppliergstno partygstno gstinofvendor ctin salestaxno";

@@ -3,9 +3,8 @@
 use rust_decimal::Decimal;
 
 use crate::gst::Heads;
-use crate::import::heading_key;
 use crate::money::Money;
-use crate::words::{Words, among};
+use crate::words::{Words, among, heading_key};
 
 const BLOCKED: &str = "blocked|ineligible|not eligible|non eligible|no itc|17 5";
 /// Not "claimed" or "availed", under which no means not yet.

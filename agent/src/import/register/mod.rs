@@ -20,6 +20,7 @@ use tables::Table;
 use titles::Holds;
 
 use super::dates::DateOrder;
+use super::decimals::DecimalMark;
 use super::table::{Sheet, read_sheets};
 use super::{FileError, Limit};
 use crate::gst::Books;
@@ -68,6 +69,10 @@ fn add_file(books: &mut Books, path: &Path, map: &Columns) -> Result<(), FileErr
             Ok(layout) => {
                 let tables = tables::split(&file, sheet, layout, named.unwrap_or(Holds::Bills), map)?;
                 add_sheet(books, &file, sheet, &tables, map)?;
+                if filled > 1 && named.is_none() && Holds::may_be_other(&sheet.name) {
+                    let advice = "If it holds something else, name it just Sales, Debit Notes, Cancelled or Blocked";
+                    books.notes.push(format!("{} was read as ordinary purchases. {advice}.", file.display()));
+                }
                 read.push(format!("{:?}", sheet.name));
                 continue;
             }
@@ -118,7 +123,7 @@ fn check_points(file: &Path, sheet: &Sheet, tables: &[Table]) -> Result<(), File
 fn add_sheet(books: &mut Books, file: &Path, sheet: &Sheet, tables: &[Table], map: &Columns) -> Result<(), FileError> {
     let index = books.files.len() as u32;
     let pass = |spelling| Pass::over(file, index, sheet, tables, spelling);
-    let mut best = pass(Spelling { dates: map.date_order.unwrap_or_default(), decimal_comma: false })?;
+    let mut best = pass(Spelling { dates: map.date_order.unwrap_or_default(), mark: DecimalMark::Point })?;
     // Another spelling is taken only when some rows need it and none contradicts it.
     if best.fits_other_order && !best.needs_this_order && map.date_order.is_none() {
         best = pass(Spelling { dates: DateOrder::MonthFirst, ..best.spelling })?;
@@ -127,7 +132,7 @@ fn add_sheet(books: &mut Books, file: &Path, sheet: &Sheet, tables: &[Table], ma
         books.notes.push(format!("The dates in {} could be read either way, and were read day first; date_order under [columns] changes that.", file.display()));
     }
     if !best.unreadable.is_empty() {
-        let other = pass(Spelling { decimal_comma: true, ..best.spelling })?;
+        let other = pass(Spelling { mark: DecimalMark::Comma, ..best.spelling })?;
         let failed_before: FxHashSet<_> = best.unreadable.iter().map(|problem| problem.row).collect();
         if other.unreadable.len() < best.unreadable.len()
             && other.unreadable.iter().all(|problem| failed_before.contains(&problem.row))
@@ -142,7 +147,7 @@ fn add_sheet(books: &mut Books, file: &Path, sheet: &Sheet, tables: &[Table], ma
             ..first.clone()
         });
     }
-    if !best.spelling.decimal_comma {
+    if best.spelling.mark == DecimalMark::Point {
         check_points(file, sheet, tables)?;
     }
     if best.rows.is_empty() && best.unreadable.is_empty() {

@@ -1,12 +1,14 @@
 //! What a title, or a sheet's name, says of the rows under it.
 
-use crate::words::{Words, among, month_named};
+use crate::words::{Words, among, heading_key, month_named};
 
 /// A title has no other word, so that a firm called "Mira Sales" is not taken for one.
 const TITLE_WORDS: &str = "purchase purchases sale sales outward inward supplies supply debit credit note notes return \
     returns cdnr cancelled canceled deleted void blocked ineligible itc gstr gstr1 2a 2b gstr2a gstr2b portal as per books \
     register list bills invoices entries details data report summary sheet gst local interstate inter intra state b2b \
-    for of to the month";
+    b2c for of from to the month year fy qtr quarter final copy";
+/// What stands beside the number in `Q3` or `1st`.
+const COUNTING: &str = "q h st nd rd th";
 pub(super) const CANCELLED: &str = "cancelled|canceled|deleted|void";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,12 +20,21 @@ pub(super) enum Holds {
     NoPurchases,
 }
 
+/// `FY26`, `Oct26` and `Sales2` say what they would without their numbers.
+fn unnumbered(word: &str) -> &str {
+    match word.trim_matches(|c: char| c.is_ascii_digit()) {
+        bare if bare == word || among(word, TITLE_WORDS) => word,
+        bare if among(bare, COUNTING) => "",
+        bare => bare,
+    }
+}
+
 impl Holds {
     /// `None` unless it plainly names one kind of row.
     pub(super) fn titled(title: &str) -> Option<Self> {
-        let words = Words::of(title);
-        let belongs =
-            |word: &String| among(word, TITLE_WORDS) || month_named(word).is_some() || word.parse::<u32>().is_ok();
+        let words =
+            Words::of(&Words::of(title).as_slice().iter().map(|word| unnumbered(word)).collect::<Vec<_>>().join(" "));
+        let belongs = |word: &String| among(word, TITLE_WORDS) || month_named(word).is_some();
         let is_of_purchases = words.has("purchase|inward|books");
         let names_portal = words.has("2a|2b|gstr2a|gstr2b|portal");
         Some(match () {
@@ -41,6 +52,12 @@ impl Holds {
             () => return None,
         })
     }
+
+    /// Whether a name that is not plain, such as "Amazon sales", speaks of other rows than bills.
+    pub(super) fn may_be_other(name: &str) -> bool {
+        let key = heading_key(name);
+        ["sales", "outward", "note", "return", "cancel", "blocked", "ineligible"].iter().any(|word| key.contains(word))
+    }
 }
 
 #[cfg(test)]
@@ -50,14 +67,20 @@ mod tests {
     #[test]
     fn only_a_plain_title_says_what_its_rows_are() {
         for (titles, holds) in [
-            ("Purchase Returns|Returns|Debit/Credit Notes|cdnr", Some(Notes)),
-            ("SALES|Sales Register Oct 2026|Cancelled|GSTR-2B|Purchase as per 2B", Some(NoPurchases)),
+            ("Purchase Returns|Returns|Debit/Credit Notes|cdnr|Debit Notes FY26|Returns_Q3", Some(Notes)),
+            (
+                "SALES|Sales Register Oct 2026|Cancelled|GSTR-2B|Purchase as per 2B|Sales FY26-27|Sales Oct26|Sales2",
+                Some(NoPurchases),
+            ),
             ("Blocked ITC|Ineligible", Some(Blocked)),
             (
                 "Purchases & Returns|Purchase details for GST return|Purchase Register 1-Oct-2026 to 31-Oct-2026",
                 Some(Bills),
             ),
-            ("Mira Sales|GST Return Oct|Not in 2B|ITC Register for GSTR-2B|Eligible & Ineligible ITC|B2B", None),
+            (
+                "Mira Sales|A1 Sales|RD Sales|GST Return Oct|Not in 2B|ITC Register for GSTR-2B|Eligible & Ineligible ITC|B2B",
+                None,
+            ),
         ] {
             titles.split('|').for_each(|title| assert_eq!(Holds::titled(title), holds, "{title}"));
         }

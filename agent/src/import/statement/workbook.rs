@@ -11,9 +11,9 @@ use super::{Part, SummaryLine};
 use crate::gst::{Document, Entry, Gstin, Heads, Kind, Original, Period, Source, Standing};
 use crate::import::dates::{DateOrder, parse_date};
 use crate::import::table::Sheet;
-use crate::import::{FileError, Row, heading_key};
+use crate::import::{FileError, Row};
 use crate::money::{CLEAR_AMOUNT, Money, may_mark_thousands};
-use crate::words::{Words, month_named};
+use crate::words::{Words, heading_key, month_named};
 
 const HEAD_TITLES: [&[&str]; 4] =
     [&["integratedtax", "igst"], &["centraltax", "cgst"], &["stateuttax", "statetax", "sgst"], &["cess"]];

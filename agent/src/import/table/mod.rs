@@ -12,6 +12,7 @@ use serde_json::value::RawValue;
 use super::text::{decode, read_bytes};
 use super::zip::is_zip;
 use super::{FileError, Limit};
+use crate::words::heading_key;
 
 /// Of the files in a folder that are taken for data.
 pub(super) const ENDINGS: [&str; 10] = ["json", "jsonl", "zip", "xlsx", "xlsm", "xls", "ods", "csv", "tsv", "txt"];
@@ -56,11 +57,6 @@ impl Row {
         let key = heading_key(name);
         self.cells.iter().position(|cell| heading_key(cell) == key)
     }
-}
-
-/// A heading reduced to what people do not vary: `GSTIN/UIN ` is `gstinuin`.
-pub fn heading_key(heading: &str) -> String {
-    heading.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 /// Every row of delimited text, whatever its separator.

@@ -18,7 +18,7 @@ pub(crate) struct Approval<'a> {
     pub(crate) reach: &'a dyn Fn(&str) -> Result<Endpoint, ModelError>,
 }
 
-/// Returns a warning when the model could not be checked.
+/// Returns a warning when the model's server is down.
 pub(crate) async fn approve(history: &History<'_>, approval: &Approval<'_>) -> Result<Option<String>, Error> {
     let (home, proposal) = (history.home, pending(&history.ledger, approval.id)?);
     let evidence = &proposal.evidence;
@@ -60,10 +60,15 @@ async fn check_model(recorded: &Identity, approval: &Approval<'_>) -> Result<Opt
         Ok(_) | Err(ModelError::NotInstalled { .. } | ModelError::NotServed { .. } | ModelError::CloudModel(_)) => {
             Err(stale(&format!("the model {} (its digest)", recorded.name)))
         }
-        Err(error) => Ok(Some(format!(
+        Err(
+            error @ (ModelError::Unreachable { .. }
+            | ModelError::TimedOut(_)
+            | ModelError::Refused { status: 500.., .. }),
+        ) => Ok(Some(format!(
             "the server at {} is down, so the digest of {} was not checked ({error})",
             recorded.url, recorded.name
         ))),
+        Err(error) => Err(Error::Refused(format!("the digest of {} could not be checked: {error}", recorded.name))),
     }
 }
 

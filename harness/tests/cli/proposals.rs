@@ -83,9 +83,12 @@ fn anything_changed_since_the_gate_is_refused() {
 }
 
 #[test]
-fn a_server_that_cannot_say_only_warns() {
+fn the_digest_goes_unchecked_only_when_the_server_is_down() {
     let home = gated();
     let id = propose(&home, BETTER, 0);
+    home.server.set("key", "secret");
+    home.run(&format!("proposals approve {id} --by owner"), 1).says("set MUNSHI_API_KEY");
+    home.server.set("key", ());
     home.server.set("is_down", true);
     home.run(&format!("proposals approve {id} --by owner"), 0).says("was not checked");
 }

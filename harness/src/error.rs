@@ -25,6 +25,7 @@ pub enum Error {
     #[error("the record of runs and proposals failed: {0}")]
     Ledger(String),
     /// The owner's store.
+    #[doc(hidden)]
     #[error("{0}")]
     Store(String),
     /// A check said no to an approval or a rollback.

@@ -337,7 +337,8 @@ impl Export {
                 format!(
                     "{} {}",
                     order.to_lowercase().replace(['#', ' '], ""),
-                    field("awb").unwrap_or("").to_lowercase()
+                    // A spreadsheet drops leading zeros.
+                    field("awb").unwrap_or("").trim_start_matches(['\'', '0']).to_lowercase()
                 ),
                 Some(field("cod").and_then(paise).unwrap_or(0)),
             ),

@@ -32,4 +32,4 @@ pub use table::{Row, read_csv, read_json_list};
 pub use tariff::{TariffTable, read_tariff};
 pub(crate) use tariff::{code_in, year_in};
 pub use text::read_text;
-pub(crate) use whatsapp::{Message as ChatMessage, read_chat};
+pub(crate) use whatsapp::{Chat, Message as ChatMessage, read_chat};

@@ -1,5 +1,6 @@
 //! Reads a chat as WhatsApp exports it, from Android or iOS, zipped or not.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -16,7 +17,8 @@ const STAMP: &str = r"(?ix) ^ \[? (?<date> [0-9]{1,4} [./-] [0-9]{1,2} [./-] [0-
     (?<hour> [0-9]{1,2} ) [:.] (?<minute> [0-9]{2} ) (?: [:.] [0-9]{2} )? \s* (?<half> [ap] \.? \s? m \.? | म\.पू\. | म\.उ\. )?
     (?: \] \s* | \s+ [-–] \s+ ) (?<rest> .* ) $";
 const EDITED: &str = "<This message was edited>";
-const NOT_WORDS: [&str; 8] = [
+const DELETED: [&str; 2] = ["this message was deleted", "you deleted this message"];
+const NOT_WORDS: [&str; 7] = [
     "<media omitted>",
     "(file attached)",
     "<attached:",
@@ -24,7 +26,6 @@ const NOT_WORDS: [&str; 8] = [
     "video omitted",
     "audio omitted",
     "document omitted",
-    "this message was deleted",
 ];
 
 #[expect(clippy::unwrap_used, reason = "a constant pattern, which every test here compiles")]
@@ -36,13 +37,18 @@ pub(crate) struct Message {
     pub(crate) at: DateTime,
     pub(crate) sender: String,
     pub(crate) text: String,
+    /// Or deleted, which leaves no text.
     pub(crate) is_edited: bool,
 }
 
 impl Message {
-    /// As the warehouse stores it.
     pub(crate) fn minute(&self) -> String {
-        self.at.strftime("%F %R").to_string()
+        Self::minute_of(self.at)
+    }
+
+    /// As the warehouse stores it.
+    pub(crate) fn minute_of(at: DateTime) -> String {
+        at.strftime("%F %R").to_string()
     }
 }
 
@@ -53,6 +59,12 @@ pub(crate) struct Chat {
     pub(crate) messages: Vec<Message>,
     /// Otherwise its dates could be month first too, and were read day first.
     pub(crate) is_order_certain: bool,
+}
+
+impl Chat {
+    pub(crate) fn senders(&self) -> BTreeSet<&str> {
+        self.messages.iter().map(|message| message.sender.as_str()).collect()
+    }
 }
 
 pub(crate) fn read_chat(path: &Path) -> Result<Chat, FileError> {
@@ -122,9 +134,10 @@ fn parse(text: &str) -> Parsed {
             .filter(is_words)
             .collect::<Vec<_>>()
             .join("\n");
-        let is_edited = text.trim().ends_with(EDITED);
-        let text = text.trim().trim_end_matches(EDITED).trim().to_owned();
-        (!text.is_empty()).then(|| Message {
+        let is_deleted = DELETED.iter().any(|mark| text.trim().trim_end_matches('.').eq_ignore_ascii_case(mark));
+        let is_edited = is_deleted || text.trim().ends_with(EDITED);
+        let text = if is_deleted { "" } else { text.trim().trim_end_matches(EDITED).trim() }.to_owned();
+        (is_edited || !text.is_empty()).then(|| Message {
             at,
             sender: sender.trim_start_matches('~').trim().into(),
             text,

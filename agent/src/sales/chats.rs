@@ -1,11 +1,11 @@
 //! Chat messages in the warehouse, and what they were read as.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use serde::Serialize;
 
-use super::{Clues, Imported, Reading, SalesError, Source, Warehouse};
+use super::{Imported, Reading, SalesError, Source, Warehouse};
 use crate::import::read_chat;
 use crate::memory::Fact;
 use crate::store::{Store, StoreError};
@@ -55,7 +55,7 @@ impl Warehouse {
             false,
         )?;
         let is_own = |name: &str| self.settings.own_names.iter().any(|own| own.eq_ignore_ascii_case(name));
-        let senders: BTreeSet<&str> = chat.messages.iter().map(|message| message.sender.as_str()).collect();
+        let senders = chat.senders();
         let others: Vec<&str> = senders.iter().copied().filter(|name| !is_own(name)).collect();
         // Between two people, what either says is about the one who is not the owner.
         let named =
@@ -64,10 +64,7 @@ impl Warehouse {
         if party.is_none() && senders.len() == others.len() {
             imported.notes.push("Each message is put down to its sender. If one of them is you, add that name to own_names under [sales].".into());
         }
-        // With no number in it, a message holds no order and no price, and need not be kept.
-        let mut messages: Vec<_> = chat.messages.iter().filter(|message| Clues::may_matter(&message.text)).collect();
-        let readings =
-            self.drop_earlier_forms(&mut messages, &senders, party, chat.is_order_certain, &mut imported.notes)?;
+        let (messages, readings) = self.drop_earlier_forms(&chat, party, &mut imported.notes)?;
         let mut upsert = self.connection.prepare("INSERT INTO messages VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE SET party = ?4 WHERE party != ?4 AND party = sender")?;
         let mut repeats: HashMap<String, u32> = HashMap::new();
         for message in messages {

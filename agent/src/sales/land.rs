@@ -89,6 +89,9 @@ impl Warehouse {
             "SELECT latest IS NOT NULL AND (progress, latest) > (?, ?) FROM raw_rows r JOIN imports i ON i.id = import
             WHERE r.source = ? AND key = ? ORDER BY r.id LIMIT 1",
         )?;
+        let mut total =
+            self.connection.prepare("SELECT sum(paise) FROM raw_rows WHERE source = 'shopify' AND key = ?")?;
+        let mut changed = Vec::new();
         let mut delete = self.connection.prepare("DELETE FROM raw_rows WHERE source = ? AND key = ?")?;
         let mut insert = self.connection.prepare("INSERT INTO raw_rows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)")?;
         // For each key met: whether one of its rows had the amount, or `None` if a newer export has it.
@@ -112,6 +115,10 @@ impl Warehouse {
             let is_restated = had_amount
                 && (source == Source::Nimbuspost || source == Source::Shopify && paise.is_some() && key != previous);
             if stored.is_some() || is_restated {
+                let earlier: Option<i64> = total.query_row([&key], |row| row.get(0))?;
+                if source == Source::Shopify && earlier.zip(paise).is_some_and(|(earlier, now)| earlier != now) {
+                    changed.push(key.clone());
+                }
                 delete.execute((&name, &key))?;
             } else if had_amount && source == Source::Shopify {
                 paise = None;
@@ -125,6 +132,10 @@ impl Warehouse {
             (outdated > 0)
                 .then(|| format!("An earlier import has later news of {outdated} of its orders, which stands.")),
         );
+        imported.notes.extend(changed.first().map(|first| {
+            let advice = "If it is the older export, export those orders again";
+            format!("It changes the total of {} of the orders, the first being {first}. {advice}.", changed.len())
+        }));
         Ok(imported)
     }
 }

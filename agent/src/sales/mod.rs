@@ -27,7 +27,7 @@ use crate::FileError;
 use crate::sqlite;
 use crate::store::StoreError;
 
-const MIGRATIONS: [&str; 1] = [include_str!("sql/schema-1.sql")];
+const MIGRATIONS: [&str; 2] = [include_str!("sql/schema-1.sql"), include_str!("sql/schema-2.sql")];
 /// The marts have no fixed tables: each build makes them anew. The number still tells a newer Munshi's apart.
 const MARTS_MIGRATIONS: [&str; 1] = [""];
 

@@ -89,6 +89,26 @@ fn a_refund_survives_a_stale_export_that_reaches_further() {
 }
 
 #[test]
+fn an_export_that_changes_an_orders_total_says_so() {
+    let (home, path) = (Home::new(), |home: &Home| home.0.path().join("again.csv"));
+    home.orders("#1,2026-10-01,100,paid,,0,diya\n#2,2026-10-01,50,paid,,0,diya").unwrap();
+    std::fs::write(path(&home), format!("{HEADER}\n#1,2026-10-01,100,paid,,0,diya\n#2,2026-10-01,70,paid,,0,diya"))
+        .unwrap();
+    let notes = home.warehouse().import(&[(Source::Shopify, path(&home))]).unwrap().remove(0).notes;
+    assert!(notes[0].contains("total of 1 of the orders, the first being 2"), "{notes:?}");
+}
+
+#[test]
+fn a_parcel_is_the_same_without_its_leading_zeros() {
+    let home = Home::new();
+    for parcel in ["0012345,In Transit", "12345,RTO Delivered"] {
+        let header = "Order ID,AWB,Status,Shipment Date,Delivery Date,COD Amount,Remitted Amount";
+        home.import(&[(Source::Nimbuspost, &format!("{header}\n#1,{parcel},01-10-2026,,0,0"))]).unwrap();
+    }
+    assert_eq!(home.sql("SELECT status FROM shipments"), Ok(json!([["returned"]])));
+}
+
+#[test]
 fn another_countrys_decimals_and_clock_read_like_indias() {
     let home = Home::new();
     home.orders("#1,2026-09-30 20:00:00 +0000,\"1.250,50\",partially_refunded,,\"0,5\",\"Bell, 2.5 in\"").unwrap();

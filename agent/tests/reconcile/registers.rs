@@ -172,9 +172,19 @@ fn a_sheet_that_is_hidden_or_named_as_something_else_is_not_the_books() {
     let found: Vec<_> = read.purchases.iter().map(|it| (it.document.number.as_deref(), it.blocked.is_some())).collect();
     assert_eq!(found, [(Some("1"), false), (Some("5"), true)]);
     assert!(read.notes[0].contains("it is hidden") && read.notes[4].contains("\"B2B\", \"Blocked ITC\" were all read"));
-    let unclear = books(workbook(&[sheets[0], ("Amazon sales", sheets[2].1)]), json!({})).unwrap();
-    assert!(unclear.notes[0].contains("(sheet Amazon sales) was read as ordinary purchases"), "{:?}", unclear.notes);
     assert!(books(workbook(&[("Blank", ""), sheets[1]]), json!({})).unwrap_err().contains("hidden"));
+}
+
+#[test]
+fn a_title_that_is_not_plain_enough_to_heed_gets_a_note() {
+    let table = "Party|Bill No|Date|IGST\nK|1|15-07-2026|18";
+    let is_noted = |name: &str, text: &str| {
+        let read = books(workbook(&[(name, text)]), json!({})).unwrap();
+        read.notes.iter().any(|note| note.contains("was read as ordinary purchases"))
+    };
+    assert!(is_noted("DebitNotes", table) && is_noted("Sheet1", &format!("Ineligible - vehicles\n{table}")));
+    assert!(is_noted("Sheet1", &format!("{table}\n\nReturns to Kalpa\n{table}")));
+    assert!(!is_noted("GST Return Oct", &format!("Mira Sales\nNote: in rupees\n{table}")));
 }
 
 #[test]
@@ -187,6 +197,9 @@ fn eligibility_may_be_asked_either_way_round_or_said_in_a_remark() {
         ("ITC Eligible/Not Eligible", "Yes", "No"),
         ("Remarks", "Not blocked", "Not eligible"),
         ("Blocked", "No", "Yes"),
+        ("GST Credit", "Yes", "No"),
+        ("ITC Status", "Not in 2B", "Do not claim"),
+        ("Remarks", "No", "No ITC"),
         ("Not Eligible", "N", "Y"),
         ("Ineligible ITC", "0.00", "18"),
         ("Remarks", "blocked drain", "ITC blocked u/s 17(5)"),
@@ -197,6 +210,16 @@ fn eligibility_may_be_asked_either_way_round_or_said_in_a_remark() {
     let read =
         read("Party,Date,IGST,ITC Claimed,Remarks\nA,15-07-2026,18,No,for cancelled order\nB,15-07-2026,18,,CANCELLED");
     assert!(read.purchases.len() == 1 && read.purchases[0].blocked.is_none());
+    assert!(read.notes[0].contains("under \"ITC Claimed\", first on row 2, was read as not claimed yet"));
+}
+
+#[test]
+fn the_portals_figure_is_not_her_tax_and_a_doubtful_sum_is_said() {
+    let read = |headings: &str| read(&format!("Party,Entry Date,Bill Dt,{headings}\nA,20-07-2026,15-07-2026,18,17,1"));
+    let sheet = read("IGST as per Books,IGST as per GSTR2B,IGST Diff");
+    assert!(described(&sheet) == ["- 2026-07-15 0.00 Invoice 18/0/0"] && sheet.notes.is_empty(), "{sheet:?}");
+    assert!(read("IGST on goods,IGST on freight,Qty").notes[0].contains("were added up"));
+    assert!(read("IGST 18%,IGST 5%,Qty").notes.is_empty());
 }
 
 #[test]

@@ -6,6 +6,7 @@ use jiff::civil::Date;
 use regex::Regex;
 
 use super::columns::Layout;
+use super::eligibility::Question;
 use super::titles::Holds;
 use crate::gst::{Gstin, Heads, Kind};
 use crate::import::dates::{DateOrder, parse_date};
@@ -110,7 +111,7 @@ impl<'a> Cells<'a> {
                 .map(String::as_str)
                 .filter(|word| !among(word, "bill invoice itc credit u s sec section"))
                 .collect();
-            phrases.split('|').any(|phrase| phrase == said.join(" "))
+            phrases.split('|').any(|phrase| phrase == said.join(" ") || phrase == words.as_slice().join(" "))
         };
         self.layout
             .narration
@@ -217,9 +218,19 @@ impl<'a> Cells<'a> {
         self.text(&self.layout.reverse_charge).is_some_and(|flag| is_any(flag, &["y", "yes", "true", "1"]))
     }
 
+    /// The heading under which it says that its credit was not taken, without saying that it cannot be.
+    pub(super) fn unclaimed_under(&self) -> Option<&'a str> {
+        let says_no = |(column, question): &&(usize, Question)| {
+            self.text(&[*column]).is_some_and(|answer| question.may_mean_not_yet(answer))
+        };
+        self.layout.eligibility.iter().find(says_no).map(|(column, _)| self.layout.headings[*column].as_str())
+    }
+
     /// The part of `tax` that the books do not take as credit.
     pub(super) fn blocked(&self, tax: Heads) -> Option<Heads> {
-        if self.holds == Holds::Blocked || self.is_remarked("blocked|blocked 17 5|ineligible|not eligible") {
+        if self.holds == Holds::Blocked
+            || self.is_remarked("blocked|blocked 17 5|ineligible|not eligible|no itc|not to be claimed|do not claim")
+        {
             return Some(tax);
         }
         let marked = self.layout.eligibility.iter().find_map(|(column, question)| {

@@ -14,7 +14,8 @@ const NAME: &str = "suppliername vendorname partyname nameofsupplier nameofthepa
 /// A voucher number is the buyer's own, so it is not here.
 const NUMBER: &str = "supplierinvoiceno supplierinvoicenumber supplierinvno supplierbillno partyinvoiceno partybillno vendorinvoiceno \
     invoicenumber invoiceno invno billnumber billno documentnumber documentno docno notenumber noteno vchbillno invoice bill number inum";
-const DATE: &str = "supplierinvoicedate supplierinvdate supplierbilldate invoicedate invdate billdate documentdate docdate notedate date voucherdate vchdate dt";
+const DATE: &str = "supplierinvoicedate supplierinvdate supplierbilldate invoicedate invdate billdate invoicedt invdt billdt documentdate \
+    docdate notedate date voucherdate vchdate dt entrydate";
 const TOTAL: &str = "invoicevalue grosstotal invoicetotal invoiceamount billamount billtotal billvalue totalinvoicevalue grandtotal totalamount totalvalue total netamount";
 const TAXABLE: &str =
     "taxablevalue taxableamount taxableamt totaltaxablevalue taxable assessablevalue itemtotal subtotal txval";
@@ -114,6 +115,8 @@ pub(super) struct Layout {
     pub(super) reverse_charge: Vec<usize>,
     pub(super) eligibility: Vec<(usize, Question)>,
     pub(super) status: Vec<usize>,
+    /// Whether the settings name its tax columns.
+    is_tax_mapped: bool,
 }
 
 /// The likeliest header of a sheet whose layout was not recognised.
@@ -201,8 +204,18 @@ impl Layout {
             eligibility: marks.into_iter().map(|column| (column, question(column))).collect(),
             availed: std::array::from_fn(|head| availed_columns(&headings, head)),
             status: usual(&Headings::default(), STATUS),
+            is_tax_mapped: tax_maps.iter().any(|given| !mapped(given).is_empty()),
             headings,
         }
+    }
+
+    /// The headings that are added up for one head, unless their rates show them to be its ledgers.
+    pub(super) fn summed_without_rates(&self) -> Option<Vec<&str>> {
+        let headed =
+            |columns: &Vec<usize>| columns.iter().map(|column| self.headings[*column].as_str()).collect::<Vec<_>>();
+        let is_doubtful =
+            |headings: &Vec<&str>| headings.iter().filter(|it| !it.contains(char::is_numeric)).count() > 1;
+        self.tax.iter().map(headed).find(is_doubtful).filter(|_| !self.is_tax_mapped)
     }
 
     fn check(&self, map: &Columns) -> Result<(), String> {
@@ -264,7 +277,9 @@ fn tax_columns(headings: &[String], head: usize) -> Vec<usize> {
         let words = Words::of(&spaced);
         let is_rate = words.has("rate|percent|percentage|pct") && !words.has("amount|amt")
             || heading.contains('%') && !heading.contains(|c: char| c.is_ascii_digit());
-        let is_other = words.has("purchase|taxable|output|payable|tds|tcs|fcy") && !words.has("input");
+        let is_other = words.has("purchase|taxable|output|payable|tds|tcs|fcy") && !words.has("input")
+            // A sheet for reconciling has the portal's figure beside her own.
+            || words.has("2a|2b|portal|diff|difference");
         let heads = HEAD_WORDS.iter().filter(|names| words.has(names)).count();
         (words.has(HEAD_WORDS[head]) && heads == 1 && !is_rate && !is_other).then(|| {
             let is_pure = words.as_slice().iter().all(|word| among(word, TAX_WORDS) || word.parse::<u32>().is_ok());

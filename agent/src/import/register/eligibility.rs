@@ -6,10 +6,10 @@ use crate::gst::Heads;
 use crate::money::Money;
 use crate::words::{Words, among, heading_key};
 
-const BLOCKED: &str = "blocked|ineligible|not eligible|non eligible|no itc|17 5";
-/// Not "claimed" or "availed", under which no means not yet.
+const BLOCKED: &str = "blocked|ineligible|not eligible|non eligible|no itc|17 5|do not claim";
 const CREDIT_WORDS: &str =
     "itc input tax credit gst claim claimable take to is can y n yes no allowed available availability applicable";
+const PROGRESS_WORDS: &str = "claimed availed taken status";
 const YES: &str = "y yes true 1 ok available allowed claimed";
 const NO: &str = "n no false";
 
@@ -20,6 +20,8 @@ pub(super) enum Question {
     Eligible,
     /// A heading such as "ITC", under which a month or a remark may stand too. Only a plain no blocks.
     Credit,
+    /// A heading such as "ITC Claimed", under which no may mean not yet. Only a word such as "blocked" blocks.
+    Progress,
     Blocked,
 }
 
@@ -32,10 +34,18 @@ impl Question {
         match () {
             () if (0..all.len()).any(is_affirmed) => Some(Self::Eligible),
             () if words.has(BLOCKED) => Some(Self::Blocked),
-            () => (words.has("itc|input credit|tax credit|claimable")
-                && all.iter().all(|word| among(word, CREDIT_WORDS)))
-            .then_some(Self::Credit),
+            () if !words.has("itc|input credit|input available|input allowed|tax credit|gst credit|claimable") => None,
+            () if all.iter().all(|word| among(word, CREDIT_WORDS)) => Some(Self::Credit),
+            () => all
+                .iter()
+                .all(|word| among(word, CREDIT_WORDS) || among(word, PROGRESS_WORDS))
+                .then_some(Self::Progress),
         }
+    }
+
+    /// Whether `answer` is a no that does not block.
+    pub(super) fn may_mean_not_yet(self, answer: &str) -> bool {
+        self == Self::Progress && is_no(answer) && !Words::of(answer).has(BLOCKED)
     }
 
     /// The part of `tax` that `answer` blocks. An amount is the credit, or the blocked credit, itself.
@@ -44,14 +54,20 @@ impl Question {
         let is_named = ["input", "capital", "eligible", "allother"].iter().any(|word| key.starts_with(word));
         let is_yes = among(&key, YES) && amount.is_none_or(|_| answer == "1") || ["✓", "✔", "100%"].contains(&answer);
         let is_blocked = match (self, amount.filter(|_| !is_yes)) {
+            (Self::Progress, _) => Words::of(answer).has(BLOCKED),
             (Self::Blocked, Some(amount)) => return Some(share(tax, amount)).filter(|_| !amount.is_zero()),
             (_, Some(amount)) => return Some(tax - share(tax, amount)).filter(|rest| !rest.total().is_zero()),
             (Self::Eligible, None) => !is_yes && !is_named,
-            (Self::Credit, None) => among(&key, NO) || key.starts_with("not") || Words::of(answer).has(BLOCKED),
+            (Self::Credit, None) => is_no(answer) || Words::of(answer).has(BLOCKED),
             (Self::Blocked, None) => !among(&key, NO) && !is_named,
         };
         is_blocked.then_some(tax)
     }
+}
+
+fn is_no(answer: &str) -> bool {
+    let key = heading_key(answer);
+    among(&key, NO) || key.starts_with("not")
 }
 
 /// `amount` spread over the heads as `tax` is. Within a rupee of the whole, it is the whole.

@@ -4,6 +4,7 @@ mod cells;
 mod columns;
 mod eligibility;
 mod join;
+mod notes;
 mod pass;
 mod tables;
 mod titles;
@@ -69,10 +70,6 @@ fn add_file(books: &mut Books, path: &Path, map: &Columns) -> Result<(), FileErr
             Ok(layout) => {
                 let tables = tables::split(&file, sheet, layout, named.unwrap_or(Holds::Bills), map)?;
                 add_sheet(books, &file, sheet, &tables, map)?;
-                if filled > 1 && named.is_none() && Holds::may_be_other(&sheet.name) {
-                    let advice = "If it holds something else, name it just Sales, Debit Notes, Cancelled or Blocked";
-                    books.notes.push(format!("{} was read as ordinary purchases. {advice}.", file.display()));
-                }
                 read.push(format!("{:?}", sheet.name));
                 continue;
             }
@@ -150,31 +147,7 @@ fn add_sheet(books: &mut Books, file: &Path, sheet: &Sheet, tables: &[Table], ma
     if best.spelling.mark == DecimalMark::Point {
         check_points(file, sheet, tables)?;
     }
-    if best.rows.is_empty() && best.unreadable.is_empty() {
-        books.notes.push(format!("{} holds no purchase.", file.display()));
-    }
-    if let Some(row) = best.bad_gstins.first() {
-        books.notes.push(format!(
-            "{}: {} rows have a GSTIN that is malformed or fails its check character, the first being row {row}.",
-            file.display(),
-            best.bad_gstins.len()
-        ));
-    }
-    for (holds, what) in [(Holds::Notes, "credit notes"), (Holds::Blocked, "blocked credit")] {
-        books.notes.extend(tables.iter().find(|table| table.holds == holds).map(|Table { line, .. }| {
-            format!(
-                "{}: the table under row {line} was read as {what}, going by its title or its sheet's name.",
-                file.display()
-            )
-        }));
-    }
-    if best.void > 0 {
-        books.notes.push(format!(
-            "{}: {} rows that are cancelled, drafts or not purchases were left out.",
-            file.display(),
-            best.void
-        ));
-    }
+    books.notes.extend(notes::on_sheet(file, tables, &best));
     books.files.push(file.display().to_string());
     books.unreadable.append(&mut best.unreadable);
     books.notes.append(&mut best.notes);

@@ -23,6 +23,8 @@ pub(super) struct Pass<'a> {
     pub(super) unreadable: Vec<FileError>,
     pub(super) notes: Vec<String>,
     pub(super) bad_gstins: Vec<usize>,
+    /// The first row whose credit the books show as not taken, and the heading that shows it.
+    pub(super) unclaimed: Option<(usize, String)>,
     pub(super) void: usize,
     /// Tax as written, over the whole sheet, since its last total row, and since its last title or header.
     running: [Heads; 3],
@@ -53,6 +55,7 @@ impl<'a> Pass<'a> {
             unreadable: Vec::new(),
             notes: Vec::new(),
             bad_gstins: Vec::new(),
+            unclaimed: None,
             void: 0,
             running: Default::default(),
             can_continue: false,
@@ -193,6 +196,9 @@ impl<'a> Pass<'a> {
         let signed = |amount: Money| if is_negative { -amount.abs() } else { amount };
         let document = Document { total: total.map(signed), taxable: taxable.map(signed), tax, ..document };
         let blocked = row.blocked(tax).map(Box::new);
+        if self.unclaimed.is_none() && blocked.is_none() {
+            self.unclaimed = row.unclaimed_under().map(|heading| (line, heading.into()));
+        }
         self.rows.push(Purchase {
             document,
             blocked,

@@ -16,6 +16,8 @@ pub(super) struct Table {
     /// Or what its headings lack.
     pub(super) layout: Result<Layout, String>,
     pub(super) holds: Holds,
+    /// Whether a caption over it speaks of other rows than bills, and not plainly enough to be heeded.
+    pub(super) is_unclear: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -31,6 +33,7 @@ struct Splitter<'a> {
     of_sheet: Holds,
     /// What the captions since the last bill say of a table that may follow.
     title: Option<Title>,
+    is_unclear: bool,
     /// A header, until the next row shows whether it has a second tier.
     header: Option<Row>,
     /// The columns that the last header fills.
@@ -46,8 +49,22 @@ pub(super) fn split(
     of_sheet: Holds,
     map: &Columns,
 ) -> Result<Vec<Table>, FileError> {
-    let tables = vec![Table { line: first.line, layout: Ok(first), holds: of_sheet }];
-    let mut splitter = Splitter { tables, map, of_sheet, title: None, header: None, headed: Vec::new(), last_line: 0 };
+    let tables = vec![Table {
+        line: first.line,
+        layout: Ok(first),
+        holds: of_sheet,
+        is_unclear: Holds::is_unclear(&sheet.name),
+    }];
+    let mut splitter = Splitter {
+        tables,
+        map,
+        of_sheet,
+        title: None,
+        is_unclear: false,
+        header: None,
+        headed: Vec::new(),
+        last_line: 0,
+    };
     sheet.walk(file, |line, cells| {
         splitter.read(line, cells);
         splitter.tables.len() <= Limit::TABLES
@@ -68,6 +85,7 @@ impl Splitter<'_> {
         {
             let titled = caption.and_then(|(_, text)| Holds::titled(text));
             first.holds = titled.map_or(first.holds, |holds| if holds == Holds::Bills { self.of_sheet } else { holds });
+            first.is_unclear |= caption.is_some_and(|(_, text)| Holds::is_unclear(text));
             return;
         }
         if let Some(header) = self.header.take()
@@ -95,6 +113,7 @@ impl Splitter<'_> {
         if !is_set_apart && self.title.is_none() && first_column.is_some_and(|first| column > first) {
             return;
         }
+        self.is_unclear |= Holds::is_unclear(text);
         let (words, plain) = (Words::of(text), |holds| Title { holds, stands_alone: false });
         self.title = match Holds::titled(text) {
             // Alone, that word marks a spoilt bill.
@@ -108,6 +127,7 @@ impl Splitter<'_> {
     }
 
     fn read_figures(&mut self, line: usize, cells: &[&str]) {
+        self.is_unclear = false;
         let (title, Some(above)) = (self.title.take().filter(|title| title.stands_alone), self.tables.last()) else {
             return;
         };
@@ -118,7 +138,12 @@ impl Splitter<'_> {
             false => title.map(|_| above),
         };
         if let Some(Table { layout, holds, .. }) = resumed.cloned() {
-            self.tables.push(Table { line: line - 1, layout, holds: title.map_or(holds, |title| title.holds) });
+            self.tables.push(Table {
+                line: line - 1,
+                layout,
+                holds: title.map_or(holds, |title| title.holds),
+                is_unclear: false,
+            });
         }
     }
 
@@ -134,7 +159,7 @@ impl Splitter<'_> {
             title => title.map_or(above, |title| title.holds),
         };
         let end = layout.as_ref().map_or(line, |layout| layout.line);
-        self.tables.push(Table { line, layout, holds });
+        self.tables.push(Table { line, layout, holds, is_unclear: std::mem::take(&mut self.is_unclear) });
         end
     }
 }

@@ -7,6 +7,12 @@ const TITLE_WORDS: &str = "purchase purchases sale sales outward inward supplies
     returns cdnr cancelled canceled deleted void blocked ineligible itc gstr gstr1 2a 2b gstr2a gstr2b portal as per books \
     register list bills invoices entries details data report summary sheet gst local interstate inter intra state b2b \
     b2c for of from to the month year fy qtr quarter final copy";
+/// Whole titles that stand for plainer ones, by their keys.
+const SHORT_FOR: [(&str, &str); 3] = [
+    ("cn dn drnote drnotes crnote crnotes drcrnote drcrnotes goodsreturn goodsreturns", "returns"),
+    ("noitc nonitc noteligible itcnoteligible sec175 section175 us175", "blocked"),
+    ("gstr1", "sales"),
+];
 /// What stands beside the number in `Q3` or `1st`.
 const COUNTING: &str = "q h st nd rd th";
 pub(super) const CANCELLED: &str = "cancelled|canceled|deleted|void";
@@ -32,6 +38,18 @@ fn unnumbered(word: &str) -> &str {
 impl Holds {
     /// `None` unless it plainly names one kind of row.
     pub(super) fn titled(title: &str) -> Option<Self> {
+        // "Purchases & Returns" holds both. The slash of a date, or of "Debit/Credit Notes", joins no such parts.
+        let is_just_purchases = |part: &str| {
+            let is_cut = part.ends_with(|c: char| c.is_ascii_digit()) || Words::of(part).has("debit|credit");
+            !is_cut && Self::named(part) == Some(Self::Bills)
+        };
+        Self::named(title).map(|whole| if title.split(['&', '/']).any(is_just_purchases) { Self::Bills } else { whole })
+    }
+
+    fn named(title: &str) -> Option<Self> {
+        // Without its brackets, that section's number could be an amount.
+        let key = heading_key(if title == "17(5)" { "section 17(5)" } else { title });
+        let title = SHORT_FOR.iter().find(|(keys, _)| among(&key, keys)).map_or(title, |(_, plain)| plain);
         let words =
             Words::of(&Words::of(title).as_slice().iter().map(|word| unnumbered(word)).collect::<Vec<_>>().join(" "));
         let belongs = |word: &String| among(word, TITLE_WORDS) || month_named(word).is_some();
@@ -39,7 +57,6 @@ impl Holds {
         let names_portal = words.has("2a|2b|gstr2a|gstr2b|portal");
         Some(match () {
             () if !words.as_slice().iter().all(belongs) => return None,
-            () if is_of_purchases && title.contains(['&', '/']) => Self::Bills,
             () if words.has(CANCELLED) => Self::NoPurchases,
             () if words.has("sale|outward|gstr1") && !is_of_purchases => Self::NoPurchases,
             () if names_portal && !words.has("for|books") && (words.has("per") || !is_of_purchases) => {
@@ -53,10 +70,13 @@ impl Holds {
         })
     }
 
-    /// Whether a name that is not plain, such as "Amazon sales", speaks of other rows than bills.
-    pub(super) fn may_be_other(name: &str) -> bool {
-        let key = heading_key(name);
-        ["sales", "outward", "note", "return", "cancel", "blocked", "ineligible"].iter().any(|word| key.contains(word))
+    /// Whether a title that is not plain, such as "Ineligible - vehicles", speaks of rows that must not be claimed.
+    pub(super) fn is_unclear(title: &str) -> bool {
+        let key = heading_key(title).replace("gstreturn", "");
+        ["debitnote", "creditnote", "return", "cancelled", "blocked", "ineligible", "noteligible", "notclaim"]
+            .iter()
+            .any(|word| key.contains(word))
+            && Self::named(title).is_none()
     }
 }
 
@@ -67,18 +87,21 @@ mod tests {
     #[test]
     fn only_a_plain_title_says_what_its_rows_are() {
         for (titles, holds) in [
-            ("Purchase Returns|Returns|Debit/Credit Notes|cdnr|Debit Notes FY26|Returns_Q3", Some(Notes)),
             (
-                "SALES|Sales Register Oct 2026|Cancelled|GSTR-2B|Purchase as per 2B|Sales FY26-27|Sales Oct26|Sales2",
+                "Purchase Returns|Returns|Debit/Credit Notes|cdnr|Debit Notes FY26|Returns_Q3|DN|Cr. Notes|Dr-Cr Notes|Purchase Debit/Credit Notes|Purchase Returns 01/07/2026 to 31/07/2026|Purchase Returns Apr & May",
+                Some(Notes),
+            ),
+            (
+                "SALES|Sales Register Oct 2026|Cancelled|GSTR-2B|Purchase as per 2B|Sales FY26-27|Sales Oct26|Sales2|GSTR-1|Cancelled Purchases 07/2026|Purchase Register 07/2026 (Cancelled)",
                 Some(NoPurchases),
             ),
-            ("Blocked ITC|Ineligible", Some(Blocked)),
+            ("Blocked ITC|Ineligible|No ITC|Sec 17(5)|17(5)|Ineligible Purchases FY 26/27", Some(Blocked)),
             (
-                "Purchases & Returns|Purchase details for GST return|Purchase Register 1-Oct-2026 to 31-Oct-2026",
+                "Purchases & Returns|Purchases 2026 & Returns|Returns/Purchases|Purchase details for GST return|Purchase Register 1-Oct-2026 to 31-Oct-2026",
                 Some(Bills),
             ),
             (
-                "Mira Sales|A1 Sales|RD Sales|GST Return Oct|Not in 2B|ITC Register for GSTR-2B|Eligible & Ineligible ITC|B2B",
+                "Mira Sales|A1 Sales|RD Sales|175|17.5|GST Return Oct|Not in 2B|ITC Register for GSTR-2B|Eligible & Ineligible ITC|B2B",
                 None,
             ),
         ] {

@@ -1,13 +1,23 @@
 //! Dates as people and spreadsheets write them.
 
+use std::sync::LazyLock;
+
 use jiff::civil::{Date, date};
-use jiff::tz::Offset;
-use jiff::{Timestamp, ToSpan};
+use jiff::{SignedDuration, ToSpan};
+use regex::Regex;
 
 use crate::words::{begins, month_named};
 
 /// Excel's day numbers for 2000 to 2099; any other bare number is not taken for a date.
 const SERIALS: std::ops::RangeInclusive<i32> = 36_526..=73_050;
+const INDIA_MINUTES_EAST: i64 = 330;
+
+#[expect(clippy::unwrap_used, reason = "a constant pattern, which the tests compile")]
+static TIME_AND_ZONE: LazyLock<Regex> = LazyLock::new(|| {
+    let time = r"(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})(?::[0-9.]+)? ?(?<half>[AaPp][Mm])? ?";
+    let offset = r"(?<sign>[+-])(?<hours>[0-9]{1,2}?):?(?<minutes>[0-9]{2})?";
+    Regex::new(&format!(r"{time}(?:Z|UTC|GMT|(?:UTC|GMT)?{offset})(?:$| \()")).unwrap()
+});
 
 /// Which number comes first in `03/04/2026`. India writes the day first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -65,16 +75,24 @@ pub(super) fn parse_date(text: &str, order: DateOrder) -> Option<Date> {
             return date(1899, 12, 30).checked_add(serial.days()).ok();
         }
     };
-    Date::new(year, month, day).ok().map(|written| day_in_india(text).unwrap_or(written))
+    Date::new(year, month, day).ok().map(|written| day_in_india(written, text).unwrap_or(written))
 }
 
 /// Of a moment that states another zone. Programs write India's midnight as `18:30:00Z` on the day before.
-fn day_in_india(text: &str) -> Option<Date> {
+fn day_in_india(written: Date, text: &str) -> Option<Date> {
     if !text.contains(':') || text.ends_with("+0530") {
         return None;
     }
-    let moment: Timestamp = text.replace(" UTC", "Z").replace(" +", "+").replace(" -", "-").parse().ok()?;
-    Some(Offset::from_seconds(330 * 60).ok()?.to_datetime(moment).date())
+    let found = TIME_AND_ZONE.captures(text)?;
+    let number = |name| found.name(name).and_then(|digits| digits.as_str().parse::<i64>().ok()).unwrap_or(0);
+    let hour = match found.name("half") {
+        Some(half) => number("hour") % 12 + 12 * i64::from(half.as_str().eq_ignore_ascii_case("pm")),
+        None => number("hour"),
+    };
+    let sign = if found.name("sign").is_some_and(|sign| sign.as_str() == "-") { -1 } else { 1 };
+    let east = sign * (number("hours") * 60 + number("minutes"));
+    let minutes = hour * 60 + number("minute") - east + INDIA_MINUTES_EAST;
+    Some(written.at(0, 0, 0, 0).checked_add(SignedDuration::from_mins(minutes)).ok()?.date())
 }
 
 fn year(text: &str) -> Option<i16> {
@@ -120,6 +138,12 @@ mod tests {
             "2026-04-02 20:00:00 UTC",
             "2026-04-03 18:29:59 +0000",
             "2026-04-02 15:00:00 -0400",
+            "2026-04-04T02:00:00+08:00",
+            "2026-04-03T00:00:00+05:30",
+            "2026-04-02 20:00:00+00",
+            "02/04/2026 8:00 PM GMT",
+            "Thu, 2 Apr 2026 20:00:00 +0000",
+            "Fri Apr 03 2026 23:00:00 GMT+0530 (India Standard Time)",
         ] {
             assert_eq!(parse_date(text, DateOrder::DayFirst), Some(date(2026, 4, 3)), "{text}");
         }

@@ -162,6 +162,16 @@ mod tests {
     }
 
     #[test]
+    fn a_decimal_comma_is_read_between_semicolons_unless_it_could_mark_thousands() {
+        let read = |limit: &str| {
+            let text = format!("code;rate;from;price_up_to\n6206.30;2,5;22.09.2025;{limit}");
+            gst_rates(Path::new("t.csv"), &[Sheet::of_text(&text)]).map(|rates| (rates.0[0].rate, rates.0[0].up_to))
+        };
+        assert_eq!(read("2.500,00").unwrap(), (Decimal::new(25, 1), Some(2500.into())));
+        assert!(read("2,500").unwrap_err().problem.contains("could mark thousands"));
+    }
+
+    #[test]
     fn a_doubtful_row_is_refused_by_cause() {
         for (gst, duties, problem) in [
             ("8306,0.05,2025-09-22", "", "write 5 for 5%"),
@@ -169,7 +179,7 @@ mod tests {
             ("8306,5,2025-09-22,2025-01-01", "", "on or after"),
             ("6206,5,2025-09-22,,,2.500", "", "could mark thousands"),
             ("", "DE,shipping,,,,6.000,INR,,2026-01-01", "could mark thousands"),
-            ("6206,\"2,5\",2025-09-22,,,\"2,500\"", "", "could mark thousands"),
+            ("", "DE,shipping,,,,\"1,2000\",INR,,2026-01-01", "is not a figure"),
             ("8.31E+07,5,2025-09-22", "", "digits of an HSN code"),
             ("", "Europe,duty,,,3,,,,2026-01-01", "one country, or EU"),
             ("", "DE,dutty,,,3,,,,2026-01-01", "\"dutty\" is not shipping"),

@@ -1,5 +1,6 @@
-//! Reads exchange rates: a plain table, or the European Central Bank's.
+//! Reads exchange rates: a plain table, the Reserve Bank of India's, or the European Central Bank's.
 
+use std::num::NonZeroU32;
 use std::path::Path;
 
 use iso_currency::Currency;
@@ -16,6 +17,7 @@ use crate::trade::{Quote, Rate, Rates};
 pub const IMPORTED_RATES: &str = "data/rates-imported.csv";
 /// Enough that a cross rate moves no amount under a hundred crore by a paisa.
 const CROSS_DIGITS: u32 = 14;
+const CLEAR_RATE: &str = "a rate above zero, with a point for its decimals and no comma; write it like 91.32";
 
 /// The rates in the home, or the built-in samples when it has none.
 pub fn read_rates(home: Option<&Path>) -> Result<Rates, FileError> {
@@ -50,11 +52,15 @@ pub fn read_rate_file(path: &Path) -> Result<Vec<Rate>, FileError> {
 fn parse(path: &Path, sheets: &[Sheet]) -> Result<Vec<Rate>, FileError> {
     let opening: Vec<_> = sheets.iter().map(|sheet| sheet.first_rows(path, 50)).collect::<Result<_, _>>()?;
     let has = |names: &[&str]| opening.iter().flatten().any(|row| names.iter().all(|name| row.column(name).is_some()));
+    let dated = opening.iter().flatten().filter(|row| row.column("date").is_some());
+    if dated.flat_map(|row| &row.cells).any(|heading| priced_lot(heading).is_some()) {
+        return in_rupees(&Records::under(path, sheets, &["date"], &[])?);
+    }
     if has(&["date", "INR", "USD"]) {
         return against_the_euro(&Records::under(path, sheets, &["date", "INR"], &[])?);
     }
     if !has(&["date", "currency", "rupees"]) && !has(&["date", "currency", "per_rupee"]) {
-        let wanted = "needs the columns date, currency, and either rupees (for one unit) or per_rupee; or to be the ECB's file, with its INR column";
+        let wanted = "needs the columns date, currency, and either rupees (for one unit) or per_rupee; or to be the RBI's or the ECB's file";
         return Err(FileError::new(path, wanted));
     }
     let (table, mut seen) = (
@@ -79,14 +85,45 @@ fn parse(path: &Path, sheets: &[Sheet]) -> Result<Vec<Rate>, FileError> {
     table.iter().map(rate).collect()
 }
 
+/// No rate is written with its thousands marked, so `101,325` is refused unless other rates show a decimal comma.
+fn rate_in(record: Record, text: &str) -> Option<Decimal> {
+    let text = record.with_point(text);
+    parse_decimal(text.trim_start_matches(['₹', LOST_RUPEE, ' '])).filter(|rate| !rate.is_zero() && !text.contains(','))
+}
+
 fn above_zero(record: Record, name: &str) -> Result<Option<Decimal>, FileError> {
-    // No rate runs to thousands, so `101,325` is refused unless other rates show a decimal comma.
-    let parse = |text: &str| {
-        let text = record.with_point(text);
-        parse_decimal(text.trim_start_matches(['₹', LOST_RUPEE, ' ']))
-            .filter(|rate| !rate.is_zero() && !text.contains(','))
-    };
-    record.read(name, "a rate above zero; write it like 91.32", parse)
+    record.read(name, CLEAR_RATE, |text| rate_in(record, text))
+}
+
+/// The currency and the number of units in a heading such as `JPY (INR / 100 JPY)`.
+fn priced_lot(heading: &str) -> Option<(Currency, Decimal)> {
+    let packed = heading.to_uppercase().replace(char::is_whitespace, "");
+    let lot = packed.split_once("INR/")?.1.trim_end_matches(')');
+    let (units, code) = lot.split_at(lot.find(|c: char| !c.is_ascii_digit())?);
+    Some((Currency::from_code(code)?, units.parse::<NonZeroU32>().ok()?.get().into()))
+}
+
+/// A row for each day, and a column for each currency: what a lot of it costs.
+fn in_rupees(table: &Records) -> Result<Vec<Rate>, FileError> {
+    let lots: Vec<_> = table.header.cells.iter().filter_map(|heading| Some((heading, priced_lot(heading)?))).collect();
+    let mut rates = Vec::new();
+    for record in table.iter() {
+        for (heading, (currency, units)) in
+            lots.iter().filter(|(heading, _)| !matches!(record.text(heading), "N/A" | "-"))
+        {
+            let each = |text: &str| storable(rate_in(record, text)?.checked_div(*units)?);
+            if let Some(rupees) = record.read(heading, CLEAR_RATE, each)? {
+                let date = record.need("date", record.date("date")?)?;
+                rates.push(Rate { date, currency: *currency, quote: Quote::Rupees(rupees.normalize()) });
+            }
+        }
+    }
+    Ok(rates)
+}
+
+/// Cut to what can be read again, since it is stored as text.
+fn storable(rupees: Decimal) -> Option<Decimal> {
+    parse_decimal(&rupees.to_string()).filter(|rupees| !rupees.is_zero())
 }
 
 /// A row for each day, and a column for each currency: how much of it one euro buys.
@@ -109,10 +146,9 @@ fn against_the_euro(table: &Records) -> Result<Vec<Rate>, FileError> {
         for (column, currency) in
             currencies.iter().filter(|(column, _)| !matches!(record.row.cell(*column), "N/A" | ""))
         {
-            let units = parse_decimal(&record.with_point(record.row.cell(*column)))
+            let units = rate_in(record, record.row.cell(*column))
                 .and_then(|units| euro.checked_div(units)?.round_sf(CROSS_DIGITS))
-                // Cut to what can be read again, since it is stored as text.
-                .and_then(|rupees| parse_decimal(&rupees.to_string()).filter(|rupees| !rupees.is_zero()));
+                .and_then(storable);
             let (currency, rupees) = match (*currency, units) {
                 (Currency::INR, _) => (Currency::EUR, euro),
                 (other, Some(rupees)) => (other, rupees),
@@ -163,8 +199,17 @@ mod tests {
         let daily = read("Date, USD, JPY, INR, \n30 April 2026, 1.25, 160, 100.0, \n").unwrap();
         assert_eq!(daily, "2026-04-30,EUR,100, 2026-04-30,JPY,0.625, 2026-04-30,USD,80,");
         assert_eq!(read("Date;USD;JPY;INR\n30.04.2026;1,25;160;100,0").unwrap(), daily);
+        assert!(read("Date;USD;JPY;INR\n30.04.2026;1.169;160;100,5").is_err());
         let history = read("Date,USD,CYP,INR,\n2026-04-30,1.25,N/A,100,\n2001-01-02,0.9,0.57,N/A,\n").unwrap();
         assert_eq!(history, "2026-04-30,EUR,100, 2026-04-30,USD,80,");
+    }
+
+    #[test]
+    fn divides_the_rbis_rates_by_their_lots() {
+        let header = "Reference Rate\nDate,Time,USD (INR / 1 USD),INR/100 JPY,INR / 1 AED";
+        let read = |row: &str| read(&format!("{header}\n30/04/2026,13:30:00,{row}"));
+        assert_eq!(read("84.1000,56.10,").unwrap(), "2026-04-30,JPY,0.561, 2026-04-30,USD,84.1,");
+        assert!(read("84.1,0,").unwrap_err().problem.contains("above zero"));
     }
 
     #[test]

@@ -82,7 +82,7 @@ impl<'a> Records<'a> {
         // A sheet with nothing under its headings is a blank form.
         let (filled, blank): (Vec<_>, Vec<_>) = found.into_iter().partition(|(_, at, rows)| at + 1 < rows.len());
         check_one(path, filled.iter().map(|(sheet, ..)| *sheet))?;
-        let (_, at, mut rows) = filled
+        let (sheet, at, mut rows) = filled
             .into_iter()
             .chain(blank)
             .next()
@@ -118,7 +118,9 @@ impl<'a> Records<'a> {
                 ),
             ));
         }
-        let (order, mark) = (date_order(path, &header, &rows)?, decimal_mark(&header, &rows));
+        let order = date_order(path, &header, &rows)?;
+        // These tables are typed by hand and read with no notes, so elsewhere `1,2000` is taken for a slip.
+        let mark = if sheet.has_other_separator() { decimal_mark(&header, &rows) } else { DecimalMark::Point };
         Ok(Self { path, header, rows, order, mark })
     }
 

@@ -42,7 +42,7 @@ pub(super) enum TariffCommand {
 
 #[derive(Subcommand)]
 pub(super) enum RatesCommand {
-    /// Add exchange rates: the ECB's CSV or zip, or a table of date, currency and rupees
+    /// Add exchange rates: the RBI's or the ECB's file, or a table of date, currency and rupees
     #[command(after_help = "Example: munshi rates import eurofxref.zip")]
     Import { file: PathBuf },
     /// Look up the GST rate on a product or a code

@@ -95,7 +95,7 @@ fn reader<R: Read>(source: R, separator: u8) -> csv::Reader<R> {
 
 /// The separator that gives most of the opening rows one same width. Counting characters would
 /// choose the commas inside `1,25,000`.
-fn separator(text: &str) -> u8 {
+pub(super) fn separator(text: &str) -> u8 {
     if let Some(declared) = text.strip_prefix("sep=").and_then(|rest| rest.bytes().next()) {
         return declared;
     }

@@ -114,6 +114,11 @@ impl Sheet {
         Self { name: String::new(), is_hidden: false, cells: Cells::Delimited(text.into()) }
     }
 
+    /// Whether it is text that no comma separates, as a spreadsheet with decimal commas saves it.
+    pub(super) fn has_other_separator(&self) -> bool {
+        matches!(&self.cells, Cells::Delimited(text) if delimited::separator(text) != b',')
+    }
+
     /// What an error calls it.
     pub(super) fn within(&self, path: &Path) -> PathBuf {
         if self.name.is_empty() { path.into() } else { format!("{} (sheet {})", path.display(), self.name).into() }

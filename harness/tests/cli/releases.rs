@@ -75,7 +75,8 @@ pub(crate) fn of_release(version: &str) -> Home {
 fn store_sales_and_trade(home: &Home) {
     let exports = Path::new(env!("CARGO_MANIFEST_DIR")).join("starter/cases/shop");
     copy(&exports, &home.path(""));
-    home.write("data/sales/whatsapp/WhatsApp Chat with Neem Studio.txt", sales::CHAT).run("sales import", 0);
+    let chat = sales::CHAT.replace("@90", "@90 <This message was edited>");
+    home.write("data/sales/whatsapp/WhatsApp Chat with Neem Studio.txt", chat).run("sales import", 0);
     let unclear = home.json("sales chats", 0)["messages"][0]["id"].as_str().unwrap().to_owned();
     home.run(&format!("sales settle {unclear} order --product lantern --quantity 10 --price 300 --by owner"), 0);
     home.write("codes.csv", trade::TARIFF).run("tariff import codes.csv --vintage 2022", 0);
@@ -154,6 +155,8 @@ fn check(home: &Home) {
     home.run("ask --model none 'Convert_5000_rupees_to_euros", 0).says("EUR 50.00");
     let revenue = home.json("sales revenue", 0)["total"].clone();
     home.run("sales import --model none", 0).says("imported before");
+    home.write("WhatsApp Chat with Neem Studio.txt", sales::CHAT.replace("@90", "@80"));
+    home.run(&format!("{} --model none", sales::IMPORT_CHAT), 0).says("shows them edited or deleted: 1");
     assert_eq!(home.json("sales revenue", 0)["total"], revenue);
     home.run(BY_MEANING, 0);
     assert_eq!(home.server.get("embedded"), 1, "the question alone");
@@ -203,6 +206,17 @@ fn what_each_release_stored_opens_whole() {
     let versions: Vec<_> = std::fs::read_dir(releases()).unwrap().map(|entry| entry.unwrap().file_name()).collect();
     assert!(!versions.is_empty());
     versions.iter().for_each(|version| check(&of_release(version.to_str().unwrap())));
+}
+
+#[test]
+fn a_sales_store_of_format_1_is_upgraded_with_its_rows() {
+    let home = of_release("0.1.0");
+    let revenue = home.json("sales revenue", 0)["total"].clone();
+    let store = rusqlite::Connection::open(home.path(".munshi/sales.sqlite")).unwrap();
+    store.execute_batch("DROP TABLE edits; PRAGMA user_version = 1").unwrap();
+    home.run("sales import --model none", 0).says("imported before");
+    assert_eq!(home.json("sales revenue", 0)["total"], revenue);
+    assert_eq!(store.query_row("SELECT count(*) FROM edits", [], |row| row.get(0)), Ok(1), "found again in the chat");
 }
 
 #[test]

@@ -12,7 +12,7 @@ pub(crate) const CHAT: &str = "01/07/26, 9:00 am - Neem Studio: Namaste
 21/07/26, 2:05 pm - Neem Studio: 10 pcs lanterns please
 15/08/26, 2:05 pm - Neem Studio: 40 pcs brass diya @90
 ";
-const IMPORT_CHAT: &str = "sales import --whatsapp 'WhatsApp_Chat_with_Neem_Studio.txt";
+pub(crate) const IMPORT_CHAT: &str = "sales import --whatsapp 'WhatsApp_Chat_with_Neem_Studio.txt";
 
 fn shop(script: impl Fn(&Chat) -> Says + Send + Sync + 'static) -> Home {
     let home = Home::new(script);

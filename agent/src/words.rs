@@ -100,6 +100,11 @@ pub(crate) fn begins(word: &str, text: &str) -> bool {
     text.len() >= 3 && word.get(..text.len()).is_some_and(|start| start.eq_ignore_ascii_case(text))
 }
 
+/// `1 attempt`, `2 attempts`
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 pub(crate) fn month_named(text: &str) -> Option<i8> {
     let initial = text.bytes().next().filter(|_| text.len() >= 3)?.to_ascii_lowercase();
     MONTHS

@@ -37,7 +37,7 @@ fn in_another_zone(old: &Stored, fresh: &BTreeSet<(&str, DateTime)>) -> Option<S
         .map(|(_, other)| ChatMessage::minute_of(*other))
 }
 
-fn counted(count: usize, what: &str) -> Option<String> {
+fn note_of(count: usize, what: &str) -> Option<String> {
     (count > 0).then(|| format!("{what}: {count}."))
 }
 
@@ -91,10 +91,10 @@ impl Warehouse {
         messages.retain(|message| !retimed.contains(&(message.minute(), message.text.as_str())));
         let timely = messages.len();
         messages.retain(|message| !(outdated.contains(&(message.minute(), message.sender.clone())) && is_new(message)));
-        notes.extend(counted(replaced, "Earlier forms of its messages that it replaces or deletes"));
-        notes.extend(counted(offered - timely, "Left out, since an earlier import has them at another date or hour"));
+        notes.extend(note_of(replaced, "Earlier forms of its messages that it replaces or deletes"));
+        notes.extend(note_of(offered - timely, "Left out, since an earlier import has them at another date or hour"));
         notes
-            .extend(counted(timely - messages.len(), "Left out, since an earlier import shows them edited or deleted"));
+            .extend(note_of(timely - messages.len(), "Left out, since an earlier import shows them edited or deleted"));
         Ok((messages, readings))
     }
 

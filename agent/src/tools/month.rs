@@ -15,7 +15,7 @@ use crate::gst::{Heads, Period, Standing};
 use crate::import::{INVOICES, STATEMENTS, data_files, periods_in, read_books, read_statement};
 use crate::reconcile::{Reconciliation, Summary};
 use crate::store::Decision;
-use crate::words::month_named;
+use crate::words::{counted, month_named};
 
 const NOT_YET: &str = "It is not your claim until you approve it; ask me to prepare it.";
 const TO_PREPARE: &str = "prepare approve approval ready finalise finalize taiyar tayyar";
@@ -210,11 +210,11 @@ impl Month {
             (Self::ReadStatement, _) => {
                 let statement = read_statement(&inputs.statements)?;
                 let barred = statement.entries.iter().filter(|entry| entry.standing != Standing::Available).count();
-                let count = statement.entries.len();
+                let documents = counted(statement.entries.len(), "document");
                 let summary = Reconciliation::new(statement, Default::default(), &agent.rules, agent.as_of).summary();
                 let available = summary.statement.available;
                 let text = format!(
-                    "GSTR-2B for {when} lists {count} documents ({barred} without credit), with {} available.",
+                    "GSTR-2B for {when} lists {documents} ({barred} without credit), with {} available.",
                     available.in_words()
                 );
                 let caveat = "That is not your claim until it is matched with your books, and you approve it.";
@@ -229,8 +229,8 @@ impl Month {
                 let books = read_books(&inputs.registers, &agent.rules.columns.or(layouts))?;
                 let tax: Heads = books.purchases.iter().map(|purchase| purchase.document.signed_tax()).sum();
                 let text = format!(
-                    "Your books for {when} hold {} documents, with tax of {}.",
-                    books.purchases.len(),
+                    "Your books for {when} hold {}, with tax of {}.",
+                    counted(books.purchases.len(), "document"),
                     tax.in_words()
                 );
                 result(text, tax, incomplete(&books.unreadable).into_iter().chain(books.notes).collect())
@@ -271,7 +271,10 @@ impl Month {
 
 fn incomplete(unreadable: &[crate::FileError]) -> Option<String> {
     unreadable.first().map(|first| {
-        format!("This total is incomplete: {} rows could not be read, the first being {first}.", unreadable.len())
+        format!(
+            "This total is incomplete: {} could not be read, the first being {first}.",
+            counted(unreadable.len(), "row")
+        )
     })
 }
 

@@ -114,7 +114,7 @@ fn every_unreadable_row_is_reported_and_the_rest_are_read() {
         assert!(found.row == Some(row) && found.problem.contains(problem), "{found}");
     }
     assert_eq!((read.unreadable.len(), read.purchases.len()), (6, 2));
-    assert!(read.notes[0].contains("fails its check character, the first being row 9"));
+    assert!(read.notes[0].contains("fails its check character in 1 row, the first being row 9"));
 }
 
 #[test]

@@ -11,6 +11,7 @@ use munshi_agent::gst::Key;
 use munshi_agent::import::data_files;
 use munshi_agent::reconcile::{Row, Status, Summary};
 use munshi_agent::store::{Action, Store};
+use munshi_agent::words::counted;
 use serde::{Serialize, Serializer};
 
 use super::output::{note, progress_bar, warn};
@@ -126,7 +127,7 @@ pub(super) async fn reconcile(context: &Context, args: ReconcileArgs) -> Result<
     context.show(&Output { summary, report: out.as_ref(), action, rows: &advised }, &page)?;
     let exit = if summary.complete { Exit::Done } else { Exit::Inconclusive };
     if !summary.complete {
-        warn(&format!("{} rows could not be read, so the totals are incomplete", summary.unreadable.len()));
+        warn(&format!("{} could not be read, so the totals are incomplete", counted(summary.unreadable.len(), "row")));
     }
     // The process is about to end, and freeing two million documents one by one is a tenth of its time.
     std::mem::forget(advised);

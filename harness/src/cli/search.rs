@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use munshi_agent::model::{Cache, Model};
+use munshi_agent::words::counted;
 use serde_json::json;
 
 use super::args::{RunArgs, of_tasks};
@@ -143,7 +144,7 @@ fn announce(search: &Search, cases: &[Case], budget: u64) {
     let plan = search.plan();
     note(&format!(
         "A budget of {budget} calls buys about {}, each validated on {} cases, if a case takes one call. Losers cost less.",
-        report::counted(plan.validations as usize, "candidate"),
+        counted(plan.validations as usize, "candidate"),
         plan.val_cases
     ));
     if plan.validations == 0 {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use munshi_agent::desk::Person;
 use munshi_agent::sales::{Imported, Reading, SalesError, Source, Warehouse};
 use munshi_agent::store::{EntryKind, MUNSHI, Note, Store};
+use munshi_agent::words::counted;
 use munshi_agent::{Agent, Failure};
 
 use crate::Error;
@@ -32,7 +33,11 @@ pub(crate) fn import_sales(
         store.log(Note::new(
             EntryKind::Computation,
             MUNSHI,
-            format!("Munshi imported {rows} rows from {}, and rebuilt the sales figures.", source.brand()),
+            format!(
+                "Munshi imported {} from {}, and rebuilt the sales figures.",
+                counted(*rows, "row"),
+                source.brand()
+            ),
         ))?;
     }
     Ok(imported)

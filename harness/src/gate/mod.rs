@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use munshi_agent::model::Identity;
+use munshi_agent::words::counted;
 use munshi_agent::{Section, Soul};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -223,7 +224,7 @@ fn moves(all: &Paired, total: usize) -> String {
 
 fn open_because<'a>(errors: usize, rows: impl IntoIterator<Item = &'a Row>) -> String {
     let cause = rows.into_iter().find(|row| row.outcome == Outcome::Error).and_then(|row| row.reason.as_deref());
-    format!("{errors} cases errored ({}); mend that and run again", cause.unwrap_or_default())
+    format!("{} errored ({}); mend that and run again", counted(errors, "case"), cause.unwrap_or_default())
 }
 
 impl Evidence {

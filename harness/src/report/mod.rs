@@ -36,11 +36,6 @@ pub(crate) fn scored(score: &Score) -> String {
     format!("{}/{} = {accuracy:.0}% ({low:.0}–{high:.0}%)", score.correct, score.total)
 }
 
-/// `1 attempt`, `2 attempts`
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// An enum's JSON name, with spaces.
 fn worded(value: impl serde::Serialize) -> String {
     serde_json::json!(value).as_str().unwrap_or_default().replace('_', " ")

@@ -2,6 +2,7 @@
 
 use munshi_agent::gst::{Document, Heads, short_date};
 use munshi_agent::reconcile::{Row, Status, Summary};
+use munshi_agent::words::counted;
 
 use super::{Page, clipped};
 
@@ -47,7 +48,10 @@ pub(super) fn title(summary: &Summary) -> String {
 pub(super) fn qualifications(summary: &Summary) -> Vec<String> {
     let unreadable = summary.unreadable.iter().map(|problem| format!("Not read: {problem}"));
     let incomplete = (!summary.complete).then(|| {
-        format!("INCOMPLETE: {} rows of the books could not be read, and are in no total.", summary.unreadable.len())
+        format!(
+            "INCOMPLETE: the totals leave out {} of the books that could not be read.",
+            counted(summary.unreadable.len(), "row")
+        )
     });
     unreadable
         .chain(summary.notes.iter().cloned())

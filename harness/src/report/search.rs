@@ -1,8 +1,10 @@
 //! Pages for `optimize` and `reflect`.
 
+use munshi_agent::words::counted;
+
 use std::fmt;
 
-use super::{Page, clipped, counted, worded};
+use super::{Page, clipped, worded};
 use crate::optimize::{Attempt, Diagnosis, Fate, Findings, Refusal, Stop};
 
 impl fmt::Display for Attempt {

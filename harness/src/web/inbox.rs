@@ -5,13 +5,14 @@ use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use maud::{Markup, html};
 use munshi_agent::sales::Marts;
+use munshi_agent::words::counted;
 use serde::Deserialize;
 
 use super::layout::{self, Tab};
 use super::{App, Done, locked, upload};
 use crate::Error;
 use crate::desk::Inbox;
-use crate::report::{counted, in_a_sentence};
+use crate::report::in_a_sentence;
 
 #[derive(Deserialize)]
 pub(super) struct Name {

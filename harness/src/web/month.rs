@@ -10,11 +10,12 @@ use munshi_agent::desk::{Desk, Inputs, Month, Prepared};
 use munshi_agent::gst::{Document, Heads, Key};
 use munshi_agent::reconcile::{Row, Treatment};
 use munshi_agent::store::{Action, Decision};
+use munshi_agent::words::counted;
 use serde::Deserialize;
 
 use super::layout::{self, Tab, field, hidden};
 use super::{App, Done, pair};
-use crate::report::{self, Piles, counted, html::table};
+use crate::report::{self, Piles, html::table};
 use crate::{Error, desk};
 
 const PAIRS_SHOWN: usize = 100;

@@ -9,11 +9,12 @@ use munshi_agent::gst::{Document, Key, Kind, short_date};
 use munshi_agent::money::Money;
 use munshi_agent::reconcile::{Row, Status};
 use munshi_agent::store::Action;
+use munshi_agent::words::counted;
 use serde::Deserialize;
 
 use super::layout::{Tab, field, hidden};
 use super::{App, Done};
-use crate::report::{self, counted};
+use crate::report;
 use crate::{Error, desk};
 
 #[derive(Clone, Copy, Deserialize)]

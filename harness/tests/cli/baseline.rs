@@ -36,7 +36,7 @@ fn a_fall_regresses_only_when_it_is_more_than_luck_or_past_the_limit() {
         ("easy one five six bulk", " --max-drop 6", 0, "no fall is proven"),
         ("one five six bulk twins nine", "", 1, "EASY or pinned cases that passed now fail: easy-0"),
         ("easy one five six bulk twins nine", " --require better", 0, "Verdict: better"),
-        ("easy one five six bulk twins crash-easy", "", 3, "1 cases errored"),
+        ("easy one five six bulk twins crash-easy", "", 3, "1 case errored"),
     ] {
         home.write("SOUL.md", prompt).run(&format!("{AGAINST}{flags}"), exit).says(reason);
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::pass::Pass;
 use super::tables::Table;
 use super::titles::Holds;
+use crate::words::counted;
 
 pub(super) fn on_sheet(file: &Path, tables: &[Table], pass: &Pass) -> Vec<String> {
     let (file, mut notes) = (file.display(), Vec::new());
@@ -13,7 +14,8 @@ pub(super) fn on_sheet(file: &Path, tables: &[Table], pass: &Pass) -> Vec<String
     }
     if let (Some(row), count) = (pass.bad_gstins.first(), pass.bad_gstins.len()) {
         notes.push(format!(
-            "{file}: {count} rows have a GSTIN that is malformed or fails its check character, the first being row {row}."
+            "{file}: the GSTIN is malformed or fails its check character in {}, the first being row {row}.",
+            counted(count, "row")
         ));
     }
     for (holds, what) in [(Holds::Notes, "credit notes"), (Holds::Blocked, "blocked credit")] {
@@ -37,7 +39,7 @@ pub(super) fn on_sheet(file: &Path, tables: &[Table], pass: &Pass) -> Vec<String
         notes.push(format!("{file}: the columns {summed:?} were added up. {advice}."));
     }
     if pass.void > 0 {
-        notes.push(format!("{file}: {} rows that are cancelled, drafts or not purchases were left out.", pass.void));
+        notes.push(format!("{file}: left out {} as cancelled, draft or not a purchase.", counted(pass.void, "row")));
     }
     notes
 }

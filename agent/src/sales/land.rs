@@ -115,8 +115,10 @@ impl Warehouse {
             let is_restated = had_amount
                 && (source == Source::Nimbuspost || source == Source::Shopify && paise.is_some() && key != previous);
             if stored.is_some() || is_restated {
-                let earlier: Option<i64> = total.query_row([&key], |row| row.get(0))?;
-                if source == Source::Shopify && earlier.zip(paise).is_some_and(|(earlier, now)| earlier != now) {
+                if let (Source::Shopify, Some(now)) = (source, paise)
+                    && let Some(earlier) = total.query_row([&key], |row| row.get::<_, Option<i64>>(0))?
+                    && earlier != now
+                {
                     changed.push(key.clone());
                 }
                 delete.execute((&name, &key))?;

@@ -85,14 +85,17 @@ fn day_in_india(written: Date, text: &str) -> Option<Date> {
     }
     let found = TIME_AND_ZONE.captures(text)?;
     let number = |name| found.name(name).and_then(|digits| digits.as_str().parse::<i64>().ok()).unwrap_or(0);
-    let hour = match found.name("half") {
-        Some(half) => number("hour") % 12 + 12 * i64::from(half.as_str().eq_ignore_ascii_case("pm")),
-        None => number("hour"),
-    };
+    let is_after_noon = found.name("half").map(|half| half.as_str().eq_ignore_ascii_case("pm"));
+    let hour = i64::from(hour_of_day(found["hour"].parse().ok()?, is_after_noon));
     let sign = if found.name("sign").is_some_and(|sign| sign.as_str() == "-") { -1 } else { 1 };
     let east = sign * (number("hours") * 60 + number("minutes"));
     let minutes = hour * 60 + number("minute") - east + INDIA_MINUTES_EAST;
     Some(written.at(0, 0, 0, 0).checked_add(SignedDuration::from_mins(minutes)).ok()?.date())
+}
+
+/// `is_after_noon` is `None` on a 24-hour clock.
+pub(super) fn hour_of_day(hour: i8, is_after_noon: Option<bool>) -> i8 {
+    is_after_noon.map_or(hour, |is_after| hour % 12 + if is_after { 12 } else { 0 })
 }
 
 fn year(text: &str) -> Option<i16> {

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use jiff::civil::DateTime;
 use regex::Regex;
 
-use super::dates::{DateOrder, parse_date};
+use super::dates::{DateOrder, hour_of_day, parse_date};
 use super::text::{decode, read_bytes};
 use super::zip::Zip;
 use super::{FileError, Limit};
@@ -150,7 +150,7 @@ fn parse(text: &str) -> Parsed {
 fn moment(found: &regex::Captures, order: DateOrder) -> Option<DateTime> {
     let (hour, minute): (i8, i8) = (found["hour"].parse().ok()?, found["minute"].parse().ok()?);
     let is_after_noon = found.name("half").map(|half| half.as_str().starts_with(['p', 'P']) || half.as_str() == "म.उ.");
-    let hour = is_after_noon.map_or(hour, |is_after| hour % 12 + if is_after { 12 } else { 0 });
+    let hour = hour_of_day(hour, is_after_noon);
     Some(parse_date(&found["date"], order)?.to_datetime(jiff::civil::Time::new(hour, minute, 0, 0).ok()?))
 }
 

@@ -1,8 +1,8 @@
 //! Pages for `optimize` and `reflect`.
 
-use munshi_agent::words::counted;
-
 use std::fmt;
+
+use munshi_agent::words::counted;
 
 use super::{Page, clipped, worded};
 use crate::optimize::{Attempt, Diagnosis, Fate, Findings, Refusal, Stop};

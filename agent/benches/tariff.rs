@@ -5,8 +5,10 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use munshi_agent::tariff::Tariff;
-use munshi_agent::{Agent, Classifier, Soul};
+use munshi_agent::internal::AgentInternals;
+use munshi_agent::internal::Classifier;
+use munshi_agent::internal::tariff::Tariff;
+use munshi_agent::{Agent, Soul};
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {

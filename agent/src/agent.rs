@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::desk::DeskError;
 use crate::gst::Document;
-use crate::model::{Message, Model, ModelError, Request};
+use crate::llm::model::{Message, Model, ModelError, Request};
 use crate::reconcile::Rules;
 use crate::sales::{Marts, Rows, SalesError};
 use crate::soul::Role;
@@ -40,7 +40,7 @@ pub enum Failure {
     BadCalls(String),
     #[error("the model took too many steps")]
     TooManySteps,
-    #[doc(hidden)]
+    /// Another program called a tool with arguments that it does not take.
     #[error("{0}")]
     BadArguments(String),
     /// A store in the home could not be read or written.
@@ -90,24 +90,6 @@ impl Agent {
         Self { home: Some(home.into()), ..self }
     }
 
-    /// Classifies against a whole tariff.
-    #[doc(hidden)]
-    pub fn with_classifier(self, classifier: Classifier) -> Self {
-        Self { classifier, ..self }
-    }
-
-    /// The same agent on another day.
-    #[doc(hidden)]
-    pub fn on(self, as_of: Date) -> Self {
-        Self { as_of, ..self }
-    }
-
-    /// Reads and matches the owner's books by her own settings.
-    #[doc(hidden)]
-    pub fn with_rules(self, rules: Rules) -> Self {
-        Self { rules, ..self }
-    }
-
     /// Answers one message from the owner.
     pub async fn ask(&self, message: &str) -> Traced<Answer> {
         let mut work = Work::new(self);
@@ -124,63 +106,97 @@ impl Agent {
         })
     }
 
-    /// Runs one of the tools in [`crate::signatures`] for another program.
-    #[doc(hidden)]
-    pub async fn call(&self, tool: &str, args: Value) -> Traced<Answer> {
-        let (mut work, job) = (Work::new(self), format!("The tool “{tool}” was called directly, with {args}."));
-        let result = conversation::call(tool, args, &mut work).await;
-        work.finish(&job, result, |_| None)
-    }
-
-    /// Says whether an entry in the books and one on the portal are the same document.
-    #[doc(hidden)]
-    pub async fn judge(&self, books: &Document, portal: &Document) -> Traced<Judgment> {
-        let mut work = Work::new(self);
-        let result = specialists::judge(books, portal, &mut work).await;
-        let job = format!("Munshi was asked whether {} is {}.", books.described(), portal.described());
-        work.finish(&job, result, |judgment| Some(judgment.to_string()))
-    }
-
-    /// Reads an order or an agreed price from one chat message.
-    #[doc(hidden)]
-    pub async fn read_chat(&self, message: &str) -> Traced<ChatReading> {
-        let mut work = Work::new(self);
-        let result = specialists::read_chat(message, &mut work).await;
-        work.finish("Munshi was given a chat message to read.", result, |read| Some(format!("it is {}.", read.reading)))
-    }
-
-    /// Answers a question from the sales marts, by a query that the model writes. `None` with no model or no sales.
-    #[doc(hidden)]
-    pub async fn query(&self, question: &str, most_rows: usize) -> Traced<Option<Rows>> {
-        let mut work = Work::new(self);
-        let result = specialists::write_sql(question, most_rows, &mut work).await;
-        work.finish(&format!("Munshi was asked: “{question}”"), result, |_| None)
-    }
-
-    #[doc(hidden)]
-    pub fn has_model(&self) -> bool {
-        self.model.is_some()
-    }
-
     pub(crate) fn marts(&self) -> Result<Option<Marts>, SalesError> {
         Ok(self.home.as_deref().map(Marts::open).transpose()?.flatten())
-    }
-
-    /// Tells apart advice from different models and prompts.
-    #[doc(hidden)]
-    pub fn adviser(&self) -> String {
-        let digest = self.model.as_ref().map_or("", |model| &model.identity().digest);
-        crate::fingerprint(format!("{digest} {}", self.soul.system_for(Role::Judging)))[..16].into()
     }
 
     /// The store, if anything has ever been kept in it.
     pub(crate) fn store(&self) -> Result<Option<Store>, StoreError> {
         Ok(self.home.as_deref().map(Store::existing).transpose()?.flatten())
     }
+}
+
+/// What the `munshi` binary needs of the agent, beyond its stable interface.
+#[expect(async_fn_in_trait, reason = "it has one implementation, whose futures are Send")]
+pub trait AgentInternals {
+    /// Classifies against a whole tariff.
+    fn with_classifier(self, classifier: Classifier) -> Self;
+
+    /// The same agent on another day.
+    fn on(self, as_of: Date) -> Self;
+
+    /// Reads and matches the owner's books by her own settings.
+    fn with_rules(self, rules: Rules) -> Self;
+
+    /// Runs one of the tools in `signatures` for another program.
+    async fn call(&self, tool: &str, args: Value) -> Traced<Answer>;
+
+    /// Says whether an entry in the books and one on the portal are the same document.
+    async fn judge(&self, books: &Document, portal: &Document) -> Traced<Judgment>;
+
+    /// Reads an order or an agreed price from one chat message.
+    async fn read_chat(&self, message: &str) -> Traced<ChatReading>;
+
+    /// Answers a question from the sales marts, by a query that the model writes. `None` with no model or no sales.
+    async fn query(&self, question: &str, most_rows: usize) -> Traced<Option<Rows>>;
+
+    fn has_model(&self) -> bool;
+
+    /// Tells apart advice from different models and prompts.
+    fn adviser(&self) -> String;
 
     /// The model's opinion of a pair in review, from its signals. `None` with no model.
-    #[doc(hidden)]
-    pub async fn advise(&self, signals: &[String]) -> Option<Result<Judgment, Failure>> {
+    async fn advise(&self, signals: &[String]) -> Option<Result<Judgment, Failure>>;
+}
+
+impl AgentInternals for Agent {
+    fn with_classifier(self, classifier: Classifier) -> Self {
+        Self { classifier, ..self }
+    }
+
+    fn on(self, as_of: Date) -> Self {
+        Self { as_of, ..self }
+    }
+
+    fn with_rules(self, rules: Rules) -> Self {
+        Self { rules, ..self }
+    }
+
+    async fn call(&self, tool: &str, args: Value) -> Traced<Answer> {
+        let (mut work, job) = (Work::new(self), format!("The tool “{tool}” was called directly, with {args}."));
+        let result = conversation::call(tool, args, &mut work).await;
+        work.finish(&job, result, |_| None)
+    }
+
+    async fn judge(&self, books: &Document, portal: &Document) -> Traced<Judgment> {
+        let mut work = Work::new(self);
+        let result = specialists::judge(books, portal, &mut work).await;
+        let job = format!("Munshi was asked whether {} is {}.", books.described(), portal.described());
+        work.finish(&job, result, |judgment| Some(judgment.to_string()))
+    }
+
+    async fn read_chat(&self, message: &str) -> Traced<ChatReading> {
+        let mut work = Work::new(self);
+        let result = specialists::read_chat(message, &mut work).await;
+        work.finish("Munshi was given a chat message to read.", result, |read| Some(format!("it is {}.", read.reading)))
+    }
+
+    async fn query(&self, question: &str, most_rows: usize) -> Traced<Option<Rows>> {
+        let mut work = Work::new(self);
+        let result = specialists::write_sql(question, most_rows, &mut work).await;
+        work.finish(&format!("Munshi was asked: “{question}”"), result, |_| None)
+    }
+
+    fn has_model(&self) -> bool {
+        self.model.is_some()
+    }
+
+    fn adviser(&self) -> String {
+        let digest = self.model.as_ref().map_or("", |model| &model.identity().digest);
+        crate::fingerprint(format!("{digest} {}", self.soul.system_for(Role::Judging)))[..16].into()
+    }
+
+    async fn advise(&self, signals: &[String]) -> Option<Result<Judgment, Failure>> {
         Some(specialists::advise(&signals.join(" "), self.model.as_ref()?, &mut Work::new(self)).await)
     }
 }

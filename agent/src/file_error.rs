@@ -14,7 +14,7 @@ pub struct FileError {
 }
 
 impl FileError {
-    #[doc(hidden)]
+    /// A problem with the file as a whole.
     pub fn new(file: &Path, problem: impl ToString) -> Self {
         Self { file: file.into(), row: None, problem: problem.to_string() }
     }
@@ -23,7 +23,7 @@ impl FileError {
         move |problem| Self::new(file, problem)
     }
 
-    #[doc(hidden)]
+    /// A problem in one row, counted from 1.
     pub fn at(file: &Path, row: usize, problem: impl ToString) -> Self {
         Self { row: Some(row), ..Self::new(file, problem) }
     }

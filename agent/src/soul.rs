@@ -127,7 +127,6 @@ impl Soul {
     }
 
     /// A copy with one section's text replaced, and every other byte kept.
-    #[doc(hidden)]
     pub fn with_body(&self, index: usize, body: &str) -> Self {
         let mut edited = self.clone();
         if let Some(section) = edited.sections.get_mut(index) {

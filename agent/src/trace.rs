@@ -49,7 +49,6 @@ pub enum StepKind {
 }
 
 impl Step {
-    #[doc(hidden)]
     pub fn new(kind: StepKind, text: impl Into<String>) -> Self {
         Self { kind, text: text.into(), section: None, tool: None, is_private: false }
     }

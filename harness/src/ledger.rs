@@ -38,7 +38,7 @@ pub(crate) struct Recorded {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        Self::Ledger(munshi_agent::sqlite::explained(&error))
+        Self::Ledger(munshi_agent::internal::sqlite::explained(&error))
     }
 }
 
@@ -48,7 +48,7 @@ pub(crate) fn now() -> String {
 
 impl Ledger {
     pub(crate) fn open(home: &Home) -> Result<Self, Error> {
-        let opened = munshi_agent::sqlite::open(&home.state("harness.sqlite"), &MIGRATIONS);
+        let opened = munshi_agent::internal::sqlite::open(&home.state("harness.sqlite"), &MIGRATIONS);
         Ok(Self { connection: opened.map_err(|error| Error::Ledger(error.to_string()))? })
     }
 

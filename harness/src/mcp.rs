@@ -1,6 +1,8 @@
 //! The agent's tools over the Model Context Protocol, on standard input and output.
 
-use munshi_agent::{Agent, signatures};
+use munshi_agent::Agent;
+use munshi_agent::internal::AgentInternals;
+use munshi_agent::internal::signatures;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,

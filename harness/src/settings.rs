@@ -5,11 +5,11 @@ use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::path::Path;
 
 use munshi_agent::FileError;
-use munshi_agent::gst::Gstin;
-use munshi_agent::import::{Columns, Limit, read_text};
-use munshi_agent::matching::Thresholds;
+use munshi_agent::internal::gst::Gstin;
+use munshi_agent::internal::import::{Columns, Limit, read_text};
+use munshi_agent::internal::matching::Thresholds;
+use munshi_agent::internal::reconcile::Rules;
 use munshi_agent::model::Api;
-use munshi_agent::reconcile::Rules;
 use serde::Deserialize;
 
 use crate::Error;
@@ -34,7 +34,7 @@ pub(crate) struct Settings {
     pub(crate) jobs: Option<NonZeroUsize>,
     spot_check_percent: Option<f64>,
     #[serde(default)]
-    pub(crate) sales: munshi_agent::sales::Settings,
+    pub(crate) sales: munshi_agent::internal::sales::Settings,
     #[serde(default)]
     matching: Thresholds,
     #[serde(default)]

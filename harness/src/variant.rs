@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use munshi_agent::FileError;
 use munshi_agent::Soul;
-use munshi_agent::import::{Limit, read_text};
+use munshi_agent::internal::import::{Limit, read_text};
 
 use crate::Error;
 

@@ -13,8 +13,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use criterion::{BenchmarkId, Criterion, SamplingMode, Throughput};
-use munshi_agent::import::{Columns, read_both};
-use munshi_agent::matching::{Assessment, Certainty, Name, Pair, Thresholds};
+use munshi_agent::internal::import::{Columns, read_both};
+use munshi_agent::internal::matching::{Assessment, Certainty, Name, Pair, Thresholds};
 
 use truth::{Tally, pairs};
 use world::{Shape, World};
@@ -101,7 +101,7 @@ fn show(name: &str, tally: &Tally) {
 fn by_four_signals(world: &World) -> Vec<Pair> {
     let mut free: HashMap<_, Vec<usize>> = HashMap::new();
     world.portal.iter().enumerate().for_each(|(index, document)| free.entry(document.gstin).or_default().push(index));
-    let take = |(books, entry): (usize, &munshi_agent::gst::Document)| {
+    let take = |(books, entry): (usize, &munshi_agent::internal::gst::Document)| {
         let candidates = free.get_mut(&entry.gstin)?;
         let at = candidates
             .iter()

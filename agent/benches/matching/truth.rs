@@ -1,7 +1,7 @@
 //! Scores a matcher against a generated world's known pairs.
 
-use munshi_agent::gst::Document;
-use munshi_agent::matching::{Certainty, Pair, Thresholds, pair_up};
+use munshi_agent::internal::gst::Document;
+use munshi_agent::internal::matching::{Certainty, Pair, Thresholds, pair_up};
 
 use crate::world::World;
 

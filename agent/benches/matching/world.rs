@@ -6,8 +6,8 @@ use std::sync::Arc;
 use fastrand::Rng;
 use jiff::ToSpan;
 use jiff::civil::date;
-use munshi_agent::gst::{Document, Gstin, Heads, Supply, TaxOrder};
-use munshi_agent::money::Money;
+use munshi_agent::internal::gst::{Document, Gstin, Heads, Supply, TaxOrder};
+use munshi_agent::internal::money::Money;
 
 const SYLLABLES: [&str; 24] = [
     "KA", "VE", "DHA", "MI", "RO", "SU", "TAN", "LI", "NE", "PAR", "JO", "BHU", "GI", "SHA", "MUL", "ZA", "DRI", "CHO",

@@ -6,7 +6,7 @@ mod shop;
 
 use std::time::Instant;
 
-use munshi_agent::sales::{Marts, Warehouse};
+use munshi_agent::internal::sales::{Marts, Warehouse};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let sizes: Vec<usize> = std::env::args().filter_map(|arg| arg.parse().ok()).collect();

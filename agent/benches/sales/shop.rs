@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use jiff::ToSpan;
-use munshi_agent::sales::Source;
+use munshi_agent::internal::sales::Source;
 
 const SHOPIFY: &str = "Name,Email,Financial Status,Fulfillment Status,Currency,Taxes,Total,Created at,Lineitem quantity,Lineitem name,\
     Lineitem price,Shipping Name,Shipping Phone,Shipping City,Notes,Cancelled at,Payment Method,Refunded Amount";

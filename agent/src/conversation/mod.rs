@@ -13,7 +13,7 @@ pub use follow_up::follow_up;
 pub(crate) use heard::Heard;
 
 use crate::agent::Work;
-use crate::model::{Message, Model, object_schema, one_of};
+use crate::llm::model::{Message, Model, object_schema, one_of};
 use crate::soul::Role;
 use crate::tools::{self, Bearing, CallError, Finding, TOOLS, Tool};
 use crate::words::Words;
@@ -53,22 +53,29 @@ pub struct Answer {
 }
 
 impl Answer {
+    fn not_understood(text: String) -> Self {
+        Self { text, ending: Ending::NotUnderstood, tool: None, args: json!({}), asks: None }
+    }
+}
+
+/// What the harness needs in order to score an answer.
+pub trait AnswerInternals {
     /// The first figure in the answer that is neither in `message` nor in a tool's result.
-    #[doc(hidden)]
-    pub fn invented_figure(&self, message: &str, steps: &[Step]) -> Option<String> {
+    fn invented_figure(&self, message: &str, steps: &[Step]) -> Option<String>;
+
+    /// Whether the answer gives this figure, however it is grouped.
+    fn states(&self, figure: Decimal) -> bool;
+}
+
+impl AnswerInternals for Answer {
+    fn invented_figure(&self, message: &str, steps: &[Step]) -> Option<String> {
         let mut known = Figures::in_text(message);
         steps.iter().filter(|step| step.kind == StepKind::Tool).for_each(|step| known.add(&step.text));
         known.first_invented(&self.text)
     }
 
-    /// Whether the answer gives this figure, however it is grouped.
-    #[doc(hidden)]
-    pub fn states(&self, figure: Decimal) -> bool {
+    fn states(&self, figure: Decimal) -> bool {
         Figures::in_text(&self.text).contains(figure)
-    }
-
-    fn not_understood(text: String) -> Self {
-        Self { text, ending: Ending::NotUnderstood, tool: None, args: json!({}), asks: None }
     }
 }
 

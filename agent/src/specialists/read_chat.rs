@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use crate::agent::Work;
-use crate::model::{Message, object_schema, one_of};
+use crate::llm::model::{Message, object_schema, one_of};
 use crate::sales::{Clues, FIELDS, Reading};
 use crate::soul::Role;
 use crate::{Failure, StepKind};

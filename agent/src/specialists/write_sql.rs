@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::agent::Work;
-use crate::model::{Message, object_schema};
+use crate::llm::model::{Message, object_schema};
 use crate::sales::{Marts, Rows};
 use crate::soul::Role;
 use crate::words::{Words, month_named};

@@ -8,7 +8,7 @@ use tokio::sync::OnceCell;
 
 use super::{Query, Tariff, failed};
 use crate::Failure;
-use crate::model::{Endpoint, Identity, Limits, Model, ModelError};
+use crate::llm::model::{Endpoint, Identity, Limits, Model, ModelError};
 
 const MIGRATIONS: [&str; 1] = ["CREATE TABLE vectors (key BLOB NOT NULL UNIQUE, vector BLOB NOT NULL)"];
 const BATCH: usize = 64;

@@ -8,7 +8,7 @@ use super::{Bearing, CallError, Figure, Finding, Running, Signature, Tool, decod
 use crate::agent::Work;
 use crate::conversation::Heard;
 use crate::gst::{Supply, TaxOrder};
-use crate::model::one_of;
+use crate::llm::model::one_of;
 use crate::money::Money;
 
 const PLAIN_WORDS: &str = "gst tax igst cgst sgst and percent rate invoice bill sale price total remove from plus extra add including inclusive \

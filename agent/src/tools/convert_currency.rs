@@ -9,7 +9,7 @@ use super::{Bearing, CallError, Figure, Finding, Running, Signature, Tool, decod
 use crate::agent::Work;
 use crate::conversation::Heard;
 use crate::import::read_rates;
-use crate::model::one_of;
+use crate::llm::model::one_of;
 use crate::trade::{Amount, Place, PlaceKind, places_in};
 
 const PLAIN_WORDS: &str = "convert change buyer customer client currency local their badlo";

@@ -26,7 +26,7 @@ pub(crate) use sales::is_about_sales;
 
 use crate::agent::Work;
 use crate::conversation::Heard;
-use crate::model::one_of;
+use crate::llm::model::one_of;
 use crate::words::plain_text;
 use crate::{Ending, Failure, Step, StepKind};
 

@@ -1,7 +1,7 @@
 //! The credit rules.
 
-use munshi_agent::gst::Heads;
-use munshi_agent::reconcile::{Reconciliation, Rules, Summary};
+use munshi_agent::internal::gst::Heads;
+use munshi_agent::internal::reconcile::{Reconciliation, Rules, Summary};
 use serde_json::{Value, json};
 
 use crate::files::{KALPA, books, bytes, from_kalpa, invoice, statement};

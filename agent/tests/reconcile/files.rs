@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use munshi_agent::gst::{Books, Statement};
-use munshi_agent::import::{Columns, read_books, read_statement};
+use munshi_agent::internal::gst::{Books, Statement};
+use munshi_agent::internal::import::{Columns, read_books, read_statement};
 use serde_json::{Value, json};
 
 pub(crate) const KALPA: &str = "27AAPFU0939F1ZV";

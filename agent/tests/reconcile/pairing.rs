@@ -1,7 +1,7 @@
 //! The matcher, on small cases and on generated months with known pairs.
 
-use munshi_agent::gst::Document;
-use munshi_agent::matching::Certainty;
+use munshi_agent::internal::gst::Document;
+use munshi_agent::internal::matching::Certainty;
 use serde_json::json;
 
 use crate::files::KALPA;
@@ -65,7 +65,7 @@ fn pairs_are_one_to_one_and_do_not_depend_on_row_order() {
         let World { mut books, mut portal, .. } = World::new(1500, shape, 5);
         let outcome = |books: &[Document], portal: &[Document]| {
             let found = pairs(books, portal);
-            let distinct = |side: fn(&munshi_agent::matching::Pair) -> usize| {
+            let distinct = |side: fn(&munshi_agent::internal::matching::Pair) -> usize| {
                 found.iter().map(side).collect::<std::collections::HashSet<_>>().len()
             };
             assert_eq!([distinct(|pair| pair.books), distinct(|pair| pair.portal)], [found.len(); 2]);

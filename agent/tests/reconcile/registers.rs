@@ -1,6 +1,6 @@
 //! Purchase registers in each of their shapes.
 
-use munshi_agent::gst::Books;
+use munshi_agent::internal::gst::Books;
 use serde_json::json;
 
 use crate::files::{KALPA, books, workbook};
@@ -9,7 +9,7 @@ use crate::files::{KALPA, books, workbook};
 const TWO_BILLS: [&str; 2] = ["412 2026-07-03 125000.00 Invoice 0/900/900", "A-7 2026-07-25 1180.00 Invoice 180/0/0"];
 
 fn described(books: &Books) -> Vec<String> {
-    let line = |munshi_agent::gst::Purchase { document, .. }: &munshi_agent::gst::Purchase| {
+    let line = |munshi_agent::internal::gst::Purchase { document, .. }: &munshi_agent::internal::gst::Purchase| {
         let [igst, cgst, sgst, _] = document.tax.each().map(|amount| amount.decimal().normalize());
         format!(
             "{} {} {} {:?} {igst}/{cgst}/{sgst}",
@@ -243,7 +243,7 @@ fn totals_and_excels_accounting_format_read_like_the_clean_one() {
 fn a_rate_table_on_two_sheets_is_refused_unless_one_is_blank() {
     let read = |second: &str| {
         let file = workbook(&[("hidden", second), ("Oct", "date|currency|rupees\n2026-10-01|USD|88")]);
-        crate::files::with_files(&[("rates", file)], |paths| munshi_agent::import::read_rate_file(&paths[0]))
+        crate::files::with_files(&[("rates", file)], |paths| munshi_agent::internal::import::read_rate_file(&paths[0]))
     };
     assert_eq!(read("date|currency|rupees").unwrap().len(), 1);
     let refusal = read("date|currency|rupees\n2026-11-01|USD|95").unwrap_err();

@@ -1,6 +1,6 @@
 //! GSTR-2B in each of its forms.
 
-use munshi_agent::gst::Statement;
+use munshi_agent::internal::gst::Statement;
 use serde_json::{Value, json};
 
 use crate::files::{KALPA, bytes, from_kalpa, invoice, statement, workbook, zipped};
@@ -8,7 +8,7 @@ use crate::files::{KALPA, bytes, from_kalpa, invoice, statement, workbook, zippe
 const TAX: &str = "Integrated Tax(₹)|Central Tax(₹)|State/UT Tax(₹)|Cess(₹)";
 
 fn described(statement: &Statement) -> Vec<String> {
-    let line = |entry: &munshi_agent::gst::Entry| {
+    let line = |entry: &munshi_agent::internal::gst::Entry| {
         let (number, amends) = (
             entry.document.number.as_deref().unwrap(),
             entry.amends.as_ref().and_then(|original| original.number.as_deref()),

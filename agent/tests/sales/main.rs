@@ -6,7 +6,7 @@ mod shop;
 
 use std::collections::BTreeSet;
 
-use munshi_agent::sales::{Marts, SalesError, Source, Warehouse};
+use munshi_agent::internal::sales::{Marts, SalesError, Source, Warehouse};
 use serde_json::{Value, json};
 
 const HEADER: &str = "Name,Created at,Total,Financial Status,Cancelled at,Refunded Amount,Lineitem name";

@@ -5,8 +5,8 @@ use std::path::{Component, Path, PathBuf};
 
 use jiff::civil::{Date, date};
 use munshi_agent::FileError;
-use munshi_agent::import::{Limit, json_problem, read_csv, read_json_list, read_text};
-use munshi_agent::words::heading_key;
+use munshi_agent::internal::import::{Limit, json_problem, read_csv, read_json_list, read_text};
+use munshi_agent::internal::words::heading_key;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 

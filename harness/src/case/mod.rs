@@ -6,13 +6,13 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use jiff::civil::Date;
-use munshi_agent::fingerprint;
+use munshi_agent::internal::fingerprint;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use load::load_cases;
 pub(crate) use load::load_with_warnings;
-pub(crate) use munshi_agent::words::plain_text;
+pub(crate) use munshi_agent::internal::words::plain_text;
 
 use crate::Error;
 use crate::scorer::Scorer;
@@ -73,7 +73,7 @@ pub(crate) struct Memory {
     /// From a product to its HSN code.
     pub(crate) products: BTreeMap<String, String>,
     /// From the text of a chat message to her reading of it.
-    pub(crate) readings: BTreeMap<String, munshi_agent::sales::Reading>,
+    pub(crate) readings: BTreeMap<String, munshi_agent::internal::sales::Reading>,
 }
 
 impl Split {

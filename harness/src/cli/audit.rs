@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Subcommand};
-use munshi_agent::store::{EntryKind, Search, Store};
+use munshi_agent::internal::store::{EntryKind, Search, Store};
 use serde_json::json;
 
 use super::output::note;

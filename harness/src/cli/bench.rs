@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use munshi_agent::Classifier;
+use munshi_agent::internal::Classifier;
 use munshi_agent::model::{Cache, Model};
 use serde::Serialize;
 

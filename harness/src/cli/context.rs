@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::civil::Date;
-use munshi_agent::desk::Desk;
+use munshi_agent::Agent;
+use munshi_agent::internal::AgentInternals;
+use munshi_agent::internal::Classifier;
+use munshi_agent::internal::desk::Desk;
+use munshi_agent::internal::sales::Warehouse;
+use munshi_agent::internal::tariff::{Meaning, Tariff};
 use munshi_agent::model::{Model, ModelError};
-use munshi_agent::sales::Warehouse;
-use munshi_agent::tariff::{Meaning, Tariff};
-use munshi_agent::{Agent, Classifier};
 use serde::Serialize;
 use tokio::sync::Notify;
 

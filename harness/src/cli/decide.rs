@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use munshi_agent::desk::Person;
+use munshi_agent::internal::desk::Person;
 use serde_json::{Value, json};
 
 use super::args::RunArgs;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, ValueEnum};
-use munshi_agent::model::tag;
+use munshi_agent::internal::tag;
 use serde_json::{Value, json};
 
 use super::args::RunArgs;

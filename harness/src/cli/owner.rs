@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use munshi_agent::gst::{Supply, TaxOrder};
-use munshi_agent::import::{Limit, read_text};
-use munshi_agent::money::{Money, parse_decimal};
-use munshi_agent::store::{EntryKind, MUNSHI, Note};
-use munshi_agent::{Failure, Traced, follow_up};
+use munshi_agent::internal::AgentInternals;
+use munshi_agent::internal::follow_up;
+use munshi_agent::internal::gst::{Supply, TaxOrder};
+use munshi_agent::internal::import::{Limit, read_text};
+use munshi_agent::internal::money::{Money, parse_decimal};
+use munshi_agent::internal::store::{EntryKind, MUNSHI, Note};
+use munshi_agent::{Failure, Traced};
 use rust_decimal::Decimal;
 use serde_json::json;
 

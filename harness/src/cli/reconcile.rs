@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use munshi_agent::FileError;
-use munshi_agent::Judgment;
-use munshi_agent::desk::{Desk, Inputs, Month, Prepared};
-use munshi_agent::gst::Key;
-use munshi_agent::import::data_files;
-use munshi_agent::reconcile::{Row, Status, Summary};
-use munshi_agent::store::{Action, Store};
-use munshi_agent::words::counted;
+use munshi_agent::internal::AgentInternals;
+use munshi_agent::internal::Judgment;
+use munshi_agent::internal::desk::{Desk, Inputs, Month, Prepared};
+use munshi_agent::internal::gst::Key;
+use munshi_agent::internal::import::data_files;
+use munshi_agent::internal::reconcile::{Row, Status, Summary};
+use munshi_agent::internal::store::{Action, Store};
+use munshi_agent::internal::words::counted;
 use serde::{Serialize, Serializer};
 
 use super::output::{note, progress_bar, warn};
@@ -94,7 +95,12 @@ pub(super) async fn reconcile(context: &Context, args: ReconcileArgs) -> Result<
         Some(desk) => desk.month(&inputs)?,
         None => {
             let store = Store::existing(context.home.folder())?;
-            munshi_agent::desk::reconcile(store.as_ref(), &inputs, &context.settings.rules(), context.as_of())?
+            munshi_agent::internal::desk::reconcile(
+                store.as_ref(),
+                &inputs,
+                &context.settings.rules(),
+                context.as_of(),
+            )?
         }
     };
     let prepared = desk.as_ref().map(|desk| desk.prepare(&month)).transpose()?;

@@ -1,9 +1,9 @@
 //! `review`, one decision to a command.
 
 use clap::{Args, Subcommand};
-use munshi_agent::desk::{Desk, Person, Prepared, Ruling};
-use munshi_agent::gst::Key;
-use munshi_agent::store::{Action, Decision};
+use munshi_agent::internal::desk::{Desk, Person, Prepared, Ruling};
+use munshi_agent::internal::gst::Key;
+use munshi_agent::internal::store::{Action, Decision};
 use serde_json::json;
 
 use super::decide::{By, in_brief};

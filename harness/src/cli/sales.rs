@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Subcommand};
-use munshi_agent::sales::{Intent, KINDS, Reading, Source, files_in};
+use munshi_agent::internal::sales::{Intent, KINDS, Reading, Source, files_in};
 use serde_json::json;
 
 use super::decide::By;
@@ -121,7 +121,7 @@ pub(super) async fn sales(context: &Context, command: SalesCommand) -> Result<Ex
         SalesCommand::Customer { customer } => ("find_customer_orders", json!({"customer": customer})),
         SalesCommand::Sql { sql } => ("run_sql", json!({"sql": sql})),
     };
-    if munshi_agent::sales::Marts::open(context.home.folder())?.is_none() {
+    if munshi_agent::internal::sales::Marts::open(context.home.folder())?.is_none() {
         return Err(Error::Usage("there are no sales yet; see `munshi sales import --help`".into()));
     }
     call(context, tool, args).await
@@ -134,13 +134,13 @@ async fn import(context: &Context, args: ImportArgs) -> Result<Exit, Error> {
     if files.is_empty() {
         files = files_in(context.home.folder())?;
     }
-    if files.is_empty() && munshi_agent::sales::Marts::open(context.home.folder())?.is_none() {
+    if files.is_empty() && munshi_agent::internal::sales::Marts::open(context.home.folder())?.is_none() {
         return Err(Error::Usage("name an export with --shopify, --gokwik, --nimbuspost or --whatsapp".into()));
     }
     let warehouse = context.warehouse()?;
     let (imported, mut page) = (desk::import_sales(&context.home, &warehouse, &files)?, Page::default());
     imported.iter().for_each(|it| it.notes.iter().for_each(|remark| note(&format!("{}: {remark}", it.file.display()))));
-    let is_unread = |message: &&munshi_agent::sales::Message| message.reading.is_none();
+    let is_unread = |message: &&munshi_agent::internal::sales::Message| message.reading.is_none();
     let mut stopped = None;
     if warehouse.messages()?.iter().any(|message| is_unread(&message)) {
         let (agent, bar) = (context.agent_or_rules().await?, progress_bar().with_message("reading chats"));

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use clap::Args;
+use munshi_agent::internal::words::counted;
 use munshi_agent::model::{Cache, Model};
-use munshi_agent::words::counted;
 use serde_json::json;
 
 use super::args::{RunArgs, of_tasks};

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use munshi_agent::desk::Person;
+use munshi_agent::internal::AgentInternals;
+use munshi_agent::internal::desk::Person;
 use serde_json::json;
 
 use super::output::{note, warn};

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use munshi_agent::internal::ModelInternals;
 use munshi_agent::model::{Endpoint, Limits, Model, ModelError};
 
 use super::Context;

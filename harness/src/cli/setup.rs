@@ -2,9 +2,10 @@
 
 use clap::{Arg, Command, CommandFactory, ValueHint};
 use munshi_agent::Soul;
-use munshi_agent::import::{GST_RATES, SAMPLE_DUTIES, read_duties, read_gst_rates, read_rates};
+use munshi_agent::internal::ModelInternals;
+use munshi_agent::internal::import::{GST_RATES, SAMPLE_DUTIES, read_duties, read_gst_rates, read_rates};
+use munshi_agent::internal::tariff::Tariff;
 use munshi_agent::model::{Api, Model};
-use munshi_agent::tariff::Tariff;
 use serde::Serialize;
 use serde_json::json;
 
@@ -197,7 +198,7 @@ fn records(context: &Context) -> Result<(Health, String), Error> {
     }
     Ledger::open(&context.home)?;
     context.cache()?;
-    munshi_agent::store::Store::existing(context.home.folder())?;
+    munshi_agent::internal::store::Store::existing(context.home.folder())?;
     Ok((Health::Ok, folder.display().to_string()))
 }
 

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use munshi_agent::import::{IMPORTED_RATES, rates_as_csv, read_rate_file, read_tariff};
-use munshi_agent::store::{EntryKind, MUNSHI, Note};
-use munshi_agent::tariff::Tariff;
+use munshi_agent::internal::AgentInternals;
+use munshi_agent::internal::import::{IMPORTED_RATES, rates_as_csv, read_rate_file, read_tariff};
+use munshi_agent::internal::store::{EntryKind, MUNSHI, Note};
+use munshi_agent::internal::tariff::Tariff;
 use munshi_agent::{Ending, Failure};
 use serde_json::{Value, json};
 

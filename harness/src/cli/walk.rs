@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use munshi_agent::desk::{Desk, Month, Person, Prepared, Ruling};
-use munshi_agent::reconcile::{Row, Status};
-use munshi_agent::store::Action;
+use munshi_agent::internal::desk::{Desk, Month, Person, Prepared, Ruling};
+use munshi_agent::internal::reconcile::{Row, Status};
+use munshi_agent::internal::store::Action;
 
 use super::Context;
 use super::output::{prompt, warn};

@@ -31,7 +31,7 @@ pub(crate) fn back_up(home: &Home, to: &Path) -> Result<(), Error> {
     // While this is held, SOUL.md and the two stores cannot part company.
     let _history = History::open(home)?;
     for store in STORES.iter().filter(|store| home.state(store).exists()) {
-        munshi_agent::sqlite::copy(&home.state(store), &copy.state(store))
+        munshi_agent::internal::sqlite::copy(&home.state(store), &copy.state(store))
             .map_err(|error| Error::Store(error.to_string()))?;
         std::fs::File::open(copy.state(store)).and_then(|file| file.sync_all()).map_err(Error::writing(&to))?;
     }

@@ -1,9 +1,9 @@
 //! Turns the owner's corrections into cases. The file follows from her memory, so writing it again
 //! after a crash loses and doubles nothing.
 
-use munshi_agent::memory::{Fact, Remembered};
-use munshi_agent::sales::Reading;
-use munshi_agent::store::Store;
+use munshi_agent::internal::memory::{Fact, Remembered};
+use munshi_agent::internal::sales::Reading;
+use munshi_agent::internal::store::Store;
 use serde_json::{Value, json};
 
 use crate::Error;

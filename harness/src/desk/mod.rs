@@ -5,11 +5,13 @@ mod backup;
 mod lessons;
 mod sales;
 
-use munshi_agent::desk::{Desk, DeskError, Month, Person, Prepared, Ruling};
-use munshi_agent::memory::{Fact, Level};
-use munshi_agent::sales::Warehouse;
-use munshi_agent::store::{Action, Store, StoreError, Verification};
-use munshi_agent::{Agent, Failure, Judgment, reconcile};
+use munshi_agent::internal::AgentInternals;
+use munshi_agent::internal::desk::{Desk, DeskError, Month, Person, Prepared, Ruling};
+use munshi_agent::internal::memory::{Fact, Level};
+use munshi_agent::internal::sales::Warehouse;
+use munshi_agent::internal::store::{Action, Store, StoreError, Verification};
+use munshi_agent::internal::{Judgment, reconcile};
+use munshi_agent::{Agent, Failure};
 
 pub(crate) use backup::back_up;
 pub(crate) use lessons::write_lessons;

@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use munshi_agent::desk::Person;
-use munshi_agent::sales::{Imported, Reading, SalesError, Source, Warehouse};
-use munshi_agent::store::{EntryKind, MUNSHI, Note, Store};
-use munshi_agent::words::counted;
+use munshi_agent::internal::AgentInternals;
+use munshi_agent::internal::desk::Person;
+use munshi_agent::internal::sales::{Imported, Reading, SalesError, Source, Warehouse};
+use munshi_agent::internal::store::{EntryKind, MUNSHI, Note, Store};
+use munshi_agent::internal::words::counted;
 use munshi_agent::{Agent, Failure};
 
 use crate::Error;
@@ -73,7 +74,7 @@ pub(crate) async fn read_chats(
 /// Records the owner's own reading of a message.
 pub(crate) fn settle_message(
     home: &Home,
-    desk: &munshi_agent::desk::Desk,
+    desk: &munshi_agent::internal::desk::Desk,
     warehouse: &Warehouse,
     (id, reading): (&str, Reading),
     person: &Person,

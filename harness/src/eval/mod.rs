@@ -8,8 +8,10 @@ use std::time::{Duration, Instant};
 
 use futures_util::{StreamExt, stream};
 use indicatif::ProgressBar;
-use munshi_agent::Classifier;
-use munshi_agent::model::{Limits, Meter, Model};
+use munshi_agent::internal::Classifier;
+use munshi_agent::internal::Meter;
+use munshi_agent::internal::ModelInternals;
+use munshi_agent::model::{Limits, Model};
 
 pub use run::{Outcome, Row, Run, Score};
 pub(crate) use shard::{Shard, merge};

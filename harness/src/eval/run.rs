@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use munshi_agent::Step;
-use munshi_agent::interval::wilson;
+use munshi_agent::internal::interval::wilson;
 use munshi_agent::model::Identity;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

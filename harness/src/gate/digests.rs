@@ -1,6 +1,7 @@
 //! Notices when a model's name has come to point at other weights.
 
-use munshi_agent::model::{Identity, tag};
+use munshi_agent::internal::tag;
+use munshi_agent::model::Identity;
 
 use super::Baseline;
 use crate::Error;

@@ -6,8 +6,8 @@ mod digests;
 use std::collections::BTreeSet;
 use std::fmt;
 
+use munshi_agent::internal::words::counted;
 use munshi_agent::model::Identity;
-use munshi_agent::words::counted;
 use munshi_agent::{Section, Soul};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

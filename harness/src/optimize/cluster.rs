@@ -1,8 +1,8 @@
 //! Groups training failures by kind, since a small reflector can write about one kind at a time.
 
 use munshi_agent::Soul;
+use munshi_agent::internal::words::Words;
 use munshi_agent::model::{Model, ModelError};
-use munshi_agent::words::Words;
 use serde::Serialize;
 use serde_json::{Value, json};
 

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use munshi_agent::Soul;
-use munshi_agent::words::Words;
+use munshi_agent::internal::words::Words;
 use serde::Serialize;
 
 use crate::case::plain_text;

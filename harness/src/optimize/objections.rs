@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use munshi_agent::words::Words;
+use munshi_agent::internal::words::Words;
 
 use super::Brief;
 use super::guard::{quotations, quotes};

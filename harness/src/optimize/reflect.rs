@@ -1,7 +1,9 @@
 //! What the reflecting model is asked. Every request has the reply `{diagnosis, text}`.
 
 use munshi_agent::StepKind;
-use munshi_agent::model::{Message, Model, ModelError, Request, object_schema};
+use munshi_agent::internal::ModelInternals;
+use munshi_agent::internal::object_schema;
+use munshi_agent::model::{Message, Model, ModelError, Request};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -78,9 +80,10 @@ impl Reflector {
         // The estimate of what fits can be wrong; the server's refusal is not.
         let mut reply = Err(ModelError::Overflow);
         for room in [context, context / 2] {
-            if let (Err(ModelError::Overflow), Some(request)) = (&reply, request(ask, &self.objections, room)) {
-                let temperature = if seed == 0 { 0.0 } else { RETRY_TEMPERATURE };
-                reply = self.model.chat(&Request { temperature, seed, ..request }).await;
+            if let (Err(ModelError::Overflow), Some(mut request)) = (&reply, request(ask, &self.objections, room)) {
+                request.temperature = if seed == 0 { 0.0 } else { RETRY_TEMPERATURE };
+                request.seed = seed;
+                reply = self.model.chat(&request).await;
             }
         }
         // Trials are confirmed together, but a reflection may be the last thing that a command asks for.

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use indicatif::ProgressBar;
-use munshi_agent::model::{Meter, ModelError};
+use munshi_agent::internal::Meter;
+use munshi_agent::model::ModelError;
 
 use super::pool::Candidate;
 use crate::case::plain_text;

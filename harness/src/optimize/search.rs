@@ -6,7 +6,9 @@ use std::time::Instant;
 
 use indicatif::ProgressBar;
 use munshi_agent::Soul;
-use munshi_agent::model::{Meter, Model, ModelError};
+use munshi_agent::internal::Meter;
+use munshi_agent::internal::ModelInternals;
+use munshi_agent::model::{Model, ModelError};
 
 use super::cluster::{Cluster, Failure, clusters};
 use super::edit::{Draft, Editor, Odds};

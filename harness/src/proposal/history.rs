@@ -109,7 +109,7 @@ impl<'a> History<'a> {
         text: &[u8],
     ) -> Result<(), Error> {
         // A change that could not be entered in the log is not begun.
-        munshi_agent::store::Store::open(self.home.folder())?;
+        munshi_agent::internal::store::Store::open(self.home.folder())?;
         self.ledger.connection.execute(
             "INSERT INTO versions (at, person, reason, proposal, undoes, before, after) VALUES (?, ?, ?, ?, ?, ?, ?)",
             (now(), person, reason, proposal, undoes, self.on_disk()?, text),

@@ -6,8 +6,9 @@ mod trail;
 
 use std::path::{Path, PathBuf};
 
-use munshi_agent::desk::portable;
-use munshi_agent::{Section, fingerprint};
+use munshi_agent::Section;
+use munshi_agent::internal::desk::portable;
+use munshi_agent::internal::fingerprint;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use approve::{Approval, approve};

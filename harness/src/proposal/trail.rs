@@ -1,7 +1,7 @@
 //! Enters each decision on a proposal in the owner's audit log, once, however often it is asked to.
 
-use munshi_agent::fingerprint;
-use munshi_agent::store::{EntryKind, Note, Search, Store};
+use munshi_agent::internal::fingerprint;
+use munshi_agent::internal::store::{EntryKind, Note, Search, Store};
 use serde_json::json;
 
 use super::History;

@@ -1,10 +1,10 @@
 //! Pages for the owner's desk: her inbox, a month to decide, her memory and the audit log.
 
-use munshi_agent::desk::Month;
-use munshi_agent::gst::{Document, Key, short_date};
-use munshi_agent::memory::{Calibration, Level, Memory};
-use munshi_agent::reconcile::{Carried, Row, Side, Status, Treatment};
-use munshi_agent::store::{Action, Decision, Entry, Verification};
+use munshi_agent::internal::desk::Month;
+use munshi_agent::internal::gst::{Document, Key, short_date};
+use munshi_agent::internal::memory::{Calibration, Level, Memory};
+use munshi_agent::internal::reconcile::{Carried, Row, Side, Status, Treatment};
+use munshi_agent::internal::store::{Action, Decision, Entry, Verification};
 
 use super::month::described;
 use super::{Page, in_a_sentence};

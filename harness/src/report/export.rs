@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::io;
 
-use munshi_agent::gst::{Document, Heads};
-use munshi_agent::money::Money;
-use munshi_agent::reconcile::{Row, Summary};
-use munshi_agent::store::Entry;
+use munshi_agent::internal::gst::{Document, Heads};
+use munshi_agent::internal::money::Money;
+use munshi_agent::internal::reconcile::{Row, Summary};
+use munshi_agent::internal::store::Entry;
 use rust_xlsxwriter::{Format, Workbook, Worksheet, XlsxError};
 
 use super::month::{credit_lines, qualifications, title};

@@ -1,8 +1,8 @@
 //! Pages for `reconcile`.
 
-use munshi_agent::gst::{Document, Heads, short_date};
-use munshi_agent::reconcile::{Row, Status, Summary};
-use munshi_agent::words::counted;
+use munshi_agent::internal::gst::{Document, Heads, short_date};
+use munshi_agent::internal::reconcile::{Row, Status, Summary};
+use munshi_agent::internal::words::counted;
 
 use super::{Page, clipped};
 
@@ -11,7 +11,7 @@ const SHOWN: usize = 15;
 const HEADINGS: [&str; 6] = ["₹", "IGST", "CGST", "SGST", "Cess", "Total"];
 
 fn line(label: impl Into<String>, tax: Option<Heads>) -> [String; 6] {
-    let figure = |amount: munshi_agent::money::Money| amount.rupees().replace('₹', "");
+    let figure = |amount: munshi_agent::internal::money::Money| amount.rupees().replace('₹', "");
     let ([igst, cgst, sgst, cess], total) =
         tax.map_or((Default::default(), "not checked".into()), |tax| (tax.each().map(figure), figure(tax.total())));
     [label.into(), igst, cgst, sgst, cess, total]

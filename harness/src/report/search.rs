@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use munshi_agent::words::counted;
+use munshi_agent::internal::words::counted;
 
 use super::{Page, clipped, worded};
 use crate::optimize::{Attempt, Diagnosis, Fate, Findings, Refusal, Stop};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use munshi_agent::FileError;
-use munshi_agent::import::{Limit, json_problem, read_text};
+use munshi_agent::internal::import::{Limit, json_problem, read_text};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 

@@ -1,6 +1,6 @@
 //! The default scorer: the answer must equal what is expected.
 
-use munshi_agent::money::parse_decimal;
+use munshi_agent::internal::money::parse_decimal;
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 

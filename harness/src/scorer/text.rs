@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use munshi_agent::Step;
-use munshi_agent::money::parse_decimal;
+use munshi_agent::internal::money::parse_decimal;
 use regex::Regex;
 use rust_decimal::Decimal;
 use serde_json::Value;

@@ -6,6 +6,7 @@ mod prompt;
 
 use std::collections::BTreeSet;
 
+use munshi_agent::internal::ModelInternals;
 use munshi_agent::model::{Model, ModelError};
 use munshi_agent::{Step, StepKind};
 use serde::{Deserialize, Serialize};

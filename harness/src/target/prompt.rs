@@ -1,6 +1,7 @@
 //! The `prompt` target: one chat call a case.
 
-use munshi_agent::model::{Message, Model, Request, object_schema, one_of};
+use munshi_agent::internal::{object_schema, one_of};
+use munshi_agent::model::{Message, Model, Request};
 use munshi_agent::{Step, StepKind};
 use serde_json::{Value, json};
 

@@ -4,7 +4,8 @@ use axum::Form;
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use maud::{Markup, html};
-use munshi_agent::{Answer, Step, Traced, follow_up, purposes};
+use munshi_agent::internal::{follow_up, purposes};
+use munshi_agent::{Answer, Step, Traced};
 use serde::Deserialize;
 
 use super::layout::{self, Tab, field, hidden};

@@ -4,7 +4,7 @@ use axum::Form;
 use axum::extract::{Query, State};
 use axum::response::Response;
 use maud::html;
-use munshi_agent::store::Search;
+use munshi_agent::internal::store::Search;
 use serde::Deserialize;
 
 use super::layout::{Tab, hidden};

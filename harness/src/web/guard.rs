@@ -8,7 +8,7 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderName, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use munshi_agent::fingerprint;
+use munshi_agent::internal::fingerprint;
 
 use super::{App, layout};
 use crate::report::html::POLICY;

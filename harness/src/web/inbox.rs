@@ -4,8 +4,8 @@ use axum::Form;
 use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use maud::{Markup, html};
-use munshi_agent::sales::Marts;
-use munshi_agent::words::counted;
+use munshi_agent::internal::sales::Marts;
+use munshi_agent::internal::words::counted;
 use serde::Deserialize;
 
 use super::layout::{self, Tab};

@@ -23,7 +23,7 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use maud::{Markup, html};
-use munshi_agent::desk::Person;
+use munshi_agent::internal::desk::Person;
 use tokio::net::TcpListener;
 use tokio::sync::Notify;
 

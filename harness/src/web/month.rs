@@ -6,11 +6,12 @@ use axum::Form;
 use axum::extract::{Path, State};
 use axum::response::Response;
 use maud::{Markup, html};
-use munshi_agent::desk::{Desk, Inputs, Month, Prepared};
-use munshi_agent::gst::{Document, Heads, Key};
-use munshi_agent::reconcile::{Row, Treatment};
-use munshi_agent::store::{Action, Decision};
-use munshi_agent::words::counted;
+use munshi_agent::internal::AgentInternals;
+use munshi_agent::internal::desk::{Desk, Inputs, Month, Prepared};
+use munshi_agent::internal::gst::{Document, Heads, Key};
+use munshi_agent::internal::reconcile::{Row, Treatment};
+use munshi_agent::internal::store::{Action, Decision};
+use munshi_agent::internal::words::counted;
 use serde::Deserialize;
 
 use super::layout::{self, Tab, field, hidden};

@@ -4,12 +4,12 @@ use axum::Form;
 use axum::extract::{Path, State};
 use axum::response::Response;
 use maud::{Markup, html};
-use munshi_agent::desk::{Month, Ruling};
-use munshi_agent::gst::{Document, Key, Kind, short_date};
-use munshi_agent::money::Money;
-use munshi_agent::reconcile::{Row, Status};
-use munshi_agent::store::Action;
-use munshi_agent::words::counted;
+use munshi_agent::internal::desk::{Month, Ruling};
+use munshi_agent::internal::gst::{Document, Key, Kind, short_date};
+use munshi_agent::internal::money::Money;
+use munshi_agent::internal::reconcile::{Row, Status};
+use munshi_agent::internal::store::Action;
+use munshi_agent::internal::words::counted;
 use serde::Deserialize;
 
 use super::layout::{Tab, field, hidden};

@@ -6,7 +6,7 @@ use axum::Form;
 use axum::extract::{Multipart, State};
 use axum::response::Response;
 use maud::{Markup, html};
-use munshi_agent::sales::{Intent, KINDS, Marts, Message, Reading, Source};
+use munshi_agent::internal::sales::{Intent, KINDS, Marts, Message, Reading, Source};
 use serde::Deserialize;
 
 use super::layout::{Tab, hidden};

@@ -10,9 +10,9 @@ use axum::extract::{Multipart, Path as Part, State};
 use axum::response::Response;
 use maud::{Markup, html};
 use munshi_agent::FileError;
-use munshi_agent::desk::{Desk, Inputs, Prepared};
-use munshi_agent::gst::Period;
-use munshi_agent::import::{Columns, INVOICES, STATEMENTS, Unknown, data_files, periods_in, unknown_layout};
+use munshi_agent::internal::desk::{Desk, Inputs, Prepared};
+use munshi_agent::internal::gst::Period;
+use munshi_agent::internal::import::{Columns, INVOICES, STATEMENTS, Unknown, data_files, periods_in, unknown_layout};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -160,7 +160,7 @@ fn first_unknown(context: &Context, folder: &Path, layouts: Vec<Columns>) -> Res
 fn take_in(app: &App, context: &Context, upload: &str) -> Result<Done, Error> {
     let (desk, folder) = (context.desk()?, waiting(&context.home, upload)?);
     let inputs = inputs_in(&folder.join(STATEMENTS), &folder.join(INVOICES))?;
-    munshi_agent::import::read_statement(&inputs.statements).map_err(|error| by_name(error.into()))?;
+    munshi_agent::internal::import::read_statement(&inputs.statements).map_err(|error| by_name(error.into()))?;
     if first_unknown(context, &folder, desk.store.memory()?.layouts()).map_err(by_name)?.is_some() {
         return Ok(Done(format!("/months/columns/{upload}"), String::new()));
     }

@@ -1,6 +1,6 @@
 //! Months of purchases, written as the portal and a bookkeeper would.
 
-use munshi_agent::gst::Gstin;
+use munshi_agent::internal::gst::Gstin;
 use serde_json::{Value, json};
 
 use crate::home::Home;

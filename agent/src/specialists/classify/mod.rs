@@ -13,8 +13,8 @@ use retrieve::{Found, retrieve};
 
 use super::Confidence;
 use crate::agent::{Agent, Work};
+use crate::llm::model::{Message, Model, object_schema, one_of};
 use crate::memory::Fact;
-use crate::model::{Message, Model, object_schema, one_of};
 use crate::soul::Role;
 use crate::tariff::{Line, Meaning, Query, Tariff};
 use crate::trade::{Entry, Lookup, catalogue};

@@ -13,7 +13,7 @@ use super::{Bearing, CallError, Finding, Running, Signature, Tool, decode};
 use crate::agent::Work;
 use crate::conversation::Heard;
 use crate::gst::Period;
-use crate::model::one_of;
+use crate::llm::model::one_of;
 use crate::sales::{KINDS, Marts};
 use crate::specialists::write_sql;
 

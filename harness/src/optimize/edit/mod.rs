@@ -4,8 +4,8 @@ mod kinds;
 mod odds;
 
 use munshi_agent::Soul;
+use munshi_agent::internal::words::Words;
 use munshi_agent::model::ModelError;
-use munshi_agent::words::Words;
 
 use kinds::EditKind;
 pub(super) use odds::Odds;

@@ -5,14 +5,16 @@ mod sales;
 
 use std::sync::Arc;
 
-use munshi_agent::desk::{Desk, Person};
-use munshi_agent::gst::Document;
-use munshi_agent::import::TariffTable;
+use munshi_agent::internal::Classifier;
+use munshi_agent::internal::desk::{Desk, Person};
+use munshi_agent::internal::gst::Document;
+use munshi_agent::internal::import::TariffTable;
+use munshi_agent::internal::money::parse_decimal;
+use munshi_agent::internal::sales::{Marts, Warehouse, files_in};
+use munshi_agent::internal::tariff::Tariff;
+use munshi_agent::internal::{AgentInternals, AnswerInternals};
 use munshi_agent::model::Model;
-use munshi_agent::money::parse_decimal;
-use munshi_agent::sales::{Marts, Warehouse, files_in};
-use munshi_agent::tariff::Tariff;
-use munshi_agent::{Agent, Answer, Classifier, Ending, Failure, Step, Traced};
+use munshi_agent::{Agent, Answer, Ending, Failure, Step, Traced};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 

@@ -1,8 +1,8 @@
 //! Scores the reading of a chat message by field, and a query by its result.
 
-use munshi_agent::ChatReading;
-use munshi_agent::money::parse_decimal;
-use munshi_agent::sales::{Rows, goods_key};
+use munshi_agent::internal::ChatReading;
+use munshi_agent::internal::money::parse_decimal;
+use munshi_agent::internal::sales::{Rows, goods_key};
 use serde_json::{Map, Value, json};
 
 use crate::case::plain_text;
@@ -64,7 +64,7 @@ pub(super) fn score_rows(expected: &Rows, given: &Rows) -> Result<(), Miss> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use munshi_agent::sales::{Intent, Reading};
+    use munshi_agent::internal::sales::{Intent, Reading};
 
     fn rows(rows: Value) -> Rows {
         let rows: Vec<Vec<Value>> = serde_json::from_value(rows).unwrap();

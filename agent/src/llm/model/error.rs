@@ -51,7 +51,6 @@ pub enum ModelError {
     Garbled(String),
     #[error("not sent, since the model server keeps failing; its last failure was: {0}")]
     BreakerOpen(Box<ModelError>),
-    #[doc(hidden)]
     #[error("the budget of model calls is spent")]
     BudgetSpent,
     #[error("the reply cache failed ({0}); it is safe to delete, or pass --no-cache")]
@@ -60,7 +59,6 @@ pub enum ModelError {
 
 impl ModelError {
     /// Whether no later request could fare better.
-    #[doc(hidden)]
     pub fn is_final(&self) -> bool {
         matches!(self, Self::BudgetSpent | Self::BreakerOpen(_) | Self::Moved { .. } | Self::Cache(_))
     }

@@ -17,15 +17,12 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-#[doc(hidden)]
 pub use breaker::Breaker;
 pub use cache::Cache;
 pub use endpoint::{Api, Endpoint};
 pub use error::ModelError;
 use fleet::Fleet;
-#[doc(hidden)]
 pub use meter::Meter;
-#[doc(hidden)]
 pub use request::{Message, Reply, Request, object_schema, one_of};
 
 /// What every request to a model is held to.
@@ -61,14 +58,12 @@ pub struct Identity {
 
 impl Identity {
     /// Whether new weights are sure to change the digest.
-    #[doc(hidden)]
     pub fn is_exact(&self) -> bool {
         self.api == Api::Ollama || self.revision.is_some()
     }
 }
 
 /// A model's name, spelt one way.
-#[doc(hidden)]
 pub fn tag(name: &str) -> String {
     name.to_lowercase().trim_end_matches(":latest").to_owned()
 }
@@ -100,57 +95,12 @@ impl Model {
         &self.fleet.identity
     }
 
-    /// How many servers answered when it connected.
-    #[doc(hidden)]
-    pub fn servers(&self) -> usize {
-        self.fleet.servers.len()
-    }
-
-    /// The servers that are no longer used, each with its last failure.
-    #[doc(hidden)]
-    pub fn lost_servers(&self) -> Vec<(String, ModelError)> {
-        self.fleet.lost()
-    }
-
-    /// Whether every Ollama server says that its own calls to its cloud are off.
-    #[doc(hidden)]
-    pub async fn cloud_disabled(&self) -> bool {
-        for server in &self.fleet.servers {
-            if !ollama::cloud_disabled(&server.http).await {
-                return false;
-            }
-        }
-        true
-    }
-
     /// The same model, with replies stored in and taken from `cache`.
     pub fn cached(&self, cache: impl Into<Arc<Cache>>) -> Self {
         Self { cache: Some(cache.into()), ..self.clone() }
     }
 
-    #[doc(hidden)]
-    pub fn uncached(self) -> Self {
-        Self { cache: None, ..self }
-    }
-
-    /// The same model, with its calls counted by `meter`.
-    #[doc(hidden)]
-    pub fn metered(&self, meter: Arc<Meter>) -> Self {
-        Self { meter, ..self.clone() }
-    }
-
-    #[doc(hidden)]
-    pub fn meter(&self) -> &Meter {
-        &self.meter
-    }
-
-    /// The same model for another repeat of a case, whose replies are cached apart.
-    #[doc(hidden)]
-    pub fn for_repeat(&self, repeat: u32) -> Self {
-        Self { repeat, ..self.clone() }
-    }
-
-    #[doc(hidden)]
+    /// Sends one request, or takes its reply from the cache. In a search, it counts against the budget.
     pub async fn chat(&self, request: &Request) -> Result<Reply, ModelError> {
         let identity = self.identity();
         let body = match identity.api {
@@ -176,18 +126,6 @@ impl Model {
             self.fleet.watch.took_on_trust(cache, key);
         }
         Ok(reply)
-    }
-
-    /// Checks that the servers still have the weights that they had at first. If not, no reply since
-    /// [`Model::confirmed_at`] can be trusted, and nothing more is sent.
-    #[doc(hidden)]
-    pub async fn confirm(&self) -> Result<(), ModelError> {
-        self.fleet.watch.confirm(self.fleet.check_digest()).await
-    }
-
-    #[doc(hidden)]
-    pub fn confirmed_at(&self) -> Instant {
-        self.fleet.watch.confirmed_at()
     }
 
     /// Returns whether it was.
@@ -226,5 +164,77 @@ impl Model {
         let servers = self.fleet.live()?;
         self.meter.count_sent();
         fleet::send(&servers, body).await
+    }
+}
+
+/// What the harness needs of a model, beyond its stable interface.
+#[expect(async_fn_in_trait, reason = "it has one implementation, whose futures are Send")]
+pub trait ModelInternals {
+    /// How many servers answered when it connected.
+    fn servers(&self) -> usize;
+
+    /// The servers that are no longer used, each with its last failure.
+    fn lost_servers(&self) -> Vec<(String, ModelError)>;
+
+    /// Whether every Ollama server says that its own calls to its cloud are off.
+    async fn cloud_disabled(&self) -> bool;
+
+    fn uncached(self) -> Self;
+
+    /// The same model, with its calls counted by `meter`.
+    fn metered(&self, meter: Arc<Meter>) -> Self;
+
+    fn meter(&self) -> &Meter;
+
+    /// The same model for another repeat of a case, whose replies are cached apart.
+    fn for_repeat(&self, repeat: u32) -> Self;
+
+    /// Checks that the servers still have the weights that they had at first. If not, no reply since
+    /// [`Model::confirmed_at`] can be trusted, and nothing more is sent.
+    async fn confirm(&self) -> Result<(), ModelError>;
+
+    fn confirmed_at(&self) -> Instant;
+}
+
+impl ModelInternals for Model {
+    fn servers(&self) -> usize {
+        self.fleet.servers.len()
+    }
+
+    fn lost_servers(&self) -> Vec<(String, ModelError)> {
+        self.fleet.lost()
+    }
+
+    async fn cloud_disabled(&self) -> bool {
+        for server in &self.fleet.servers {
+            if !ollama::cloud_disabled(&server.http).await {
+                return false;
+            }
+        }
+        true
+    }
+
+    fn uncached(self) -> Self {
+        Self { cache: None, ..self }
+    }
+
+    fn metered(&self, meter: Arc<Meter>) -> Self {
+        Self { meter, ..self.clone() }
+    }
+
+    fn meter(&self) -> &Meter {
+        &self.meter
+    }
+
+    fn for_repeat(&self, repeat: u32) -> Self {
+        Self { repeat, ..self.clone() }
+    }
+
+    async fn confirm(&self) -> Result<(), ModelError> {
+        self.fleet.watch.confirm(self.fleet.check_digest()).await
+    }
+
+    fn confirmed_at(&self) -> Instant {
+        self.fleet.watch.confirmed_at()
     }
 }

@@ -3,14 +3,18 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+/// One turn of a conversation.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Message {
     System(String),
     User(String),
     Assistant(String),
 }
 
+/// What is sent to a model.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Request {
     pub messages: Vec<Message>,
     pub schema: Option<Value>,
@@ -25,6 +29,7 @@ impl Request {
         Self { messages, schema: None, max_tokens, temperature: 0.0, seed: 0 }
     }
 
+    /// Asks for a reply that fits this JSON schema. Some servers ignore it, so check the reply.
     pub fn with_schema(self, schema: Value) -> Self {
         Self { schema: Some(schema), ..self }
     }
@@ -36,6 +41,7 @@ impl Request {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Reply {
     pub text: String,
     /// The model ran out of tokens, or was stopped for repeating itself.

@@ -1,4 +1,4 @@
-//! Scores an agent's prompt on labelled cases, and ranks variants of it.
+//! Scores an agent's prompt on labelled cases, searches for a better one, and proves the gain.
 //!
 //! ```
 //! use munshi::{Eval, Selection, Target, Variant, load_cases, run_eval};
@@ -11,34 +11,42 @@
 //! assert_eq!(run.score.total, cases.len());
 //! # Ok(()) }
 //! ```
+//!
+//! [`run_eval`] scores one prompt and [`score_variants`] ranks several. [`search`] looks for a better
+//! one, and [`gate`] says whether it really is. To do all this for an agent of your own, implement
+//! [`Adapter`]:
+//!
+//! ```no_run
+#![doc = include_str!("../examples/own_agent.rs")]
+//! ```
 
-mod case;
-#[doc(hidden)]
-pub mod cli;
-mod compare;
-mod desk;
-mod error;
-mod eval;
-mod gate;
-mod home;
-mod ledger;
-mod mcp;
-mod optimize;
-mod program;
-mod proposal;
+mod adapters;
+mod app;
+mod cli;
+mod engine;
+mod library;
+mod owner;
 mod report;
-mod scorer;
-mod settings;
-mod stats;
-mod target;
-mod variant;
-mod web;
 
-pub use case::{Case, Selection, Split, Tier, load_cases};
-pub use compare::{Comparison, Ranked, score_variants};
-pub use error::Error;
-pub use eval::{Eval, Outcome, Row, Run, Score, run_eval};
+/// What the `munshi` binary needs. Nothing here is stable.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::cli::main;
+}
+
+pub use adapters::load_cases;
+pub use async_trait::async_trait;
+pub use engine::adapter::{Adapter, Blame, Description, ProposedLine, TrialSetup};
+pub use engine::case::{Case, Selection, Split, Tier};
+pub use engine::compare::{Comparison, Ranked};
+pub use engine::error::Error;
+pub use engine::eval::{Outcome, Row, Run, Score};
+pub use engine::gate::{Evidence, Verdict};
+pub use engine::optimize::SearchSettings;
+pub use engine::program::Program;
+pub use engine::scorer::{Reads, Scorer, Submission};
+pub use engine::target::Target;
+pub use engine::trial::{Fault, Miss, MissKind, Trial};
+pub use engine::variant::Variant;
+pub use library::{Eval, SearchResult, gate, run_eval, score_variants, search};
 pub use munshi_agent::{FileError, Section, Soul, Step, StepKind, model};
-pub use program::Program;
-pub use target::Target;
-pub use variant::Variant;

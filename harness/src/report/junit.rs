@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::{clipped, printable};
-use crate::gate::{Evidence, Verdict};
-use crate::{Outcome, Row, Run};
+use crate::engine::eval::{Outcome, Row, Run};
+use crate::engine::gate::{Evidence, Verdict};
+use crate::engine::text::{clipped, printable};
 
 /// A test for each case, failing when the case does.
 pub(crate) fn of_run(run: &Run) -> Report {

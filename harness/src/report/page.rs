@@ -5,6 +5,7 @@ use comfy_table::{ColumnConstraint, ContentArrangement, Table, Width, presets};
 use maud::{Markup, html};
 
 use super::html::{is_figure_heading, table};
+use crate::engine::text::printable;
 
 /// Longer than any figure. A path or an address may be split.
 const LONGEST_UNSPLIT: usize = 24;
@@ -129,25 +130,6 @@ fn tabulated(rows: &[Vec<String>], width: Option<u16>) -> String {
         table.set_width(width).set_constraints(bounds);
     }
     table.to_string()
-}
-
-/// Spells out the characters that could move a terminal's cursor or reorder its text.
-pub(crate) fn printable(text: &str) -> String {
-    let is_unsafe = |c: char| {
-        c.is_control() && !matches!(c, '\n' | '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    let mut out = String::with_capacity(text.len());
-    text.chars().for_each(|c| if is_unsafe(c) { out.extend(c.escape_default()) } else { out.push(c) });
-    out
-}
-
-/// On one line, and no longer than `limit` characters.
-pub(crate) fn clipped(text: &str, limit: usize) -> String {
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    match line.char_indices().nth(limit) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line,
-    }
 }
 
 fn escaped(text: &str) -> String {

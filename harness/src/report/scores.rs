@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{Page, chance, clipped, scored, short, subject};
-use crate::case::plain_text;
-use crate::target::Coding;
-use crate::{Comparison, Outcome, Ranked, Row, Run};
+use super::{Page, scored, subject};
+use crate::adapters::agent::CodeScores;
+use crate::engine::compare::{Comparison, Ranked};
+use crate::engine::eval::{Outcome, Row, Run};
+use crate::engine::text::{chance, clipped, plain_text, short};
 
 const SCORE: &str = "Correct (95% interval)";
 
@@ -29,7 +30,7 @@ pub(crate) fn run(run: &Run) -> Page {
     if run.rows.iter().any(|row| row.passes == 0 && row.credit > 0.0) {
         page.text(format!("With partial credit: {:.1}%. Verdicts count whole cases only.", run.credit * 100.0));
     }
-    if let Some(Coding { by_digits, recall_at_20 }) = &run.hsn {
+    if let Some(CodeScores { by_digits, recall_at_20 }) = &CodeScores::of(run) {
         let share =
             |[right, total]: &[usize; 2]| format!("{right}/{total} = {:.0}%", 100.0 * *right as f64 / *total as f64);
         let depths: Vec<String> =
@@ -100,11 +101,14 @@ pub(crate) fn comparison(comparison: &Comparison) -> Page {
         Some(_) if ranked.prompt_hash == reference.prompt_hash => "the same text".into(),
         Some(p_value) => {
             let (fixed, broken) = (ranked.fixed.len(), ranked.broken.len());
-            let reading = match () {
-                () if ranked.score.errors + reference.score.errors > 0 => "inconclusive",
-                () if p_value > 0.05 => "no proven difference",
-                () if fixed > broken => "better",
-                () => "worse",
+            let reading = if ranked.score.errors + reference.score.errors > 0 {
+                "inconclusive"
+            } else if p_value > 0.05 {
+                "no proven difference"
+            } else if fixed > broken {
+                "better"
+            } else {
+                "worse"
             };
             format!("{reading}: +{fixed} −{broken}, {}", chance(p_value))
         }

@@ -4,8 +4,10 @@ use std::fmt;
 
 use munshi_agent::internal::words::counted;
 
-use super::{Page, clipped, worded};
-use crate::optimize::{Attempt, Diagnosis, Fate, Findings, Refusal, Stop};
+use super::{Page, worded};
+use crate::engine::optimize::Diagnosis;
+use crate::engine::search_record::{Attempt, AttemptOutcome, Refusal, SearchRecord, StopReason};
+use crate::engine::text::clipped;
 
 impl fmt::Display for Attempt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -29,44 +31,46 @@ impl fmt::Display for Attempt {
 impl Attempt {
     pub(super) fn outcome(&self) -> String {
         match &self.fate {
-            Fate::Refused => format!("refused ({})", self.refusals.last().map(worded).unwrap_or_default()),
-            Fate::NoBetterOnMinibatch => "no better on its minibatch".into(),
-            Fate::Broke { case } => format!("dropped for breaking the EASY or pinned case {case}"),
-            Fate::FellBehind { after_cases } => format!("fell behind after {after_cases} val cases"),
-            Fate::OutOfBudget => "the budget ran out".into(),
-            Fate::Pooled { candidate, val_correct } => format!("kept as #{candidate}, with {val_correct} right on val"),
+            AttemptOutcome::Refused => format!("refused ({})", self.refusals.last().map(worded).unwrap_or_default()),
+            AttemptOutcome::NoBetterOnMinibatch => "no better on its minibatch".into(),
+            AttemptOutcome::Broke { case } => format!("dropped for breaking the EASY or pinned case {case}"),
+            AttemptOutcome::FellBehind { after_cases } => format!("fell behind after {after_cases} val cases"),
+            AttemptOutcome::OutOfBudget => "the budget ran out".into(),
+            AttemptOutcome::Pooled { candidate, val_correct } => {
+                format!("kept as #{candidate}, with {val_correct} right on val")
+            }
         }
     }
 }
 
-pub(crate) fn search(findings: &Findings) -> Page {
+pub(crate) fn search(record: &SearchRecord) -> Page {
     let mut page = Page::default();
-    let why = match findings.stopped {
-        Stop::Budget => "too little of the budget was left to validate another candidate",
-        Stop::Time => "its time was up",
-        Stop::Saturated => "no training failure is left that a prompt could mend",
-        Stop::Stalled => "many attempts in a row gained nothing",
+    let why = match record.stopped {
+        StopReason::Budget => "too little of the budget was left to validate another candidate",
+        StopReason::Time => "its time was up",
+        StopReason::Saturated => "no training failure is left that a prompt could mend",
+        StopReason::Stalled => "many attempts in a row gained nothing",
     };
     page.heading("Search").text(format!(
         "It made {} in {} calls, and stopped because {why}.",
-        counted(findings.attempts.len(), "attempt"),
-        findings.spent
+        counted(record.attempts.len(), "attempt"),
+        record.spent
     ));
-    if !findings.refused.is_empty() {
+    if !record.refused.is_empty() {
         let counts: Vec<String> =
-            findings.refused.iter().map(|(refusal, count)| format!("{} {count}", worded(refusal))).collect();
+            record.refused.iter().map(|(refusal, count)| format!("{} {count}", worded(refusal))).collect();
         page.text(format!("Texts refused: {}.", counts.join(", ")));
     }
-    if findings.refused.contains_key(&Refusal::CopiedAnswer) {
+    if record.refused.contains_key(&Refusal::CopiedAnswer) {
         page.text("An answer that only one training case has may not go into the prompt. If it is a label, pass --choices or add cases.");
     }
-    if findings.errors > 0 {
-        page.text(format!("{} trials errored, and were compared with nothing.", findings.errors));
+    if record.errors > 0 {
+        page.text(format!("{} trials errored, and were compared with nothing.", record.errors));
     }
-    let (seed, total) = (findings.seed_val_correct, findings.plan.val_cases);
-    page.text(match &findings.finalist {
+    let (seed, total) = (record.seed_val_correct, record.plan.val_cases);
+    page.text(match &record.finalist {
         Some(best) => format!("On val the seed has {seed} of {total} and the finalist {}. That chose the finalist; only the gate can prove it.", best.val_correct),
-        None if findings.attempts.is_empty() => "No edit was tried, so there is no proposal.".into(),
+        None if record.attempts.is_empty() => "No edit was tried, so there is no proposal.".into(),
         None => format!("No candidate beat the seed ({seed} of {total} on val), so there is no proposal and the holdout was not used."),
     });
     page

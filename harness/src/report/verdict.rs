@@ -1,11 +1,9 @@
 //! Pages for the gate and for proposals.
 
-use serde_json::Value;
-
-use super::{Page, clipped, model_name, scored, short, subject};
-use crate::case::plain_text;
-use crate::gate::{Evidence, Side, Uncompared, Verdict};
-use crate::proposal::Proposal;
+use super::{Page, scored, subject};
+use crate::engine::gate::{Evidence, Side, Uncompared, Verdict};
+use crate::engine::proposal::Proposal;
+use crate::engine::text::{clipped, gist, model_name, short};
 
 const CHANGES_SHOWN: usize = 12;
 
@@ -81,11 +79,6 @@ pub(crate) fn uncompared(Uncompared { added, changed, removed, failing }: &Uncom
         page.text(format!("Of those, {} FAIL today, and the verdict does not count them: {listed}", failing.len()));
     }
     page
-}
-
-pub(crate) fn gist(answer: &Value) -> String {
-    let telling = ["text", "verdict"].iter().find_map(|field| answer.get(field)).unwrap_or(answer);
-    if telling.is_null() { "no answer".into() } else { clipped(&plain_text(telling), 100) }
 }
 
 /// What changes and how sure we are, for the owner.

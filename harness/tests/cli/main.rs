@@ -11,6 +11,8 @@ mod desk;
 mod eval;
 mod gate;
 mod home;
+mod layers;
+mod library;
 mod manners;
 mod model;
 mod months;

@@ -181,6 +181,9 @@ pub trait ModelInternals {
 
     fn uncached(self) -> Self;
 
+    /// The same model, using `cache` only if it has none already.
+    fn cached_by_default(&self, cache: &Arc<Cache>) -> Self;
+
     /// The same model, with its calls counted by `meter`.
     fn metered(&self, meter: Arc<Meter>) -> Self;
 
@@ -212,6 +215,10 @@ impl ModelInternals for Model {
             }
         }
         true
+    }
+
+    fn cached_by_default(&self, cache: &Arc<Cache>) -> Self {
+        self.cached(self.cache.as_ref().unwrap_or(cache).clone())
     }
 
     fn uncached(self) -> Self {

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use crate::optimize::{Attempt, Fate, Findings};
+use crate::engine::search_record::{Attempt, AttemptOutcome, SearchRecord};
 use crate::report::worded;
 
 const WIDTH: f64 = 720.0;
@@ -11,35 +11,39 @@ const MARGIN: f64 = 48.0;
 const ROW: usize = 30;
 const INDENT: usize = 26;
 
-pub(super) fn search(findings: &Findings) -> Markup {
+pub(super) fn search(record: &SearchRecord) -> Markup {
     html! {
         h2 { "Search" }
-        p { "It made " (findings.attempts.len()) " attempts in " (findings.spent) " calls. The seed has "
-            (findings.seed_val_correct) " of " (findings.plan.val_cases) " val cases right. Val only picks the finalist; the gate alone can prove it." }
+        p { "It made " (record.attempts.len()) " attempts in " (record.spent) " calls. The seed has "
+            (record.seed_val_correct) " of " (record.plan.val_cases) " val cases right. Val only picks the finalist; the gate alone can prove it." }
         h3 { "Score on val" }
-        div.scroll tabindex="0" { (curve(findings)) }
+        div.scroll tabindex="0" { (curve(record)) }
         h3 { "Lineage" }
-        div.scroll tabindex="0" { (lineage(findings)) }
-        @for (attempt, number) in findings.attempts.iter().zip(1..).filter(|(attempt, _)| !attempt.text.is_empty()) {
+        div.scroll tabindex="0" { (lineage(record)) }
+        @for (attempt, number) in record.attempts.iter().zip(1..).filter(|(attempt, _)| !attempt.text.is_empty()) {
             details { summary { "The text of attempt " (number) } pre { (attempt.diagnosis.join("\n")) "\n\n" (attempt.text) } }
         }
     }
 }
 
 fn kept(attempt: &Attempt) -> Option<(usize, usize)> {
-    if let Fate::Pooled { candidate, val_correct } = attempt.fate { Some((candidate, val_correct)) } else { None }
+    if let AttemptOutcome::Pooled { candidate, val_correct } = attempt.fate {
+        Some((candidate, val_correct))
+    } else {
+        None
+    }
 }
 
-fn curve(findings: &Findings) -> Markup {
-    let (calls, cases) = (findings.spent.max(1), findings.plan.val_cases.max(1));
+fn curve(record: &SearchRecord) -> Markup {
+    let (calls, cases) = (record.spent.max(1), record.plan.val_cases.max(1));
     let x = |spent: u64| (MARGIN + (WIDTH - 1.5 * MARGIN) * spent as f64 / calls as f64).round();
     let y = |correct: usize| (HEIGHT - MARGIN - (HEIGHT - 1.5 * MARGIN) * correct as f64 / cases as f64).round();
-    let (mut best, mut path) = (findings.seed_val_correct, format!("M{} {}", x(0), y(findings.seed_val_correct)));
-    for (attempt, (_, correct)) in findings.attempts.iter().filter_map(|attempt| Some((attempt, kept(attempt)?))) {
+    let (mut best, mut path) = (record.seed_val_correct, format!("M{} {}", x(0), y(record.seed_val_correct)));
+    for (attempt, (_, correct)) in record.attempts.iter().filter_map(|attempt| Some((attempt, kept(attempt)?))) {
         best = best.max(correct);
         path += &format!("H{}V{}", x(attempt.spent), y(best));
     }
-    let label = format!("The best score goes from {} to {best} of {cases} in {calls} calls", findings.seed_val_correct);
+    let label = format!("The best score goes from {} to {best} of {cases} in {calls} calls", record.seed_val_correct);
     html! {
         svg role="img" aria-label=(label) width=(WIDTH) height=(HEIGHT) {
             @for correct in [0, cases / 2, cases] {
@@ -49,7 +53,7 @@ fn curve(findings: &Findings) -> Markup {
             @for spent in [0, calls / 2, calls] { text x=(x(spent)) y=(y(0) + 20.0) text-anchor="middle" { (spent) } }
             text x=(WIDTH / 2.0) y=(HEIGHT - 6.0) text-anchor="middle" { "model calls (a grey dot is an attempt that was dropped)" }
             path.best d={ (path) "H" (x(calls)) } {}
-            @for attempt in &findings.attempts {
+            @for attempt in &record.attempts {
                 @let (class, correct) = kept(attempt).map_or(("dropped", 0), |(_, correct)| ("kept", correct));
                 circle class=(class) cx=(x(attempt.spent)) cy=(y(correct)) r="5" { title { (attempt) } }
             }
@@ -58,10 +62,10 @@ fn curve(findings: &Findings) -> Markup {
 }
 
 /// An attempt a row, indented under the candidate that it was made from.
-fn lineage(findings: &Findings) -> Markup {
+fn lineage(record: &SearchRecord) -> Markup {
     // The depth and row of each candidate, by its number.
     let (mut places, mut drawn) = (vec![(0, 0)], Vec::new());
-    for (attempt, row) in findings.attempts.iter().zip(1..) {
+    for (attempt, row) in record.attempts.iter().zip(1..) {
         let parents: Vec<(usize, usize)> =
             attempt.parents.iter().filter_map(|parent| places.get(*parent).copied()).collect();
         let place = (parents.iter().map(|(depth, _)| depth + 1).max().unwrap_or(1), row);
@@ -76,7 +80,7 @@ fn lineage(findings: &Findings) -> Markup {
                 @for parent in parents { path.edge d={ "M" (at(*parent).0) " " (at(*parent).1) "V" (at(*place).1) "H" (at(*place).0) } {} }
             }
             circle.kept cx="12" cy="16" r="7" {}
-            text x="28" y="21" { "the seed, with " (findings.seed_val_correct) " right on val" }
+            text x="28" y="21" { "the seed, with " (record.seed_val_correct) " right on val" }
             @for (attempt, place, _) in &drawn {
                 @let ((x, y), is_kept) = (at(*place), kept(attempt).is_some());
                 circle class=(if is_kept { "kept" } else { "dropped" }) cx=(x) cy=(y) r=(if is_kept { 7 } else { 5 }) {}

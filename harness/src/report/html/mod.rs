@@ -7,9 +7,9 @@ use std::path::PathBuf;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-pub(crate) use runs::{changes, recorded, report};
+pub(crate) use runs::{changes, report};
 
-use crate::Error;
+use crate::engine::error::Error;
 
 /// No script runs and nothing is fetched, whatever text has got into the page.
 pub(crate) const POLICY: &str =

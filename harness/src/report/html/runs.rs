@@ -1,7 +1,7 @@
 //! A stored report of any command: scores, the grid of cases by variants, and traces.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use maud::{Markup, html};
 use munshi_agent::FileError;
@@ -9,39 +9,29 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{charts, table};
-use crate::case::plain_text;
-use crate::gate::{Change, Evidence};
-use crate::home::{Home, files_under};
-use crate::report::{self, clipped, gist, read_report, scored};
-use crate::{Error, Outcome, Row, Run};
+use crate::engine::error::Error;
+use crate::engine::eval::{Outcome, Row, Run};
+use crate::engine::gate::{Change, Evidence};
+use crate::engine::stored::read_report;
+use crate::engine::text::{clipped, gist, model_name, plain_text, short};
+use crate::report::{self, scored};
 
 /// A browser slows to a crawl on more, and the JSON report has them all.
 const ROWS_SHOWN: usize = 2000;
 
-/// The reports that commands have left in the home, newest first, each with its number.
-pub(crate) fn recorded(home: &Home) -> Result<Vec<(i64, PathBuf)>, Error> {
-    let folder = home.join("reports");
-    let files = if folder.exists() { files_under(&folder, &["json"])? } else { Vec::new() };
-    let numbered = |path: PathBuf| Some((path.file_stem()?.to_str()?.split('-').nth(3)?.parse().ok()?, path));
-    let mut found: Vec<(i64, PathBuf)> = files.into_iter().filter_map(numbered).collect();
-    found.sort_by(|a, b| b.cmp(a));
-    Ok(found)
-}
-
 pub(crate) fn report(path: &Path) -> Result<Markup, Error> {
     let json: Value = read_report(path)?;
     let rendered = || -> serde_json::Result<Markup> {
-        Ok(match () {
-            () if json["search"].is_object() => {
-                let gate = Option::<Evidence>::deserialize(&json["gate"])?;
-                html! { (charts::search(&Deserialize::deserialize(&json["search"])?)) @if let Some(gate) = gate { (evidence(&gate)) } }
-            }
-            () if json["ranking"].is_array() => comparison(&Vec::<Run>::deserialize(&json["runs"])?),
-            () if json["verdict"].is_string() => evidence(&Evidence::deserialize(&json)?),
-            () => {
-                let run = Run::deserialize(&json)?;
-                html! { (report::run(&run).html()) (grid(std::slice::from_ref(&run))) }
-            }
+        Ok(if json["search"].is_object() {
+            let gate = Option::<Evidence>::deserialize(&json["gate"])?;
+            html! { (charts::search(&Deserialize::deserialize(&json["search"])?)) @if let Some(gate) = gate { (evidence(&gate)) } }
+        } else if json["ranking"].is_array() {
+            comparison(&Vec::<Run>::deserialize(&json["runs"])?)
+        } else if json["verdict"].is_string() {
+            evidence(&Evidence::deserialize(&json)?)
+        } else {
+            let run = Run::deserialize(&json)?;
+            html! { (report::run(&run).html()) (grid(std::slice::from_ref(&run))) }
         })
     };
     let foreign = |error| FileError::new(path, format!("is not a report of eval, compare, gate or optimize ({error})"));
@@ -86,11 +76,11 @@ fn comparison(runs: &[Run]) -> Markup {
     ranked.sort_by_key(|run| std::cmp::Reverse(run.score.correct));
     let rows = html! {
         @for run in ranked {
-            tr { td { (run.variant) } td { (report::short(&run.prompt_hash)) } td { (scored(&run.score)) } td.figure { (run.score.errors) } }
+            tr { td { (run.variant) } td { (short(&run.prompt_hash)) } td { (scored(&run.score)) } td.figure { (run.score.errors) } }
         }
     };
     html! {
-        h2 { "Variants with " (report::model_name(runs.first().and_then(|run| run.model.as_ref()))) }
+        h2 { "Variants with " (model_name(runs.first().and_then(|run| run.model.as_ref()))) }
         (table(&["Variant", "Prompt", "Correct (95% interval)", "Errors"], &rows))
         (grid(runs))
     }

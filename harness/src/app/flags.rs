@@ -1,0 +1,87 @@
+//! The flags that say where the home is, which model to use, and how cases are run.
+
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::Args;
+use munshi_agent::model::Api;
+
+use crate::engine::program::Program;
+use crate::engine::scorer::{self, BuiltIn, Scorer};
+use crate::engine::target::Target;
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Options for every command")]
+pub(crate) struct Global {
+    /// The folder that holds SOUL.md, cases/, variants/ and reports/ [default: the current one]
+    #[arg(long, global = true, env = "MUNSHI_HOME", value_name = "DIR")]
+    pub(crate) home: Option<PathBuf>,
+    /// The model's name, or `none` for rules alone [default: qwen3:8b]
+    #[arg(long, global = true, env = "MUNSHI_MODEL", value_name = "NAME")]
+    pub(crate) model: Option<String>,
+    /// A model with which to search the tariff by meaning too [default: none]
+    #[arg(long, global = true, env = "MUNSHI_EMBEDDING_MODEL", value_name = "NAME")]
+    pub(crate) embedding_model: Option<String>,
+    /// The model server; repeat it to share the work among several [default: http://127.0.0.1:11434]
+    #[arg(long, global = true, env = "OLLAMA_HOST", value_delimiter = ',')]
+    pub(crate) url: Vec<String>,
+    /// The kind of server: ollama, or openai for llama-server and vLLM; a key goes in MUNSHI_API_KEY [default: ollama]
+    #[arg(long, global = true, env = "MUNSHI_API", value_parser = api)]
+    pub(crate) api: Option<Api>,
+    /// With --api openai, your name for the weights, which such a server cannot identify itself
+    #[arg(long, global = true, env = "MUNSHI_REVISION", value_name = "TEXT")]
+    pub(crate) revision: Option<String>,
+    /// Let data go to a server on another machine
+    #[arg(long, global = true)]
+    pub(crate) allow_remote: bool,
+    /// The model's context size [default: 4096]
+    #[arg(long, global = true, value_name = "TOKENS")]
+    pub(crate) context: Option<NonZeroU32>,
+    /// The deadline for one model call, or one reply of a cmd: program [default: 300]
+    #[arg(long, global = true, value_name = "SECONDS")]
+    pub(crate) timeout: Option<NonZeroU64>,
+    /// The date for deadlines and stale rates; cases carry their own [default: today]
+    #[arg(long, global = true, value_name = "YYYY-MM-DD")]
+    pub(crate) as_of: Option<jiff::civil::Date>,
+    /// Print one JSON document
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+}
+
+/// What to run, and how.
+#[derive(Args)]
+pub(crate) struct RunArgs {
+    /// A file or folder of cases; may be repeated [default: cases/]
+    #[arg(long, value_name = "PATH")]
+    pub(crate) cases: Vec<PathBuf>,
+    /// What is scored: agent (Munshi's own), prompt (one chat call a case) or cmd:COMMAND (your agent)
+    #[arg(long, default_value = "agent", value_parser = target)]
+    pub(crate) target: Target,
+    #[arg(long, default_value = "exact", value_parser = scorer::named, help = format!("For cases that name none: {} or cmd:COMMAND", BuiltIn::names()))]
+    pub(crate) scorer: Arc<dyn Scorer>,
+    /// With --target prompt, constrain the reply to the expected labels
+    #[arg(long)]
+    pub(crate) choices: bool,
+    /// Run each case this often; it passes when most repeats do
+    #[arg(long, default_value_t = 1, value_name = "K", value_parser = clap::value_parser!(u32).range(1..=1000))]
+    pub(crate) repeats: u32,
+    /// Trials in flight at once [default, for each server: 4 for a prompt, 1 for an agent]
+    #[arg(long, value_name = "N")]
+    pub(crate) jobs: Option<NonZeroUsize>,
+    /// Neither read nor write stored replies
+    #[arg(long)]
+    pub(crate) no_cache: bool,
+}
+
+fn api(text: &str) -> Result<Api, &'static str> {
+    serde_json::from_value(text.to_lowercase().into()).map_err(|_| "give ollama or openai")
+}
+
+fn target(text: &str) -> Result<Target, &'static str> {
+    match text {
+        "agent" => Ok(Target::Agent),
+        "prompt" => Ok(Target::prompt()),
+        _ => Program::named_by(text).map(Target::Command).ok_or("give agent, prompt or cmd:COMMAND"),
+    }
+}

@@ -1,0 +1,176 @@
+//! The only code that replaces SOUL.md. It keeps every version.
+//!
+//! A file and a database cannot change in one step. So a change is written down first, then made,
+//! then entered in the audit log, then marked done. After a crash, SOUL.md itself says whether it
+//! happened, and the remaining steps are taken.
+
+use std::fs::File;
+
+use munshi_agent::Soul;
+
+use super::Approval;
+use crate::app::home::Home;
+use crate::app::ledger::{Ledger, now};
+use crate::engine::error::Error;
+use crate::engine::files::write_atomically;
+
+/// While this lives, no other command decides a proposal or replaces SOUL.md.
+pub(crate) struct History<'a> {
+    pub(super) home: &'a Home,
+    pub(crate) ledger: Ledger,
+    _lock: File,
+}
+
+/// One replacement of SOUL.md.
+#[derive(serde::Serialize)]
+pub(crate) struct Version {
+    pub(crate) number: i64,
+    pub(crate) at: String,
+    pub(crate) by: String,
+    pub(crate) proposal: String,
+    pub(crate) rollback: bool,
+    #[serde(skip)]
+    pub(super) undoes: Option<i64>,
+    pub(crate) reason: Option<String>,
+    pub(crate) before: String,
+    pub(crate) after: String,
+}
+
+impl<'a> History<'a> {
+    pub(crate) fn open(home: &'a Home) -> Result<Self, Error> {
+        let history = Self { home, ledger: Ledger::open(home)?, _lock: home.lock("soul")? };
+        history.settle()?;
+        history.log_rejections()?;
+        Ok(history)
+    }
+
+    pub(super) fn adopt(&self, approval: &Approval, text: &[u8]) -> Result<(), Error> {
+        self.replace(approval.id, approval.person, approval.reason, None, text)
+    }
+
+    /// The latest adoption that has not been undone.
+    pub(crate) fn standing(&self) -> Result<Option<Version>, Error> {
+        let versions = self.versions()?;
+        let undone: Vec<i64> = versions.iter().filter_map(|version| version.undoes).collect();
+        Ok(versions.into_iter().rfind(|version| !version.rollback && !undone.contains(&version.number)))
+    }
+
+    /// Whether SOUL.md differs from what its last change left.
+    pub(crate) fn is_edited(&self) -> Result<bool, Error> {
+        let now = self.on_disk()?;
+        Ok(self.versions()?.last().is_some_and(|version| version.after != String::from_utf8_lossy(&now)))
+    }
+
+    /// Undoes the standing adoption, and returns its proposal's id.
+    pub(crate) fn roll_back(&self, person: &str) -> Result<String, Error> {
+        let standing =
+            self.standing()?.ok_or_else(|| Error::Refused("no adopted change is left to roll back".into()))?;
+        let Version { number, proposal, after, .. } = standing;
+        let before: Vec<u8> =
+            self.ledger.connection.query_row("SELECT before FROM versions WHERE id = ?", [number], |row| row.get(0))?;
+        if self.home.soul()?.soul.text() != after {
+            return Err(Error::Refused(format!(
+                "SOUL.md was edited after {proposal} was adopted, and a rollback would undo that edit too; \
+                 `munshi history {number} --before` prints the earlier text"
+            )));
+        }
+        self.replace(&proposal, person, None, Some(number), &before)?;
+        Ok(proposal)
+    }
+
+    /// Oldest first.
+    pub(crate) fn versions(&self) -> Result<Vec<Version>, Error> {
+        let mut select = self
+            .ledger
+            .connection
+            .prepare("SELECT id, at, person, proposal, undoes, before, after, reason FROM versions ORDER BY id")?;
+        let versions = select.query_map([], |row| {
+            let text = |column| row.get::<_, Vec<u8>>(column).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+            Ok(Version {
+                number: row.get(0)?,
+                at: row.get(1)?,
+                by: row.get(2)?,
+                proposal: row.get(3)?,
+                rollback: row.get::<_, Option<i64>>(4)?.is_some(),
+                undoes: row.get(4)?,
+                reason: row.get(7)?,
+                before: text(5)?,
+                after: text(6)?,
+            })
+        })?;
+        Ok(versions.collect::<Result<_, _>>()?)
+    }
+
+    fn replace(
+        &self,
+        proposal: &str,
+        person: &str,
+        reason: Option<&str>,
+        undoes: Option<i64>,
+        text: &[u8],
+    ) -> Result<(), Error> {
+        // A change that could not be entered in the log is not begun.
+        munshi_agent::internal::store::Store::open(self.home.folder())?;
+        self.ledger.connection.execute(
+            "INSERT INTO versions (at, person, reason, proposal, undoes, before, after) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (now(), person, reason, proposal, undoes, self.on_disk()?, text),
+        )?;
+        let written = write_atomically(&self.home.soul_path(), text);
+        self.settle().and(written)
+    }
+
+    /// Completes or forgets a change that was written down but not marked done.
+    fn settle(&self) -> Result<(), Error> {
+        if !self.ledger.connection.prepare("SELECT 1 FROM versions WHERE NOT done")?.exists([])? {
+            return Ok(());
+        }
+        let transaction = self.ledger.connection.unchecked_transaction()?;
+        transaction.execute("DELETE FROM versions WHERE NOT done AND after != ?", [self.on_disk()?])?;
+        if transaction.prepare("SELECT 1 FROM versions WHERE NOT done")?.exists([])? {
+            self.versions()?.last().map(|version| self.log_change(version)).transpose()?;
+        }
+        transaction.execute_batch(
+            "UPDATE proposals SET status = iif(v.undoes IS NULL, 'approved', 'rolled back'), decided_by = v.person, reason = v.reason
+             FROM versions v WHERE NOT v.done AND v.proposal = proposals.id;
+             UPDATE versions SET done = 1 WHERE NOT done",
+        )?;
+        Ok(transaction.commit()?)
+    }
+
+    /// Byte for byte, so that a rollback restores line endings and encoding too.
+    fn on_disk(&self) -> Result<Vec<u8>, Error> {
+        let path = self.home.soul_path();
+        if path.exists() {
+            std::fs::read(&path).map_err(Error::writing(&path))
+        } else {
+            Ok(Soul::built_in().text().into_bytes())
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn after_a_crash_the_record_follows_the_file() {
+        for (on_disk, status, versions) in [("old", "pending", 0), ("new", "approved", 1)] {
+            let folder = tempfile::tempdir().unwrap();
+            let home = Home::at(folder.path());
+            let ledger = Ledger::open(&home).unwrap();
+            let crash = "INSERT INTO proposals (id, at, record) VALUES ('p', '', '');
+                INSERT INTO versions (at, person, proposal, before, after) VALUES ('', 'owner', 'p', CAST('old' AS BLOB), CAST('new' AS BLOB))";
+            ledger.connection.execute_batch(crash).unwrap();
+            std::fs::write(home.soul_path(), on_disk).unwrap();
+            assert_eq!(History::open(&home).unwrap().versions().unwrap().len(), versions);
+            let store = munshi_agent::internal::store::Store::open(home.folder()).unwrap();
+            let found = store.verify(None).unwrap();
+            assert_eq!((found.entries, found.problems), (versions, Vec::<String>::new()));
+            assert_eq!(History::open(&home).unwrap().disagreements(&store).unwrap(), Vec::<String>::new());
+            assert_eq!(
+                ledger.connection.query_row("SELECT status FROM proposals", [], |row| row.get::<_, String>(0)).unwrap(),
+                status
+            );
+        }
+    }
+}

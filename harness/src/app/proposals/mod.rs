@@ -1,0 +1,184 @@
+//! Gated variants waiting for a person's decision.
+
+mod approve;
+mod audit_trail;
+mod history;
+
+use std::path::{Path, PathBuf};
+
+use munshi_agent::Section;
+use munshi_agent::internal::desk::portable;
+use munshi_agent::internal::fingerprint;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use approve::{Approval, approve};
+pub(crate) use history::History;
+
+use super::context::Context;
+use super::flags::RunArgs;
+use super::home::Home;
+use super::ledger::{Ledger, now};
+use crate::engine::error::Error;
+use crate::engine::files::write_atomically;
+use crate::engine::gate::Evidence;
+use crate::engine::gate::gate;
+use crate::engine::proposal::Proposal;
+use crate::engine::variant::Variant;
+
+/// A proposal, and what has become of it.
+pub(crate) struct StoredProposal {
+    pub(crate) proposal: Proposal,
+    pub(crate) at: String,
+    pub(crate) status: Status,
+    pub(crate) decided_by: Option<String>,
+    pub(crate) reason: Option<String>,
+}
+
+/// Stored by these names.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Status {
+    Pending,
+    Approved,
+    Rejected,
+    #[serde(rename = "rolled back")]
+    RolledBack,
+}
+
+impl std::fmt::Display for Status {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// What a proposal is made from.
+pub(crate) struct Draft<'a> {
+    pub(crate) current: &'a Variant,
+    pub(crate) variant: &'a Variant,
+    pub(crate) source: Option<&'a Path>,
+    pub(crate) cases: &'a [PathBuf],
+    pub(crate) diagnosis: Vec<String>,
+    pub(crate) evidence: Evidence,
+}
+
+impl Draft<'_> {
+    /// Writes the variant and its evidence to `variants/`. The id follows from what was gated, so
+    /// proposing the same thing again renews a pending proposal. A decided one is never reopened.
+    pub(crate) fn store(self, home: &Home, ledger: &Ledger) -> Result<Proposal, Error> {
+        let Evidence { before, after, cases_hash, model, target, .. } = &self.evidence;
+        let digest = model.as_ref().map(|model| &model.digest);
+        let gated = serde_json::json!([before.prompt_hash, after.prompt_hash, cases_hash, digest, target]);
+        let is_decided = |stored: &StoredProposal| {
+            stored.status != Status::Pending && stored.proposal.evidence.after.prompt_hash == after.prompt_hash
+        };
+        let decided: Vec<StoredProposal> = all(ledger)?.into_iter().filter(is_decided).collect();
+        let id = format!("p-{}", &fingerprint(gated.to_string() + &"+".repeat(decided.len()))[..8]);
+        let history = decided.iter().map(|StoredProposal { proposal, status, decided_by, reason, .. }| {
+            let reason = reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+            format!(
+                "This same text was {status} as {} by {}{reason}",
+                proposal.id,
+                decided_by.as_deref().unwrap_or("someone")
+            )
+        });
+        let diagnosis = history.chain(self.diagnosis).collect();
+        let (old, new) = (self.current.soul.text(), self.variant.soul.text());
+        let (path, source) = match self.source.map(|source| portable(home.folder(), source)) {
+            Some(own) if own.starts_with("variants") => (own, None),
+            source => {
+                let path = PathBuf::from(format!("variants/{id}.md"));
+                write_atomically(&home.join(&path), &new)?;
+                (path, source)
+            }
+        };
+        let diff = similar::TextDiff::from_lines(&old, &new)
+            .unified_diff()
+            .missing_newline_hint(false)
+            .header("SOUL.md", &path.to_string_lossy())
+            .to_string();
+        let cases = self.cases.iter().map(|path| portable(home.folder(), path)).collect();
+        let is_new = |section: &&Section| !self.current.soul.sections().contains(section);
+        let sections = self.variant.soul.sections().iter().filter(is_new).map(|it| it.heading().into()).collect();
+        let proposal = Proposal { id, path, source, cases, diagnosis, sections, diff, evidence: self.evidence };
+        write_atomically(
+            &home.join(format!("variants/{}.txt", proposal.id)),
+            crate::report::proposal(&proposal).plain(),
+        )?;
+        let record = serde_json::to_string(&proposal).map_err(damaged)?;
+        ledger.connection.execute(
+            "INSERT INTO proposals (id, at, record) VALUES (?, ?, ?)
+             ON CONFLICT DO UPDATE SET at = excluded.at, record = excluded.record WHERE status = 'pending'",
+            (&proposal.id, now(), record),
+        )?;
+        Ok(proposal)
+    }
+}
+
+/// Gates a person's own variant and stores it, whatever the verdict. Also returns how many looks the
+/// holdout has now had.
+pub(crate) async fn propose(context: &Context, file: &Path, run: &RunArgs) -> Result<(Proposal, Option<u32>), Error> {
+    let (current, variant) = (context.variant(None)?, context.variant(Some(file))?);
+    let suite = context.load_suite(run)?;
+    let (eval, ledger) = (context.evaluator(run, &suite).await?, Ledger::open(&context.home)?);
+    let looks = context.count_look(&ledger, &eval, &suite.cases)?;
+    let (evidence, _) = gate(&eval, &current, &variant, &suite.cases).await?;
+    let source = context.locate(file);
+    let draft = Draft {
+        current: &current,
+        variant: &variant,
+        source: Some(&source),
+        cases: &suite.paths,
+        diagnosis: Vec::new(),
+        evidence,
+    };
+    Ok((draft.store(&context.home, &ledger)?, looks))
+}
+
+/// How a command's JSON refers to a proposal.
+pub(crate) fn in_brief(home: &Home, proposal: &Proposal) -> serde_json::Value {
+    let path = home.join(&proposal.path);
+    serde_json::json!({"id": proposal.id, "path": std::path::absolute(&path).unwrap_or(path), "verdict": proposal.evidence.verdict})
+}
+
+fn damaged(error: serde_json::Error) -> Error {
+    Error::Ledger(error.to_string())
+}
+
+/// Oldest first.
+pub(crate) fn all(ledger: &Ledger) -> Result<Vec<StoredProposal>, Error> {
+    let mut select =
+        ledger.connection.prepare("SELECT record, at, status, decided_by, reason FROM proposals ORDER BY at, rowid")?;
+    let read = |row: &rusqlite::Row| -> Result<StoredProposal, Error> {
+        let (record, at, status, decided_by, reason): (String, _, String, _, _) = row.try_into()?;
+        let (proposal, status) = (serde_json::from_str(&record), serde_json::from_value(status.into()));
+        Ok(StoredProposal {
+            proposal: proposal.map_err(damaged)?,
+            at,
+            status: status.map_err(damaged)?,
+            decided_by,
+            reason,
+        })
+    };
+    select.query_and_then([], read)?.collect()
+}
+
+pub(crate) fn find(ledger: &Ledger, id: &str) -> Result<StoredProposal, Error> {
+    let found = all(ledger)?.into_iter().find(|stored| stored.proposal.id == id);
+    found.ok_or_else(|| Error::Usage(format!("there is no proposal {id:?}; see `munshi proposals list`")))
+}
+
+fn pending(ledger: &Ledger, id: &str) -> Result<Proposal, Error> {
+    match find(ledger, id)? {
+        StoredProposal { proposal, status: Status::Pending, .. } => Ok(proposal),
+        StoredProposal { status, decided_by, .. } => {
+            Err(Error::Refused(format!("{id} was already {status} by {}", decided_by.unwrap_or_default())))
+        }
+    }
+}
+
+pub(crate) fn reject(history: &History, id: &str, person: &str, reason: &str) -> Result<(), Error> {
+    pending(&history.ledger, id)?;
+    let update = "UPDATE proposals SET status = 'rejected', decided_by = ?, reason = ? WHERE id = ?";
+    history.ledger.connection.execute(update, (person, reason, id))?;
+    history.log_rejections()
+}

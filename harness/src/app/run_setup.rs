@@ -1,0 +1,120 @@
+//! Prepares to run cases: loads them, connects the model, and counts looks at the holdout.
+
+use std::path::PathBuf;
+
+use munshi_agent::internal::Classifier;
+use munshi_agent::model::{Cache, Model};
+
+use super::context::Context;
+use super::corrections::write_corrections;
+use super::flags::RunArgs;
+use super::ledger::Ledger;
+use crate::adapters::{adapter_for, load_with_warnings};
+use crate::engine::case::Case;
+use crate::engine::error::Error;
+use crate::engine::eval::Evaluator;
+use crate::engine::program::Program;
+use crate::engine::target::Target;
+use crate::report::progress;
+use crate::report::terminal::{note, warn};
+
+/// After this many looks at the 5% level, one false `better` is more likely than two in five.
+const WORN_AFTER_LOOKS: u32 = 10;
+
+/// The cases of a command, where they were read from, and the target that will run them.
+pub(crate) struct Suite {
+    pub(crate) paths: Vec<PathBuf>,
+    pub(crate) cases: Vec<Case>,
+    pub(crate) target: Target,
+}
+
+impl Context {
+    pub(crate) fn load_suite(&self, args: &RunArgs) -> Result<Suite, Error> {
+        let mut paths: Vec<PathBuf> = args.cases.iter().map(|path| self.locate(path)).collect();
+        if paths.is_empty() {
+            write_corrections(&self.home)?;
+            let folder = self.home.join("cases");
+            if !folder.exists() {
+                return Err(Error::Usage(format!(
+                    "there is no folder {}; run `munshi init`, or pass --cases",
+                    folder.display()
+                )));
+            }
+            paths.push(folder);
+        }
+        let (cases, warnings) = load_with_warnings(&paths)?;
+        warnings.iter().for_each(|warning| warn(warning));
+        let target = match (&args.target, args.choices) {
+            (Target::Prompt { .. }, true) => Target::prompt_with_choices(&cases)?,
+            (_, true) => return Err(Error::Usage("--choices goes with --target prompt".into())),
+            (target, false) => target.clone(),
+        };
+        if matches!(target, Target::Command(_)) || Program::named_by(&args.scorer.name()).is_some() {
+            self.runs_programs.notify_one();
+        }
+        Ok(Suite { paths, cases, target })
+    }
+
+    pub(crate) fn cache(&self) -> Result<Cache, Error> {
+        Ok(Cache::open(&self.home.state("cache.sqlite"))?)
+    }
+
+    /// Gives the model the home's cache, unless `--no-cache` was passed.
+    pub(super) fn with_cache(&self, model: Option<Model>, args: &RunArgs) -> Result<Option<Model>, Error> {
+        match model {
+            Some(model) if !args.no_cache => Ok(Some(model.cached(self.cache()?))),
+            uncached => Ok(uncached),
+        }
+    }
+
+    pub(crate) async fn evaluator(&self, args: &RunArgs, suite: &Suite) -> Result<Evaluator, Error> {
+        // Another agent may need no server of ours, so it is not given the default model.
+        let has_its_own = matches!(suite.target, Target::Command(_)) && self.chosen_model().is_none();
+        let eval = self.evaluator_for(if has_its_own { None } else { self.model().await? }, args, suite).await?;
+        eval.model.iter().for_each(|model| self.warn_if_moved(model));
+        Ok(eval)
+    }
+
+    pub(crate) async fn evaluator_for(
+        &self,
+        model: Option<Model>,
+        args: &RunArgs,
+        suite: &Suite,
+    ) -> Result<Evaluator, Error> {
+        let model = self.with_cache(model, args)?;
+        let classifier = if suite.target == Target::Agent { self.classifier()? } else { Classifier::default() };
+        // A run names its embedding model, and one that is missing is a bad set-up and not a run of errors.
+        if let Some(meaning) = &classifier.meaning {
+            meaning.model().await?;
+        }
+        let eval = Evaluator::new(adapter_for(&suite.target, classifier)?, model);
+        Ok(Evaluator {
+            jobs: args.jobs.or(self.settings.jobs).map_or(eval.jobs, usize::from),
+            repeats: args.repeats,
+            scorer: args.scorer.clone(),
+            deadline: self.limits().deadline,
+            events: progress::on_the_terminal(),
+            ..eval
+        })
+    }
+
+    /// Call before running `cases`, so that an interrupted look counts too.
+    pub(crate) fn count_look(&self, ledger: &Ledger, eval: &Evaluator, cases: &[Case]) -> Result<Option<u32>, Error> {
+        eval.check(cases)?;
+        let looks = ledger.count_look(cases)?;
+        tell_of_looks(looks);
+        Ok(looks)
+    }
+}
+
+pub(crate) fn tell_of_looks(looks: Option<u32>) {
+    match looks {
+        Some(looks @ WORN_AFTER_LOOKS..) => {
+            warn(&format!(
+                "the holdout is worn: this is look {looks} at it, and each gives luck another chance; replace it with new cases"
+            ));
+        }
+        Some(looks) => note(&format!("This is look {looks} at the holdout.")),
+        None => {}
+    }
+}

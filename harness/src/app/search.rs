@@ -1,0 +1,108 @@
+//! Runs a search in a home, puts its finalist through the gate, and stores the proposal.
+
+use std::time::Instant;
+
+use munshi_agent::model::{Identity, Model};
+
+use super::context::Context;
+use super::flags::RunArgs;
+use super::ledger::Ledger;
+use super::proposals::{self, Draft, Status};
+use crate::engine::case::{Case, Selection, Split};
+use crate::engine::error::Error;
+use crate::engine::eval::Evaluator;
+use crate::engine::gate::{Evidence, Verdict, gate};
+use crate::engine::optimize::{Search, SearchSettings};
+use crate::engine::proposal::Proposal;
+use crate::engine::search_record::SearchRecord;
+
+pub(crate) struct SearchRequest<'a> {
+    pub(crate) settings: SearchSettings,
+    /// The cases to learn from. The gate runs every case.
+    pub(crate) selection: Selection,
+    pub(crate) reflect_model: Option<&'a str>,
+    pub(crate) run: &'a RunArgs,
+}
+
+/// What came of a search.
+pub(crate) struct Searched {
+    pub(crate) record: SearchRecord,
+    pub(crate) model_calls: u64,
+    pub(crate) seconds: f64,
+    pub(crate) seed_hash: String,
+    pub(crate) model: Option<Identity>,
+    pub(crate) reflector: Identity,
+    /// The gate on the finalist, with the looks that the holdout has now had. `None` if nothing beat the seed.
+    pub(crate) gate: Option<(Evidence, Option<u32>)>,
+    /// `None` if there was no finalist, or it regressed.
+    pub(crate) proposal: Option<Proposal>,
+    pub(crate) ledger: Ledger,
+}
+
+pub(crate) async fn run(context: &Context, request: SearchRequest<'_>) -> Result<Searched, Error> {
+    let (current, suite) = (context.variant(None)?, context.load_suite(request.run)?);
+    let cases = request.selection.apply(&suite.cases)?;
+    let eval = context.evaluator(request.run, &suite).await?;
+    eval.check(&suite.cases)?;
+    if !eval.reads_the_prompt() {
+        return Err(Error::Usage("rules do not read the prompt, so a search needs a model; pass --model".into()));
+    }
+    let Some(reflector) = reflector(context, request.reflect_model, request.run, &eval).await? else {
+        return Err(Error::Usage("a search needs a model to reflect with; pass --reflect-model".into()));
+    };
+    let ledger = Ledger::open(&context.home)?;
+    let settings = SearchSettings { rejected: rejected_prompts(&ledger)?, ..request.settings };
+    let unseen: Vec<&Case> = suite.cases.iter().filter(|case| case.split != Split::Train).collect();
+    let mut search = Search::new(&eval, &reflector, &current, &cases, &unseen, settings)?;
+    let started = Instant::now();
+    let record = search.run().await?;
+    let seconds = started.elapsed().as_secs_f64();
+
+    let (mut gated, mut proposal) = (None, None);
+    if let Some(finalist) = &record.finalist {
+        let looks = context.count_look(&ledger, &eval, &suite.cases)?;
+        let (evidence, _) = gate(&eval, &current, &finalist.variant, &suite.cases).await?;
+        if evidence.verdict != Verdict::Regressed {
+            let draft = Draft {
+                current: &current,
+                variant: &finalist.variant,
+                source: None,
+                cases: &suite.paths,
+                diagnosis: finalist.diagnosis.clone(),
+                evidence: evidence.clone(),
+            };
+            proposal = Some(draft.store(&context.home, &ledger)?);
+        }
+        gated = Some((evidence, looks));
+    }
+    Ok(Searched {
+        record,
+        model_calls: search.model_calls(),
+        seconds,
+        seed_hash: current.soul.hash(),
+        model: eval.model.map(|model| model.identity().clone()),
+        reflector: reflector.identity().clone(),
+        gate: gated,
+        proposal,
+        ledger,
+    })
+}
+
+/// The model that writes edits: the one named, else the one in the settings, else the one being scored.
+pub(crate) async fn reflector(
+    context: &Context,
+    name: Option<&str>,
+    run: &RunArgs,
+    eval: &Evaluator,
+) -> Result<Option<Model>, Error> {
+    match name.or(context.settings.reflect_model.as_deref()) {
+        Some(name) => context.with_cache(context.model_at(&[], name).await?, run),
+        None => Ok(eval.model.clone()),
+    }
+}
+
+/// The hash of each prompt that the owner turned down, with her reason.
+fn rejected_prompts(ledger: &Ledger) -> Result<Vec<(String, String)>, Error> {
+    let rejected = proposals::all(ledger)?.into_iter().filter(|stored| stored.status == Status::Rejected);
+    Ok(rejected.map(|stored| (stored.proposal.evidence.after.prompt_hash, stored.reason.unwrap_or_default())).collect())
+}

@@ -1,0 +1,82 @@
+//! The files that a CI job asks for.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use quick_junit::Report;
+
+use crate::engine::error::Error;
+use crate::report::Page;
+
+#[derive(Args)]
+pub(crate) struct CiArgs {
+    /// Also write the result as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Also write a Markdown summary, for a pull request
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
+}
+
+const TITLE: &str = "Munshi: ";
+const OPENING_BYTES: u64 = 1 << 20;
+
+/// Tells from a file's opening whether Munshi wrote it.
+type IsOurs = fn(&str) -> bool;
+
+impl CiArgs {
+    /// Empties what an earlier run wrote, so that one that stops early leaves nothing green behind.
+    /// Any other file is refused before it can be lost, there or where `baseline` is to go.
+    pub(crate) fn clear(&self, baseline: Option<&Path>) -> Result<(), Error> {
+        let outputs: [(Option<&Path>, IsOurs); 3] = [
+            (self.junit.as_deref(), |text| text.starts_with("<?xml") && text.contains(r#"<testsuites name="munshi""#)),
+            (self.summary.as_deref(), |text| text.starts_with(&format!("## {TITLE}"))),
+            // Not parsed, since one that a merge has broken is mended by writing it again. PowerShell's `>` writes UTF-16.
+            (baseline, |text| text.replace('\0', "").contains(r#""case_hash""#)),
+        ];
+        let mut seen = Vec::new();
+        for (path, is_ours) in outputs {
+            let Some(path) = path.filter(|path| path.is_file() || !path.exists()) else { continue };
+            let whole = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(Error::writing(path))?;
+            let problem = if seen.contains(&whole) {
+                Some("is named for two outputs")
+            } else if path.exists() && !may_replace(path, is_ours)? {
+                Some("holds something else")
+            } else {
+                None
+            };
+            if let Some(problem) = problem {
+                return Err(Error::Usage(format!("{} {problem}; name another file", path.display())));
+            }
+            seen.push(whole);
+        }
+        let mut earlier = self.junit.iter().chain(&self.summary).filter(|path| path.is_file());
+        earlier.try_for_each(|path| write_in_place(path, ""))
+    }
+
+    pub(crate) fn write(&self, junit: impl FnOnce() -> Report, headline: &str, page: &Page) -> Result<(), Error> {
+        if let Some(path) = &self.junit {
+            let xml = junit().to_string().map_err(|error| Error::writing(path)(std::io::Error::other(error)))?;
+            write_in_place(path, &xml)?;
+        }
+        let summary = || Page::default().heading(format!("{TITLE}{headline}")).append(page.clone()).markdown();
+        self.summary.iter().try_for_each(|path| write_in_place(path, &summary()))
+    }
+}
+
+/// Whether a file is empty, or Munshi wrote it.
+fn may_replace(path: &Path, is_ours: IsOurs) -> Result<bool, Error> {
+    let mut opening = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(OPENING_BYTES).read_to_end(&mut opening))
+        .map_err(Error::writing(path))?;
+    Ok(opening.is_empty() || is_ours(&String::from_utf8_lossy(&opening)))
+}
+
+/// Not atomically, since a CI system may hand over a pipe or a mounted file.
+fn write_in_place(path: &Path, text: &str) -> Result<(), Error> {
+    let folder = path.parent().unwrap_or(Path::new(""));
+    std::fs::create_dir_all(folder).and_then(|()| std::fs::write(path, text)).map_err(Error::writing(path))
+}

@@ -1,0 +1,9 @@
+//! The developer's commands: scoring, searching, gating and deciding on proposals.
+
+mod ci_files;
+pub(super) mod eval;
+pub(super) mod gate;
+pub(super) mod proposals;
+pub(super) mod report;
+pub(super) mod search;
+mod selection;

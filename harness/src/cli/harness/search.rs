@@ -1,0 +1,123 @@
+//! `optimize` and `reflect`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use serde_json::json;
+
+use super::selection::of_tasks;
+use crate::app::context::Context;
+use crate::app::flags::RunArgs;
+use crate::app::proposals::in_brief;
+use crate::app::search::{self, SearchRequest};
+use crate::cli::exit::Exit;
+use crate::engine::case::{Selection, Split};
+use crate::engine::error::Error;
+use crate::engine::optimize::{SearchSettings, diagnose};
+use crate::report::terminal::{note, warn};
+use crate::report::{self, Page};
+
+#[derive(Args)]
+pub(crate) struct OptimizeArgs {
+    /// The most model calls that the search may make, reflections included; the gate's are extra
+    #[arg(long, default_value_t = 300, value_name = "N")]
+    budget: u64,
+    /// The same seed gives the same search; rerun an interrupted one to resume it
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    seed: u64,
+    /// Start no new attempt after this long
+    #[arg(long, value_name = "SECONDS")]
+    max_seconds: Option<u64>,
+    /// Also combine candidates that improved different sections
+    #[arg(long)]
+    merge: bool,
+    #[command(flatten)]
+    learn: LearnArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct ReflectArgs {
+    /// The prompt to explain [default: SOUL.md]
+    #[arg(long, value_name = "FILE")]
+    variant: Option<PathBuf>,
+    #[command(flatten)]
+    learn: LearnArgs,
+}
+
+#[derive(Args)]
+struct LearnArgs {
+    /// The model that reads failures and writes edits [default: --model]
+    #[arg(long, value_name = "NAME")]
+    reflect_model: Option<String>,
+    /// Learn from this task only; may be repeated. The gate still runs every case
+    #[arg(long, value_delimiter = ',')]
+    task: Vec<String>,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+pub(crate) async fn optimize(context: &Context, args: OptimizeArgs) -> Result<Exit, Error> {
+    let request = SearchRequest {
+        settings: SearchSettings {
+            budget: args.budget,
+            seed: args.seed,
+            time_limit: args.max_seconds.map(Duration::from_secs),
+            merge: args.merge,
+            ..SearchSettings::default()
+        },
+        selection: of_tasks(&args.learn.task),
+        reflect_model: args.learn.reflect_model.as_deref(),
+        run: &args.learn.run,
+    };
+    let searched = search::run(context, request).await?;
+    let (record, proposal) = (&searched.record, searched.proposal.as_ref());
+    let evidence = searched.gate.as_ref().map(|(evidence, _)| evidence);
+
+    let mut page = report::search(record);
+    if let Some(proposal) = proposal {
+        page.append(report::proposal(proposal));
+    } else if let Some(evidence) = evidence {
+        note(&format!("No proposal is stored, because the finalist regressed: {}.", evidence.reason));
+        page.append(report::evidence(evidence)).text("The finalist regressed, so no proposal is stored.");
+    }
+    let mut full = Page::default();
+    let attempts: Vec<String> = record.attempts.iter().map(ToString::to_string).collect();
+    full.heading("Attempts").verbatim(attempts.join("\n")).append(page.clone());
+
+    let mut result = json!({
+        "model_calls": searched.model_calls, "gate_calls": evidence.map_or(0, |evidence| evidence.model_calls),
+        "proposal": proposal.map(|proposal| in_brief(&context.home, proposal)), "gate": evidence,
+        "budget": args.budget, "seed": args.seed, "seconds": searched.seconds,
+        "prompt_hash": searched.seed_hash, "model": searched.model, "reflect_model": searched.reflector, "search": record,
+    });
+    if let Some((_, looks)) = &searched.gate {
+        result["holdout_looks"] = json!(looks);
+    }
+    let summary = json!({"prompt_hash": searched.seed_hash, "model": searched.model, "spent": record.spent, "proposal": result["proposal"]});
+    context.conclude(&searched.ledger, ("optimize", &summary), result, [&full, &page])?;
+    Ok(proposal.map_or(Exit::Done, |proposal| proposal.evidence.verdict.into()))
+}
+
+pub(crate) async fn reflect(context: &Context, args: ReflectArgs) -> Result<Exit, Error> {
+    let (variant, suite) = (context.variant(args.variant.as_deref())?, context.load_suite(&args.learn.run)?);
+    let cases = Selection { splits: vec![Split::Train], ..of_tasks(&args.learn.task) }.apply(&suite.cases)?;
+    let eval = context.evaluator(&args.learn.run, &suite).await?;
+    eval.check(&cases)?;
+    let reflector = search::reflector(context, args.learn.reflect_model.as_deref(), &args.learn.run, &eval).await?;
+    let found = diagnose(&eval, reflector, &variant, &cases.iter().collect::<Vec<_>>()).await;
+    let (diagnoses, causes) = found.map_err(|error| Error::Inconclusive(error.to_string()))?;
+    let errors = causes.len();
+    match causes.last() {
+        Some(cause) if diagnoses.is_empty() => {
+            return Err(Error::Inconclusive(format!("no failure could be seen, and {errors} trials errored: {cause}")));
+        }
+        Some(cause) => warn(&format!("{errors} trials errored, and are not explained: {cause}")),
+        None => {}
+    }
+    context.show(
+        &json!({"total": cases.len(), "errors": errors, "kinds": diagnoses}),
+        &report::diagnoses(&diagnoses, cases.len()),
+    )?;
+    Ok(if errors > 0 { Exit::Inconclusive } else { Exit::Done })
+}

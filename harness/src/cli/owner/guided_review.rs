@@ -1,0 +1,129 @@
+//! `review` with no more words: goes through the inbox, asking one thing at a time.
+
+use std::collections::HashSet;
+
+use munshi_agent::internal::desk::{Desk, Month, Person, Prepared, Ruling};
+use munshi_agent::internal::reconcile::{Row, Status};
+use munshi_agent::internal::store::Action;
+
+use crate::app::context::Context;
+use crate::app::proposals::{self, Approval, History};
+use crate::engine::error::Error;
+use crate::engine::gate::Verdict;
+use crate::engine::proposal::Proposal;
+use crate::owner::desk::{self, Inbox};
+use crate::owner::pages;
+use crate::report::terminal::{prompt, warn};
+use crate::report::{self, Page};
+
+struct Walk<'a> {
+    context: &'a Context,
+    desk: &'a Desk,
+    person: Person,
+}
+
+/// Whatever is not answered stays in the inbox.
+pub(crate) async fn through_inbox(context: &Context, desk: &Desk, person: Option<Person>) -> Result<(), Error> {
+    let inbox = Inbox::of(&context.home, desk)?;
+    context.show(&(), &pages::inbox(&inbox))?;
+    if inbox.months.is_empty() && inbox.proposals.is_empty() {
+        return Ok(());
+    }
+    let Some(person) = person.or_else(|| prompt("Your name, for the record:")?.parse().ok()) else {
+        return Ok(());
+    };
+    let walk = Walk { context, desk, person };
+    let shrug = |error: Error| match error {
+        Error::Refused(_) | Error::Usage(_) | Error::Input(_) => {
+            warn(&error.to_string());
+            Ok(())
+        }
+        error => Err(error),
+    };
+    inbox.months.iter().try_for_each(|action| walk.month(action).or_else(shrug))?;
+    for stored in &inbox.proposals {
+        walk.proposal(&stored.proposal).await.or_else(shrug)?;
+    }
+    Ok(())
+}
+
+/// One of `choices`, typed whole or as its first letter. Enter, like the end of the input, skips.
+fn choose(question: &str, choices: &[&'static str]) -> Option<&'static str> {
+    loop {
+        let typed = prompt(&format!("{question} [{}, or Enter to skip]", choices.join(", ")))?.to_lowercase();
+        match choices.iter().find(|choice| typed == **choice || typed == choice[..1]) {
+            _ if typed.is_empty() || typed == "skip" => return None,
+            Some(choice) => return Some(choice),
+            None => warn(&format!("{typed:?} is not one of those")),
+        }
+    }
+}
+
+fn reason() -> Option<String> {
+    prompt("Why?").filter(|reason| !reason.is_empty())
+}
+
+impl Walk<'_> {
+    fn say(&self, page: &Page) -> Result<(), Error> {
+        self.context.show(&(), page)
+    }
+
+    fn month(&self, action: &Action) -> Result<(), Error> {
+        let ((mut action, mut month), mut seen) = (desk::renew(self.desk, action)?, HashSet::new());
+        loop {
+            let is_open =
+                |row: &Row| (row.status == Status::Review || month.is_spot_check(row)) && seen.insert(row.ids());
+            let Some(row) = month.rows().find(is_open) else { break };
+            if let Some(renewed) = self.pair(&action, &month, &row)? {
+                (action, month) = renewed;
+            }
+        }
+        self.say(&pages::action(&action))?;
+        match choose("Is this your claim?", &["approve", "reject"]) {
+            Some("approve") => {
+                self.say(&Page::of(Prepared::Closed(self.desk.approve(&action.id, &self.person)?).to_string()))
+            }
+            Some(_) => reason().map_or(Ok(()), |why| Ok(self.desk.reject(&action.id, &self.person, &why).map(drop)?)),
+            None => Ok(()),
+        }
+    }
+
+    fn pair(&self, action: &Action, month: &Month, row: &Row) -> Result<Option<(Action, Month)>, Error> {
+        let Some((books, portal)) = row.ids() else { return Ok(None) };
+        let title = if row.status == Status::Review { "A doubtful pair" } else { "A spot check of a clear match" };
+        self.say(Page::default().heading(title).verbatim(pages::pair(row, month)))?;
+        let choice = choose("Are these the same document?", &["yes", "no", "blocked", "hold"]);
+        let why = choice.filter(|choice| *choice != "yes").and_then(|_| reason());
+        let ruling = match (choice, why.as_deref()) {
+            (Some("yes"), _) => {
+                let question = |(name, gstin)| format!("Is “{name}” in your books always {gstin}?");
+                let always =
+                    row.unresolved_supplier().is_some_and(|it| choose(&question(it), &["yes", "no"]) == Some("yes"));
+                Ruling::Same { books, portal, always }
+            }
+            (Some("no"), Some(reason)) => Ruling::Different { books, portal, reason },
+            (Some("blocked"), Some(reason)) => Ruling::Blocked { document: portal, reason },
+            (Some("hold"), Some(reason)) => Ruling::Held { document: portal, reason },
+            _ => return Ok(None),
+        };
+        desk::rule(&self.context.home, self.desk, action, &[ruling], &self.person).map(Some)
+    }
+
+    async fn proposal(&self, proposal: &Proposal) -> Result<(), Error> {
+        self.say(&report::proposal(proposal))?;
+        let Some(choice) = choose("Change Munshi's instructions?", &["approve", "reject"]) else { return Ok(()) };
+        let needs_reason = choice == "reject" || proposal.evidence.verdict != Verdict::Better;
+        let why = needs_reason.then(reason).flatten();
+        let (history, id, person) = (History::open(&self.context.home)?, &proposal.id, &self.person);
+        match (choice, why.as_deref()) {
+            ("approve", reason) => {
+                let approval =
+                    Approval { id, person, reason, accept_unproven: true, reach: &|url| self.context.endpoint(url) };
+                proposals::approve(&history, &approval).await?.inspect(|warning| warn(warning));
+                self.say(&Page::of(format!("SOUL.md is now {id}.")))
+            }
+            (_, Some(reason)) => proposals::reject(&history, id, person, reason),
+            (_, None) => Ok(()),
+        }
+    }
+}

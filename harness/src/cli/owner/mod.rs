@@ -1,0 +1,11 @@
+//! The owner's commands.
+
+pub(super) mod ask;
+pub(super) mod audit;
+mod guided_review;
+pub(super) mod memory;
+pub(super) mod reconcile;
+pub(super) mod review;
+pub(super) mod sales;
+pub(super) mod serve;
+pub(super) mod trade;

@@ -1,0 +1,194 @@
+//! `review`, one decision to a command.
+
+use clap::{Args, Subcommand};
+use munshi_agent::internal::desk::{Desk, Person, Prepared, Ruling};
+use munshi_agent::internal::gst::Key;
+use munshi_agent::internal::store::{Action, Decision};
+use serde_json::json;
+
+use super::guided_review;
+use crate::app::context::Context;
+use crate::app::proposals::in_brief;
+use crate::cli::exit::Exit;
+use crate::cli::person::By;
+use crate::engine::error::Error;
+use crate::owner::desk::{self, Inbox};
+use crate::owner::pages;
+use crate::report::Page;
+
+#[derive(Args)]
+pub(crate) struct ReviewArgs {
+    #[command(subcommand)]
+    command: Option<ReviewCommand>,
+    /// Who decides [default: Munshi asks]
+    #[arg(long, value_name = "NAME")]
+    by: Option<Person>,
+}
+
+#[derive(Args)]
+struct Why {
+    #[command(flatten)]
+    person: By,
+    /// Why, for the record
+    #[arg(long)]
+    reason: String,
+}
+
+#[derive(Args)]
+struct Pair {
+    /// The id of the entry in the books
+    #[arg(value_parser = key)]
+    books: Key,
+    /// The id of the entry on the portal
+    #[arg(value_parser = key)]
+    portal: Key,
+}
+
+#[derive(Subcommand)]
+enum ReviewCommand {
+    /// List what waits for you
+    #[command(after_help = "Example: munshi review list --json")]
+    List,
+    /// Show a month's credit, with the ids of its documents
+    #[command(after_help = "Example: munshi review show 2026-07")]
+    Show {
+        /// A month, or an id from `review list`
+        month: String,
+        /// List the clear matches too
+        #[arg(long)]
+        all: bool,
+    },
+    /// Accept a doubtful pair, or pair two documents yourself
+    #[command(after_help = "Example: munshi review same BOOKS_ID PORTAL_ID --by NAME")]
+    Same {
+        #[command(flatten)]
+        pair: Pair,
+        #[command(flatten)]
+        person: By,
+        /// Do not remember which supplier the books' name is
+        #[arg(long)]
+        once: bool,
+    },
+    /// Reject a pair
+    #[command(after_help = "Example: munshi review different BOOKS_ID PORTAL_ID --by NAME --reason \"two orders\"")]
+    Different {
+        #[command(flatten)]
+        pair: Pair,
+        #[command(flatten)]
+        why: Why,
+    },
+    /// Mark a document's credit as blocked
+    #[command(after_help = "Example: munshi review block ID --by NAME --reason \"staff lunch\"")]
+    Block {
+        #[arg(value_parser = key)]
+        document: Key,
+        #[command(flatten)]
+        why: Why,
+    },
+    /// Leave a bill for next month
+    #[command(after_help = "Example: munshi review hold ID --by NAME --reason \"goods not received\"")]
+    Hold {
+        #[arg(value_parser = key)]
+        document: Key,
+        #[command(flatten)]
+        why: Why,
+    },
+    /// Make a month's credit your claim
+    #[command(after_help = "Example: munshi review approve c-1a2b3c4d5e --by NAME")]
+    Approve {
+        /// As `review show` gave it; it changes whenever the month does
+        id: String,
+        #[command(flatten)]
+        person: By,
+    },
+    /// Turn down a whole month's credit
+    #[command(after_help = "Example: munshi review reject c-1a2b3c4d5e --by NAME --reason \"wrong register\"")]
+    Reject {
+        id: String,
+        #[command(flatten)]
+        why: Why,
+    },
+    /// Take back the latest approved claim
+    #[command(after_help = "Example: munshi review withdraw c-1a2b3c4d5e --by NAME --reason \"not filed yet\"")]
+    Withdraw {
+        id: String,
+        #[command(flatten)]
+        why: Why,
+    },
+    /// Show how often each level of confidence was right
+    #[command(after_help = "Example: munshi review calibration")]
+    Calibration,
+}
+
+fn key(text: &str) -> Result<Key, String> {
+    text.to_owned().try_into()
+}
+
+pub(crate) async fn review(context: &Context, args: ReviewArgs) -> Result<Exit, Error> {
+    let desk = context.desk()?;
+    let decided = |action: Action| {
+        let text = match action.is(Decision::Approved) {
+            true => Prepared::Closed(action.clone()).to_string(),
+            false => format!("There is now no claim for {}.", action.request.period.in_words()),
+        };
+        context.show(&action, &Page::of(text))
+    };
+    match args.command {
+        None if !context.flags.json => guided_review::through_inbox(context, &desk, args.by).await,
+        None | Some(ReviewCommand::List) => {
+            let inbox = Inbox::of(&context.home, &desk)?;
+            let proposals: Vec<_> =
+                inbox.proposals.iter().map(|stored| in_brief(&context.home, &stored.proposal)).collect();
+            context.show(&json!({"months": inbox.months, "proposals": proposals}), &pages::inbox(&inbox))
+        }
+        Some(ReviewCommand::Show { month, all }) => show(context, &desk, &month, all),
+        Some(ReviewCommand::Same { pair: Pair { books, portal }, person, once }) => {
+            rule(context, &desk, portal, Ruling::Same { books, portal, always: !once }, &person.by)
+        }
+        Some(ReviewCommand::Different { pair: Pair { books, portal }, why }) => {
+            rule(context, &desk, portal, Ruling::Different { books, portal, reason: &why.reason }, &why.person.by)
+        }
+        Some(ReviewCommand::Block { document, why }) => {
+            rule(context, &desk, document, Ruling::Blocked { document, reason: &why.reason }, &why.person.by)
+        }
+        Some(ReviewCommand::Hold { document, why }) => {
+            rule(context, &desk, document, Ruling::Held { document, reason: &why.reason }, &why.person.by)
+        }
+        Some(ReviewCommand::Approve { id, person }) => decided(desk.approve(&id, &person.by)?),
+        Some(ReviewCommand::Reject { id, why }) => decided(desk.reject(&id, &why.person.by, &why.reason)?),
+        Some(ReviewCommand::Withdraw { id, why }) => decided(desk.withdraw(&id, &why.person.by, &why.reason)?),
+        Some(ReviewCommand::Calibration) => {
+            let calibration = desk.store.memory()?.calibration();
+            context.show(&calibration, &pages::calibration(&calibration))
+        }
+    }?;
+    Ok(Exit::Done)
+}
+
+fn show(context: &Context, desk: &Desk, name: &str, all: bool) -> Result<(), Error> {
+    let by_month = desk.store.months()?.into_iter().rfind(|action| action.request.period.to_string() == name);
+    let action = by_month.map_or_else(|| desk.latest(name), Ok)?;
+    if action.decided.is_some() {
+        let (mut result, carried) = (json!(action), desk.store.carried(&action)?);
+        result["carried"] = json!(carried);
+        return context.show(&result, pages::action(&action).append(pages::carried(&carried)));
+    }
+    let (action, month) = desk::renew(desk, &action)?;
+    let mut result = json!(action);
+    if context.flags.json {
+        let checks: Vec<_> = month.rows().filter(|row| month.is_spot_check(row)).map(|row| row.portal_id).collect();
+        (result["rows"], result["spot_checks"]) = (json!(month.rows().collect::<Vec<_>>()), json!(checks));
+    }
+    context.show(&result, pages::documents(&month, all).append(pages::action(&action)))
+}
+
+/// On the earliest waiting month that holds `document`.
+fn rule(context: &Context, desk: &Desk, document: Key, ruling: Ruling, person: &Person) -> Result<(), Error> {
+    for action in desk.waiting()? {
+        if desk.reopen(&action)?.row_of(document).is_ok() {
+            let (action, _) = desk::rule(&context.home, desk, &action, &[ruling], person)?;
+            return context.show(&action, &pages::action(&action));
+        }
+    }
+    Err(Error::Usage(format!("no waiting month holds the document {document}; see `munshi review show MONTH`")))
+}

@@ -1,0 +1,146 @@
+//! `doctor`: says what is missing, and how to fix it.
+
+use munshi_agent::internal::ModelInternals;
+use munshi_agent::internal::import::{SAMPLE_DUTIES, read_duties, read_gst_rates, read_rates};
+use munshi_agent::internal::tariff::Tariff;
+use munshi_agent::model::{Api, Model};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::adapters::load_with_warnings;
+use crate::app::context::Context;
+use crate::app::ledger::Ledger;
+use crate::cli::exit::Exit;
+use crate::engine::case::Split;
+use crate::engine::error::Error;
+use crate::engine::text::{model_name, short};
+use crate::report::Page;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Health {
+    Ok,
+    Warning,
+    Problem,
+}
+
+#[derive(Serialize)]
+struct Check {
+    check: &'static str,
+    status: Health,
+    detail: String,
+}
+
+fn check(check: &'static str, finding: Result<(Health, String), Error>) -> Check {
+    let (status, detail) = finding.unwrap_or_else(|error| (Health::Problem, error.to_string()));
+    Check { check, status, detail }
+}
+
+pub(crate) async fn doctor(context: &Context) -> Result<Exit, Error> {
+    let mut checks = vec![
+        check("prompt", prompt(context)),
+        check("cases", cases(context)),
+        check("rates", rates(context)),
+        check("duties", duties(context)),
+        check("tariff", tariff(context)),
+        check("records", records(context)),
+    ];
+    match context.model_name() {
+        Some(name) => match context.connect(name).await {
+            Ok(model) => {
+                let found = |moved: Option<String>| match moved {
+                    Some(warning) => (Health::Warning, warning),
+                    None => (Health::Ok, model_name(Some(model.identity()))),
+                };
+                checks.push(check("model", context.moved(&model).map(found)));
+                checks.push(check("server", Ok(server(&model).await)));
+            }
+            Err(error) => checks.push(check("model", Err(error))),
+        },
+        None => checks.push(check("model", Ok((Health::Ok, model_name(None))))),
+    }
+    let lines = checks.iter().map(|Check { check, status, detail }| {
+        format!("{:<8} {check}: {detail}", format!("{status:?}").to_lowercase())
+    });
+    let healthy = checks.iter().all(|check| check.status != Health::Problem);
+    context.show(
+        &json!({"ok": healthy, "checks": checks}),
+        Page::default().verbatim(lines.collect::<Vec<_>>().join("\n")),
+    )?;
+    Ok(if healthy { Exit::Done } else { Exit::BadSetup })
+}
+
+fn prompt(context: &Context) -> Result<(Health, String), Error> {
+    let soul = context.home.soul()?.soul;
+    Ok(match context.home.soul_path().exists() {
+        true => (Health::Ok, format!("SOUL.md (prompt {})", short(&soul.hash()))),
+        false => (Health::Warning, "there is no SOUL.md, so the built-in one is used; `munshi init` writes it".into()),
+    })
+}
+
+fn cases(context: &Context) -> Result<(Health, String), Error> {
+    let folder = context.home.join("cases");
+    if !folder.exists() {
+        return Ok((Health::Warning, "there is no cases/ folder; `munshi init` writes one".into()));
+    }
+    let (cases, warnings) = load_with_warnings(&[folder])?;
+    let [train, val, holdout] =
+        [Split::Train, Split::Val, Split::Holdout].map(|split| cases.iter().filter(|case| case.split == split).count());
+    let counts = format!("{train} train, {val} val, {holdout} holdout");
+    let small = (holdout < 30).then(|| "so small a holdout can prove only a very large gain".into());
+    let remarks: Vec<String> = [counts].into_iter().chain(small).chain(warnings).collect();
+    Ok((if remarks.len() > 1 { Health::Warning } else { Health::Ok }, remarks.join("; ")))
+}
+
+fn rates(context: &Context) -> Result<(Health, String), Error> {
+    Ok(match read_rates(Some(context.home.folder()))?.are_samples() {
+        true => (Health::Warning, "exchange rates are samples; see `munshi rates import --help`".into()),
+        false => (Health::Ok, "exchange rates are your own".into()),
+    })
+}
+
+fn duties(context: &Context) -> Result<(Health, String), Error> {
+    let home = Some(context.home.folder());
+    read_gst_rates(home)?;
+    Ok(match (read_duties(home)?.has_samples(), context.home.join(SAMPLE_DUTIES.0).exists()) {
+        (true, _) => (Health::Warning, "data/duties.csv holds made-up samples; replace them before you quote".into()),
+        (_, false) => (Health::Warning, "there is no data/duties.csv, so quotes will be incomplete".into()),
+        _ => (Health::Ok, SAMPLE_DUTIES.0.into()),
+    })
+}
+
+fn tariff(context: &Context) -> Result<(Health, String), Error> {
+    Ok(match Tariff::existing(context.home.folder())? {
+        Some(tariff) => {
+            (Health::Ok, tariff.sources.iter().map(|source| source.name.as_str()).collect::<Vec<_>>().join(", "))
+        }
+        None => (
+            Health::Warning,
+            "none is imported, so only handicrafts get a code; see `munshi tariff import --help`".into(),
+        ),
+    })
+}
+
+fn records(context: &Context) -> Result<(Health, String), Error> {
+    let folder = context.home.state("");
+    if !folder.exists() {
+        return Ok((Health::Ok, "none yet".into()));
+    }
+    Ledger::open(&context.home)?;
+    context.cache()?;
+    munshi_agent::internal::store::Store::existing(context.home.folder())?;
+    Ok((Health::Ok, folder.display().to_string()))
+}
+
+async fn server(model: &Model) -> (Health, String) {
+    let identity = model.identity();
+    let others = if model.servers() > 1 { format!(" and {} more", model.servers() - 1) } else { String::new() };
+    let kind = if identity.api == Api::Ollama { "Ollama" } else { "an OpenAI-compatible server" };
+    let name = format!("{} at {}{others}", format!("{kind} {}", identity.server_version).trim(), identity.url);
+    match identity.api {
+        Api::Ollama if model.cloud_disabled().await => (Health::Ok, format!("{name}, with its cloud features off")),
+        Api::Ollama => (Health::Warning, format!("{name} may make calls of its own; start it with OLLAMA_NO_CLOUD=1")),
+        _ if identity.is_exact() => (Health::Ok, name),
+        _ => (Health::Warning, format!("{name} gives no digest, so new weights may go unnoticed; pass --revision")),
+    }
+}

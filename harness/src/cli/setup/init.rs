@@ -1,0 +1,67 @@
+//! `init`: writes the starter files into a home.
+
+use munshi_agent::Soul;
+use munshi_agent::internal::import::{GST_RATES, SAMPLE_DUTIES};
+use serde_json::json;
+
+use crate::app::context::Context;
+use crate::cli::exit::Exit;
+use crate::engine::error::Error;
+use crate::engine::files::write_atomically;
+use crate::report::Page;
+
+/// A file's name in the home, and its contents from that name in the repository, or from another.
+macro_rules! starter {
+    ($name:literal) => {
+        starter!($name, from $name)
+    };
+    ($name:literal, from $source:literal) => {
+        ($name, include_str!(concat!(env!("STARTER_FOLDER"), "/", $source)))
+    };
+}
+
+const STARTERS: &[(&str, &str)] = &[
+    ("munshi.toml", include_str!("starter.toml")),
+    starter!("cases/ask.jsonl"),
+    starter!("cases/hsn.jsonl"),
+    starter!("cases/match.jsonl"),
+    starter!("cases/trade.jsonl"),
+    starter!("cases/sales.jsonl"),
+    starter!("cases/shop/data/sales/shopify/orders.txt"),
+    starter!("cases/shop/data/sales/gokwik/payments.txt"),
+    starter!("cases/shop/data/sales/nimbuspost/shipments.txt"),
+    starter!("variants/terse.md"),
+    starter!("variants/checklist.md"),
+    starter!("variants/by-example.md"),
+    GST_RATES,
+    SAMPLE_DUTIES,
+    // A home of its own, so that trying it puts nothing made up among her records.
+    starter!("sample/data/gstr2b/2026-10/gstr2b.json", from "docs/sample/data/gstr2b/2026-10/gstr2b.json"),
+    starter!("sample/data/invoices/2026-10/purchases.csv", from "docs/sample/data/invoices/2026-10/purchases.csv"),
+    starter!("sample/data/sales/shopify/orders.csv", from "cases/shop/data/sales/shopify/orders.txt"),
+    starter!("sample/data/sales/gokwik/payments.csv", from "cases/shop/data/sales/gokwik/payments.txt"),
+    starter!("sample/data/sales/nimbuspost/shipments.csv", from "cases/shop/data/sales/nimbuspost/shipments.txt"),
+];
+
+pub(crate) fn init(context: &Context, with_launcher: bool) -> Result<Exit, Error> {
+    let soul = Soul::built_in().text();
+    let (mut written, mut kept) = (Vec::new(), Vec::new());
+    for (name, contents) in [("SOUL.md", soul.as_str())].into_iter().chain(STARTERS.iter().copied()) {
+        let path = context.home.join(name);
+        if path.exists() {
+            kept.push(name);
+        } else {
+            write_atomically(&path, contents)?;
+            written.push(name);
+        }
+    }
+    written.extend(with_launcher.then(|| super::launcher::write(&context.home)).transpose()?);
+    let lines =
+        written.iter().map(|name| format!("wrote {name}")).chain(kept.iter().map(|name| format!("kept your {name}")));
+    let mut page = Page::default();
+    let home = context.flags.home.as_ref().map(|home| format!(" --home {:?}", home.display())).unwrap_or_default();
+    page.verbatim(lines.collect::<Vec<_>>().join("\n")).text(format!("Next: munshi doctor{home}"));
+    page.text(format!("To try a made-up shop: munshi serve --home {:?}", context.home.join("sample").display()));
+    context.show(&json!({"written": written, "kept": kept}), &page)?;
+    Ok(Exit::Done)
+}

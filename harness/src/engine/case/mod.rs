@@ -1,0 +1,191 @@
+//! Labelled cases, and choosing among them.
+
+mod conventions;
+mod load;
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use jiff::civil::Date;
+use munshi_agent::internal::fingerprint;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub(crate) use conventions::{Conventions, ExtraKey, ExtraValues, Measures};
+pub(crate) use load::load_with_warnings;
+
+use super::error::Error;
+use super::scorer::BuiltIn;
+use super::text::plain_text;
+
+/// How much a case matters to the gate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Tier {
+    /// Must never break.
+    Easy,
+    Hard,
+}
+
+/// What a case is used for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Split {
+    /// The reflector may read these.
+    Train,
+    /// These rank a search's candidates.
+    Val,
+    /// These judge the finalist, and steer nothing.
+    Holdout,
+}
+
+/// An input, with the answer that it should get.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Case {
+    pub id: String,
+    pub task: Option<String>,
+    pub tier: Tier,
+    pub split: Split,
+    /// Shared by near-duplicates; the id when there is none.
+    pub group: String,
+    pub pinned: bool,
+    pub input: Value,
+    pub expect: Value,
+    /// The date that the agent takes for today, so that a score never moves with the clock.
+    pub(crate) as_of: Date,
+    /// The contents of the agent's home for this case, by relative path.
+    pub(crate) files: BTreeMap<String, String>,
+    #[serde(flatten)]
+    pub(crate) extra: ExtraValues,
+    /// `None` for the scorer that the run was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) scorer: Option<&'static BuiltIn>,
+    /// The conventions under which the case was read.
+    #[serde(skip)]
+    pub(crate) conventions: &'static Conventions,
+}
+
+impl Split {
+    /// Chooses by a stable hash, so that adding cases never moves others.
+    fn of_group(group: &str) -> Self {
+        match u32::from_str_radix(&fingerprint(group)[..8], 16).unwrap_or(0) % 100 {
+            0..35 => Self::Train,
+            35..60 => Self::Val,
+            _ => Self::Holdout,
+        }
+    }
+}
+
+impl fmt::Display for Tier {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Easy { "EASY" } else { "HARD" })
+    }
+}
+
+impl Case {
+    /// Whether breaking it is a regression, whatever else is gained.
+    pub(crate) fn must_hold(&self) -> bool {
+        self.tier == Tier::Easy || self.pinned
+    }
+
+    pub(crate) fn input_text(&self) -> String {
+        plain_text(&self.input)
+    }
+
+    /// A hash of everything that bears on a score or a verdict.
+    pub(crate) fn hash(&self) -> String {
+        fingerprint(serde_json::to_vec(self).unwrap_or_default())
+    }
+
+    /// A hash of only what bears on its outcome. Baselines hold these, so the recipe must not change.
+    pub(crate) fn content_hash(&self) -> String {
+        let content = (&self.task, &self.input, &self.expect, self.as_of, &self.files, &self.scorer);
+        let mut bytes = serde_json::to_vec(&content).unwrap_or_default();
+        bytes.extend(self.extra.bytes_to_hash());
+        fingerprint(bytes)[..16].to_owned()
+    }
+}
+
+/// A hash of a whole set of cases, whatever their order.
+pub(crate) fn hash_of(cases: &[Case]) -> String {
+    let mut hashes: Vec<String> = cases.iter().map(Case::hash).collect();
+    hashes.sort();
+    fingerprint(hashes.concat())
+}
+
+/// Which cases to run. The default is all but the holdout.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Selection {
+    /// Empty for every task.
+    pub tasks: Vec<String>,
+    pub tier: Option<Tier>,
+    pub splits: Vec<Split>,
+    pub limit: Option<usize>,
+}
+
+impl Default for Selection {
+    fn default() -> Self {
+        Self { tasks: Vec::new(), tier: None, splits: vec![Split::Train, Split::Val], limit: None }
+    }
+}
+
+impl Selection {
+    /// Selecting nothing is an error: running zero cases is not success.
+    pub fn apply(&self, cases: &[Case]) -> Result<Vec<Case>, Error> {
+        self.keep(cases.to_vec())
+    }
+
+    pub(crate) fn keep(&self, mut cases: Vec<Case>) -> Result<Vec<Case>, Error> {
+        if let Some(task) = self.tasks.iter().find(|task| cases.iter().all(|case| case.task.as_ref() != Some(task))) {
+            return Err(Error::Usage(format!("no case has the task {task:?}; check --task")));
+        }
+        let wanted = |case: &Case| {
+            self.splits.contains(&case.split)
+                && self.tier.is_none_or(|tier| tier == case.tier)
+                && (self.tasks.is_empty() || case.task.as_ref().is_some_and(|task| self.tasks.contains(task)))
+        };
+        let total = cases.len();
+        cases.retain(wanted);
+        cases.truncate(self.limit.unwrap_or(usize::MAX));
+        if cases.is_empty() {
+            return Err(Error::Usage(format!(
+                "no case is selected, of {total}; check --task, --tier, --split and --limit (the holdout runs only when asked for)"
+            )));
+        }
+        Ok(cases)
+    }
+}
+
+#[cfg(test)]
+pub(crate) fn case(fields: Value) -> Case {
+    case_under(&Conventions::NONE, fields)
+}
+
+#[cfg(test)]
+pub(crate) fn case_under(conventions: &'static Conventions, fields: Value) -> Case {
+    load::from_fields(fields.as_object().unwrap().clone(), conventions, &mut Vec::new()).unwrap()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cases_content_hash_is_fixed_for_good_and_ignores_its_tier() {
+        for tier in ["easy", "hard"] {
+            let case = case(serde_json::json!({"id": "a", "tier": tier, "input": "x", "expect": "y"}));
+            assert_eq!(case.content_hash(), "273c595acc50f6f6");
+        }
+    }
+
+    #[test]
+    fn splits_are_fixed_for_good() {
+        let splits: Vec<Split> = (0..1000).map(|n| Split::of_group(&format!("case-{n}"))).collect();
+        let count = |wanted| splits.iter().filter(|split| **split == wanted).count();
+        assert_eq!([count(Split::Train), count(Split::Val), count(Split::Holdout)], [327, 272, 401]);
+    }
+}

@@ -1,0 +1,22 @@
+//! The loop itself: cases, scores, the search and the gate. It reaches what it improves only through
+//! [`adapter::Adapter`], and knows nothing of any agent's subject.
+
+pub(crate) mod adapter;
+pub(crate) mod case;
+pub(crate) mod compare;
+pub(crate) mod error;
+pub(crate) mod eval;
+pub(crate) mod event;
+pub(crate) mod files;
+pub(crate) mod gate;
+pub(crate) mod optimize;
+pub(crate) mod program;
+pub(crate) mod proposal;
+pub(crate) mod scorer;
+pub(crate) mod search_record;
+pub(crate) mod stats;
+pub(crate) mod stored;
+pub(crate) mod target;
+pub(crate) mod text;
+pub(crate) mod trial;
+pub(crate) mod variant;

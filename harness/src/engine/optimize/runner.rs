@@ -1,0 +1,65 @@
+//! Spends a search's budget on trials.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use munshi_agent::internal::Meter;
+use munshi_agent::model::ModelError;
+
+use super::pool::Candidate;
+use crate::engine::case::{Case, Split};
+use crate::engine::eval::Evaluator;
+use crate::engine::event::{Event, Events};
+use crate::engine::text::plain_text;
+use crate::engine::trial::Fault;
+
+pub(super) struct Runner<'a> {
+    /// Its own events are dropped, since a search reports on itself as a whole.
+    pub(super) evaluator: Evaluator,
+    pub(super) meter: Arc<Meter>,
+    /// Train and val only. The holdout is never here, so nothing can be steered by it.
+    pub(super) cases: Vec<&'a Case>,
+    pub(super) errors: Vec<String>,
+    pub(super) events: Events,
+}
+
+impl Runner<'_> {
+    /// Runs the candidate on those of `wanted` that it has not been run on yet.
+    pub(super) async fn run(&mut self, candidate: &mut Candidate, wanted: &[usize]) -> Result<(), ModelError> {
+        let new: Vec<usize> = wanted.iter().copied().filter(|case| !candidate.trials.contains_key(case)).collect();
+        let cases: Vec<&Case> = new.iter().map(|case| self.cases[*case]).collect();
+        for (case, trial) in
+            new.into_iter().zip(self.evaluator.trials(&candidate.variant, &cases).await.into_iter().flatten())
+        {
+            match &trial.result {
+                Err(Fault::Server(error)) if error.is_final() => {
+                    return Err(error.clone());
+                }
+                Err(fault @ (Fault::Server(_) | Fault::Setup(_))) => self.errors.push(fault.to_string()),
+                Ok(()) | Err(Fault::Miss(_)) => {}
+            }
+            candidate.trials.insert(case, trial);
+        }
+        self.events.emit(Event::BudgetUsed(self.meter.charged()));
+        Ok(())
+    }
+}
+
+/// One split in a random order that takes each expected answer in turn, so that any prefix of it
+/// is a fair sample.
+pub(super) fn interleaved(cases: &[&Case], split: Split, random: &mut fastrand::Rng) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..cases.len()).filter(|case| cases[*case].split == split).collect();
+    random.shuffle(&mut order);
+    let mut met: BTreeMap<String, usize> = BTreeMap::new();
+    let mut ranked: Vec<(usize, usize)> = Vec::new();
+    for case in order {
+        let expect = &cases[case].expect;
+        let count = met
+            .entry(plain_text(expect.as_object().and_then(|fields| fields.values().next()).unwrap_or(expect)))
+            .or_default();
+        *count += 1;
+        ranked.push((*count, case));
+    }
+    ranked.sort_by_key(|(count, _)| *count);
+    ranked.into_iter().map(|(_, case)| case).collect()
+}

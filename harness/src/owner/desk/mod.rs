@@ -1,0 +1,151 @@
+//! The owner's jobs that reach beyond the agent: its desk, the proposals and the cases, kept in step.
+//! The page and the terminal both go through here.
+
+mod backup;
+mod sales;
+
+use munshi_agent::internal::AgentInternals;
+use munshi_agent::internal::desk::{Desk, Month, Person, Prepared, Ruling};
+use munshi_agent::internal::memory::{Fact, Level};
+use munshi_agent::internal::sales::Warehouse;
+use munshi_agent::internal::store::{Action, Store, StoreError, Verification};
+use munshi_agent::internal::{Judgment, reconcile};
+use munshi_agent::{Agent, Failure};
+
+pub(crate) use backup::back_up;
+pub(crate) use sales::{import_sales, read_chats, settle_message};
+
+use crate::app::corrections::write_corrections;
+use crate::app::home::Home;
+use crate::app::proposals::{self, History, Status, StoredProposal};
+use crate::engine::error::Error;
+
+/// All that waits for her.
+pub(crate) struct Inbox {
+    pub(crate) months: Vec<Action>,
+    pub(crate) proposals: Vec<StoredProposal>,
+}
+
+impl Inbox {
+    pub(crate) fn of(home: &Home, desk: &Desk) -> Result<Self, Error> {
+        let mut proposals = proposals::all(&History::open(home)?.ledger)?;
+        proposals
+            .retain(|stored| stored.status == Status::Pending && stored.proposal.evidence.verdict.may_be_approved());
+        Ok(Self { months: desk.waiting()?, proposals })
+    }
+}
+
+/// A waiting month as it stands now. If anything has moved, the action is a new one.
+pub(crate) fn renew(desk: &Desk, action: &Action) -> Result<(Action, Month), Error> {
+    let month = desk.reopen(action)?;
+    match desk.prepare(&month)? {
+        Prepared::Waiting(action) => Ok((action, month)),
+        closed @ Prepared::Closed(_) => {
+            Err(Error::Refused(format!("this month can no longer be claimed by itself. {closed}")))
+        }
+    }
+}
+
+/// Remembers her rulings on a month, learns from them, and works the month out again.
+pub(crate) fn rule(
+    home: &Home,
+    desk: &Desk,
+    action: &Action,
+    rulings: &[Ruling],
+    person: &Person,
+) -> Result<(Action, Month), Error> {
+    desk.rule(&desk.reopen(action)?, rulings, person)?;
+    write_corrections(home)?;
+    renew(desk, action)
+}
+
+/// Takes an entry of her memory back, and with it whatever rested on it.
+pub(crate) fn forget(
+    home: &Home,
+    desk: &Desk,
+    warehouse: impl FnOnce() -> Result<Warehouse, Error>,
+    entry: i64,
+    person: &Person,
+) -> Result<(), Error> {
+    let was_a_reading =
+        desk.store.memory()?.settled().iter().any(|it| it.entry == entry && matches!(it.fact, Fact::Reading { .. }));
+    desk.forget(entry, person)?;
+    write_corrections(home)?;
+    if was_a_reading { Ok(warehouse()?.rebuild()?) } else { Ok(()) }
+}
+
+/// Remembers her code for a product, beside the one that `agent` gives.
+pub(crate) async fn set_code(
+    home: &Home,
+    desk: &Desk,
+    agent: &Agent,
+    (product, code): (&str, &str),
+    person: &Person,
+) -> Result<(), Error> {
+    let given = agent.classify(product).await.result.ok();
+    let said = given.and_then(|given| Some((Level::of_code(given.confidence?), given.hsn?)));
+    desk.set_code(product, code, said, person)?;
+    write_corrections(home)
+}
+
+/// Remembers which tool a message of hers was meant for.
+pub(crate) fn set_meaning(
+    home: &Home,
+    desk: &Desk,
+    (message, tool): (&str, &str),
+    person: &Person,
+) -> Result<(), Error> {
+    desk.set_meaning(message, tool, person)?;
+    write_corrections(home)
+}
+
+/// Asks the model about up to `limit` doubtful pairs on which it has not spoken, and tells `keep`
+/// each opinion. Returns the set-up's failure, if one stopped it.
+pub(crate) async fn advise(
+    agent: &Agent,
+    month: &Month,
+    limit: usize,
+    mut keep: impl FnMut(&reconcile::Row, Option<Judgment>) -> Result<(), Error>,
+) -> Result<Option<Failure>, Error> {
+    let adviser = agent.adviser();
+    for row in
+        month.rows().take(limit.min(month.summary.counts.review)).filter(|row| row.status == reconcile::Status::Review)
+    {
+        let known = row.ids().and_then(|(books, portal)| month.memory.advice(books, portal));
+        if known.is_some_and(|(_, source)| source == adviser) {
+            continue;
+        }
+        match agent.advise(&row.reasons).await {
+            Some(Err(failure)) if failure.is_setup() => return Ok(Some(failure)),
+            opinion => keep(&row, opinion.and_then(Result::ok))?,
+        }
+    }
+    Ok(None)
+}
+
+/// Checks the store, and that it agrees with the history of SOUL.md. The second value says
+/// whether SOUL.md has been edited by hand since its last change, which a person may do.
+pub(crate) fn verify(home: &Home, anchor: Option<&str>) -> Result<(Verification, bool), Error> {
+    if !Store::path(home.folder()).exists() && !home.state("harness.sqlite").exists() {
+        return Ok((
+            Verification {
+                problems: anchor.map(|_| "There is no audit log.".into()).into_iter().collect(),
+                ..Default::default()
+            },
+            false,
+        ));
+    }
+    let store = match Store::open(home.folder()) {
+        Err(StoreError::Open(error)) if error.is_damage() => {
+            return Ok((Verification { problems: vec![error.to_string()], ..Default::default() }, false));
+        }
+        other => other?,
+    };
+    let mut found = store.verify(anchor)?;
+    if !found.problems.is_empty() {
+        return Ok((found, false));
+    }
+    let history = History::open(home)?;
+    found.problems = history.disagreements(&store)?;
+    Ok((found, history.is_edited()?))
+}

@@ -1,0 +1,177 @@
+//! Files for the accountant: a month as a workbook or one CSV, and the audit log.
+
+use std::collections::BTreeSet;
+use std::io;
+
+use munshi_agent::internal::gst::{Document, Heads};
+use munshi_agent::internal::money::Money;
+use munshi_agent::internal::reconcile::{Row, Summary};
+use munshi_agent::internal::store::Entry;
+use rust_xlsxwriter::{Format, Workbook, Worksheet, XlsxError};
+
+use super::month::{credit_lines, qualifications, title};
+use crate::report::worded;
+
+/// Past this, a workbook is slow to write and to open, and CSV is the default.
+pub(crate) const XLSX_ROWS: usize = 100_000;
+/// A cell of a workbook holds 32,767 characters.
+const CELL_CHARS: usize = 30_000;
+const SIDE: [&str; 11] =
+    ["GSTIN", "supplier", "kind", "number", "date", "taxable", "total", "IGST", "CGST", "SGST", "cess"];
+
+enum Cell {
+    Text(String),
+    Title(String),
+    Amount(Money),
+}
+
+type Line = Vec<Cell>;
+
+fn text(value: Option<impl ToString>) -> Cell {
+    Cell::Text(value.map(|value| value.to_string()).unwrap_or_default())
+}
+
+fn titles<T: ToString>(names: impl IntoIterator<Item = T>) -> Line {
+    names.into_iter().map(|name| Cell::Title(name.to_string())).collect()
+}
+
+fn with_heads(label: String, tax: Option<Heads>) -> Line {
+    let amounts = tax.map_or(vec![text(Some("not checked"))], |tax| {
+        tax.each().into_iter().chain([tax.total()]).map(Cell::Amount).collect()
+    });
+    [Cell::Text(label)].into_iter().chain(amounts).collect()
+}
+
+fn summary_lines(summary: &Summary) -> Vec<Line> {
+    let header =
+        |first: String| titles([first].into_iter().chain(["IGST", "CGST", "SGST", "Cess", "Total"].map(String::from)));
+    let mut lines = vec![header(title(summary))];
+    lines.extend(credit_lines(summary).into_iter().map(|(label, tax)| with_heads(label, Some(tax))));
+    lines.extend([Vec::new(), header("GSTR-3B Table 4".into())]);
+    lines.extend(summary.table4.iter().map(|row| with_heads(format!("{} {}", row.row, row.title), row.amount)));
+    lines.push(Vec::new());
+    lines.extend(qualifications(summary).into_iter().map(|line| vec![Cell::Text(line)]));
+    lines
+}
+
+fn risk_lines(summary: &Summary) -> impl Iterator<Item = Line> {
+    let risks = summary.at_risk.iter().map(|risk| {
+        vec![
+            text(Some(&risk.supplier)),
+            text(risk.gstin),
+            text(Some(risk.documents)),
+            Cell::Amount(risk.tax),
+            text(risk.deadline),
+        ]
+    });
+    [titles(["Supplier", "GSTIN", "Bills not on the portal", "Tax at risk", "Claim by"])].into_iter().chain(risks)
+}
+
+fn side(document: Option<&Document>) -> Line {
+    let Some(Document { gstin, name, kind, number, date, taxable, total, tax }) = document else {
+        return SIDE.iter().map(|_| Cell::Text(String::new())).collect();
+    };
+    let amounts = [*taxable, *total]
+        .into_iter()
+        .chain(tax.each().map(Some))
+        .map(|amount| amount.map_or(Cell::Text(String::new()), Cell::Amount));
+    [text(*gstin), text(name.as_ref()), text(Some(worded(kind))), text(number.as_ref()), text(*date)]
+        .into_iter()
+        .chain(amounts)
+        .collect()
+}
+
+fn document_lines<'a>(rows: impl Iterator<Item = Row<'a>>) -> impl Iterator<Item = Line> {
+    let sides = ["Books", "Portal"].into_iter().flat_map(|side| SIDE.map(|field| format!("{side} {field}")));
+    let claimed = Heads::NAMES.map(|head| format!("Claimable {head}"));
+    let header = ["Status", "Treatment"]
+        .map(String::from)
+        .into_iter()
+        .chain(sides)
+        .chain(claimed)
+        .chain(["Period", "Books row", "Reasons", "Model's advice"].map(String::from));
+    [titles(header)].into_iter().chain(rows.map(|row| {
+        let mut line = vec![Cell::Text(worded(row.status)), Cell::Text(row.treatment.in_words().into())];
+        line.extend(side(row.books).into_iter().chain(side(row.portal)).chain(row.claimable.each().map(Cell::Amount)));
+        line.extend([
+            text(row.period),
+            text(row.books_row.as_ref()),
+            Cell::Text(row.reasons.join(" ")),
+            text(row.advice.as_ref()),
+        ]);
+        line
+    }))
+}
+
+/// The documents come first, so that the file sorts and filters as a table; the totals follow.
+pub(crate) fn to_csv<'a>(
+    out: &mut dyn io::Write,
+    summary: &Summary,
+    rows: impl Iterator<Item = Row<'a>>,
+) -> io::Result<()> {
+    let gap = || std::iter::once(Vec::new());
+    write_csv(
+        out,
+        document_lines(rows).chain(gap()).chain(summary_lines(summary)).chain(gap()).chain(risk_lines(summary)),
+    )
+}
+
+pub(crate) fn audit_csv(out: &mut dyn io::Write, entries: &[Entry]) -> io::Result<()> {
+    let line = |entry: &Entry| {
+        let plain = [&entry.at, &entry.kind, &entry.actor, &entry.text].map(|cell| text(Some(cell)));
+        [text(Some(entry.id))].into_iter().chain(plain).chain([text(entry.corrects), text(Some(&entry.hash))]).collect()
+    };
+    let header = titles(["Entry", "When (UTC)", "Kind", "Who", "What", "Follows", "Hash"]);
+    write_csv(out, [header].into_iter().chain(entries.iter().map(line)))
+}
+
+fn write_csv(out: &mut dyn io::Write, lines: impl Iterator<Item = Line>) -> io::Result<()> {
+    // Without the mark, Excel reads UTF-8 as something else.
+    out.write_all("\u{feff}".as_bytes())?;
+    let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(out);
+    for line in lines {
+        writer.write_record(line.into_iter().map(|cell| match cell {
+            // A spreadsheet would run text that begins so as a formula.
+            Cell::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}"),
+            Cell::Text(text) | Cell::Title(text) => text,
+            Cell::Amount(amount) => amount.to_string(),
+        }))?;
+    }
+    writer.flush()
+}
+
+pub(crate) fn to_xlsx<'a>(
+    out: &mut dyn io::Write,
+    summary: &Summary,
+    rows: impl Iterator<Item = Row<'a>>,
+) -> io::Result<()> {
+    let mut workbook = Workbook::new();
+    let write = || {
+        fill(workbook.add_worksheet().set_name("Summary")?, summary_lines(summary).into_iter())?;
+        fill(workbook.add_worksheet().set_name("Documents")?, document_lines(rows))?;
+        fill(workbook.add_worksheet().set_name("At risk")?, risk_lines(summary))?;
+        workbook.save_to_buffer()
+    };
+    out.write_all(&write().map_err(|error| io::Error::other(format!("{error}; try --out with a .csv name")))?)
+}
+
+fn fill(sheet: &mut Worksheet, lines: impl Iterator<Item = Line>) -> Result<(), XlsxError> {
+    let (bold, rupees) = (Format::new().set_bold(), Format::new().set_num_format("#,##0.00"));
+    let mut amount_columns = BTreeSet::new();
+    for (line, row) in lines.zip(0..) {
+        for (cell, column) in line.into_iter().zip(0..) {
+            amount_columns.extend(matches!(cell, Cell::Amount(_)).then_some(column));
+            match cell {
+                Cell::Text(text) => sheet.write_string(row, column, text.chars().take(CELL_CHARS).collect::<String>()),
+                Cell::Title(text) => sheet.write_string_with_format(row, column, text, &bold),
+                // A workbook has only binary numbers; the nearest one shows the exact paise.
+                Cell::Amount(amount) => {
+                    sheet.write_number_with_format(row, column, amount.paise() as f64 / 100.0, &rupees)
+                }
+            }?;
+        }
+    }
+    sheet.set_freeze_panes(1, 0)?.set_autofit_max_width(400).autofit();
+    // Autofit ignores number formats, and Excel shows a figure that does not fit as ####.
+    amount_columns.into_iter().try_for_each(|column| sheet.set_column_width(column, 16).map(drop))
+}

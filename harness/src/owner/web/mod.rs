@@ -1,0 +1,216 @@
+//! The owner's page: rendered on the server, with no script, on loopback alone.
+
+mod ask;
+mod audit;
+mod guard;
+mod inbox;
+mod layout;
+mod memory;
+mod month;
+mod pair;
+mod proposal;
+mod runs;
+mod sales;
+mod upload;
+
+use std::net::Ipv4Addr;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use axum::Router;
+use axum::extract::DefaultBodyLimit;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::{get, post};
+use maud::{Markup, html};
+use munshi_agent::internal::desk::Person;
+use tokio::net::TcpListener;
+use tokio::sync::Notify;
+
+use layout::{Notice, Tab};
+
+use crate::app::context::Context;
+use crate::app::flags::Global;
+use crate::engine::error::Error;
+
+pub(crate) struct Site {
+    listener: TcpListener,
+    app: App,
+}
+
+type App = Arc<Shared>;
+
+/// What lasts from one request to the next. Anything that must outlast the launch is in a store.
+struct Shared {
+    flags: Global,
+    port: u16,
+    token: String,
+    person: Mutex<Option<Person>>,
+    notice: Mutex<Option<Notice>>,
+    turns: Mutex<Vec<ask::Turn>>,
+    is_advising: AtomicBool,
+    is_reading: AtomicBool,
+    closing: Notify,
+}
+
+/// Where to go after an action, and what to say there.
+struct Done(String, String);
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn random_hex() -> Result<String, Error> {
+    let mut bytes = [0; 24];
+    getrandom::fill(&mut bytes)
+        .map_err(|error| Error::Usage(format!("the system gives no random numbers: {error}")))?;
+    Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
+}
+
+impl Site {
+    pub(crate) async fn bind(port: u16, flags: Global, person: Option<Person>) -> Result<Self, Error> {
+        let unbound = |error| {
+            Error::Usage(format!("cannot listen on port {port} ({error}); leave out --port to take a free one"))
+        };
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(unbound)?;
+        let shared = Shared {
+            flags,
+            port: listener.local_addr().map_err(unbound)?.port(),
+            token: random_hex()?,
+            person: Mutex::new(person),
+            notice: Mutex::default(),
+            turns: Mutex::default(),
+            is_advising: AtomicBool::new(false),
+            is_reading: AtomicBool::new(false),
+            closing: Notify::new(),
+        };
+        Ok(Self { listener, app: Arc::new(shared) })
+    }
+
+    pub(crate) fn url(&self) -> String {
+        format!("http://127.0.0.1:{}/?token={}", self.app.port, self.app.token)
+    }
+
+    pub(crate) async fn serve(self) -> Result<(), Error> {
+        let routes = Router::new()
+            .route("/", get(inbox::show))
+            .route("/name", get(inbox::ask_name).post(inbox::set_name))
+            .route("/close", post(inbox::close))
+            .route(
+                "/months",
+                get(upload::show).post(upload::receive).layer(DefaultBodyLimit::max(upload::LIMIT_MB << 20)),
+            )
+            .route("/months/prepare", post(upload::prepare_held))
+            .route("/months/columns/{upload}", get(upload::ask_columns).post(upload::set_columns))
+            .route("/month/{id}", get(month::show).post(month::decide))
+            .route("/month/{id}/accountant.xlsx", get(month::for_accountant))
+            .route("/month/{id}/rule", post(pair::rule))
+            .route("/month/{id}/document/{key}", get(pair::show))
+            .route("/proposals", get(proposal::history).post(proposal::roll_back))
+            .route("/proposal/{id}", get(proposal::show).post(proposal::decide))
+            .route("/sales", get(sales::show).post(sales::import).layer(DefaultBodyLimit::max(upload::LIMIT_MB << 20)))
+            .route("/sales/message", post(sales::settle))
+            .route("/ask", get(ask::show).post(ask::answer))
+            .route("/memory", get(memory::show).post(memory::change))
+            .route("/audit", get(audit::show).post(audit::check))
+            .route("/audit.csv", get(audit::export))
+            .route("/runs", get(runs::list))
+            .route("/run/{number}", get(runs::show))
+            .fallback(async || (StatusCode::NOT_FOUND, layout::bare("There is no such page.")))
+            .layer(axum::middleware::from_fn_with_state(self.app.clone(), guard::admit))
+            .with_state(self.app.clone());
+        let closed = async move { self.app.closing.notified().await };
+        let served = axum::serve(self.listener, routes).with_graceful_shutdown(closed).await;
+        served.map_err(|error| Error::Usage(format!("the page stopped: {error}")))
+    }
+}
+
+impl Shared {
+    /// Runs `job` as a command would: on a thread of its own, with the settings read afresh. A job
+    /// that has begun ends, even if the browser goes away.
+    fn work<T: Send + 'static>(
+        &self,
+        job: impl AsyncFnOnce(&Context) -> Result<T, Error> + Send + 'static,
+    ) -> std::pin::Pin<Box<dyn Future<Output = Result<T, Error>> + Send>> {
+        let (flags, (sender, receiver)) = (self.flags.clone(), tokio::sync::oneshot::channel());
+        std::thread::spawn(move || {
+            let run = || crate::app::context::runtime()?.block_on(job(&Context::new(flags, true)?));
+            sender.send(run()).is_ok()
+        });
+        Box::pin(async {
+            receiver.await.unwrap_or_else(|_| Err(Error::Inconclusive("Munshi stopped on a fault of its own".into())))
+        })
+    }
+
+    /// Sets the model to work that she need not wait for, unless `is_busy` says that it is at it.
+    /// If there is no model, the page simply shows the work as not done.
+    fn in_the_background(
+        self: &Arc<Self>,
+        is_busy: fn(&Self) -> &AtomicBool,
+        job: impl AsyncFnOnce(&Context) -> Result<(), Error> + Send + 'static,
+    ) {
+        if !is_busy(self).swap(true, Ordering::SeqCst) {
+            let (app, flags) = (self.clone(), self.flags.clone());
+            std::thread::spawn(move || {
+                let _ = crate::app::context::runtime()
+                    .and_then(|runtime| runtime.block_on(job(&Context::new(flags, true)?)));
+                is_busy(&app).store(false, Ordering::SeqCst);
+            });
+        }
+    }
+
+    /// A page, from a job that gives its title and body.
+    async fn page(
+        &self,
+        tab: Tab,
+        job: impl AsyncFnOnce(&Context) -> Result<(String, Markup), Error> + Send + 'static,
+    ) -> Response {
+        match self.work(job).await {
+            Ok((title, body)) => layout::page(self, tab, &title, &body).into_response(),
+            Err(error) => self.trouble(tab, &error),
+        }
+    }
+
+    fn trouble(&self, tab: Tab, error: &Error) -> Response {
+        let body = html! { h1 { "Munshi cannot show this" } p.note.bad.lines { (layout::sentence(error)) } };
+        (StatusCode::UNPROCESSABLE_ENTITY, layout::page(self, tab, "A problem", &body)).into_response()
+    }
+
+    /// A person's action. If it fails, she goes `back` and is told why.
+    async fn act(
+        &self,
+        back: &str,
+        job: impl AsyncFnOnce(&Context, Person) -> Result<Done, Error> + Send + 'static,
+    ) -> Response {
+        let Some(person) = locked(&self.person).clone() else {
+            *locked(&self.notice) = Some(Notice::Problem("Nothing was done. Please give your name first.".into()));
+            return Redirect::to("/name").into_response();
+        };
+        self.conclude(back, self.work(async move |context| job(context, person).await).await)
+    }
+
+    fn conclude(&self, back: &str, result: Result<Done, Error>) -> Response {
+        let (to, notice) = match result {
+            Ok(Done(to, said)) => (to, Some(said).filter(|said| !said.is_empty()).map(Notice::Done)),
+            Err(error) => (back.into(), Some(Notice::Problem(layout::sentence(&error)))),
+        };
+        *locked(&self.notice) = notice;
+        // Part of it came from the request, and a header takes only plain characters.
+        let is_plain = to.bytes().all(|byte| byte.is_ascii_graphic());
+        Redirect::to(if is_plain { &to } else { "/" }).into_response()
+    }
+
+    /// A file to save, from a job that gives its name and contents.
+    async fn download(
+        &self,
+        tab: Tab,
+        job: impl AsyncFnOnce(&Context) -> Result<(String, Vec<u8>), Error> + Send + 'static,
+    ) -> Response {
+        match self.work(job).await {
+            Ok((name, bytes)) => {
+                ([(header::CONTENT_DISPOSITION, format!("attachment; filename=\"{name}\""))], bytes).into_response()
+            }
+            Err(error) => self.trouble(tab, &error),
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Shows the engine's events on the terminal: a progress bar, and a line for each attempt of a search.
+
+use munshi_agent::internal::words::counted;
+
+use super::terminal::{note, progress_bar, warn};
+use crate::engine::event::{Event, Events};
+use crate::engine::search_record::Plan;
+use crate::engine::text::printable;
+
+pub(crate) fn on_the_terminal() -> Events {
+    let bar = progress_bar();
+    Events::to(move |event| match event {
+        Event::RunStarted { variant, trials } => {
+            bar.reset();
+            bar.set_length(trials);
+            bar.set_message(printable(variant));
+        }
+        Event::TrialEnded => bar.inc(1),
+        Event::SearchStarted { plan, budget, has_val } => {
+            announce(plan, budget, has_val);
+            bar.set_length(budget);
+            bar.set_message("searching");
+        }
+        Event::BudgetUsed(calls) => bar.set_position(calls),
+        Event::AttemptEnded(attempt) => bar.suspend(|| note(&attempt.to_string())),
+        Event::RunEnded | Event::SearchEnded => bar.finish_and_clear(),
+    })
+}
+
+fn announce(plan: Plan, budget: u64, has_val: bool) {
+    note(&format!(
+        "A budget of {budget} calls buys about {}, each validated on {} cases, if a case takes one call. Losers cost less.",
+        counted(plan.validations as usize, "candidate"),
+        plan.val_cases
+    ));
+    if plan.validations == 0 {
+        warn("this budget may not reach a single proposal; raise --budget");
+    }
+    if !has_val {
+        warn("there is no val case, so candidates are ranked on the cases that they learned from");
+    }
+}

@@ -1,61 +1,66 @@
 //! What the `munshi` binary, the benchmarks and the fuzzer need beyond the documented API.
 //! Nothing here is stable: any release may change it.
 
-pub use crate::agent::AgentInternals;
-pub use crate::conversation::{AnswerInternals, follow_up};
-pub use crate::fingerprint::fingerprint;
+pub use crate::assistant::agent::AgentInternals;
+pub use crate::assistant::answer::AnswerInternals;
+pub use crate::assistant::context::Classifier;
+pub use crate::assistant::conversation::follow_up;
+pub use crate::assistant::specialists::ChatReading;
+pub use crate::assistant::tools::{Signature, purposes, signatures};
+pub use crate::domain::judgment::{Judgment, PairVerdict};
 pub use crate::llm::model::{Breaker, Meter, ModelInternals, object_schema, one_of, tag};
-pub use crate::specialists::{ChatReading, Classifier, Judgment, PairVerdict};
-pub use crate::tools::{Signature, purposes, signatures};
+pub use crate::support::fingerprint::fingerprint;
 
 pub mod desk {
-    pub use crate::desk::*;
+    pub use crate::data::desk::*;
 }
 
 pub mod gst {
-    pub use crate::gst::*;
+    pub use crate::domain::gst::*;
 }
 
 pub mod import {
-    pub use crate::import::*;
+    pub use crate::data::import::*;
+    pub use crate::domain::columns::Columns;
 }
 
 pub mod interval {
-    pub use crate::interval::*;
+    pub use crate::support::interval::*;
 }
 
 pub mod matching {
-    pub use crate::matching::*;
+    pub use crate::domain::matching::*;
 }
 
 pub mod memory {
-    pub use crate::memory::*;
+    pub use crate::domain::memory::*;
 }
 
 pub mod money {
-    pub use crate::money::*;
+    pub use crate::domain::money::*;
 }
 
 pub mod reconcile {
-    pub use crate::reconcile::*;
+    pub use crate::domain::reconcile::*;
 }
 
 pub mod sales {
-    pub use crate::sales::*;
+    pub use crate::data::sales::*;
+    pub use crate::domain::sales::*;
 }
 
 pub mod sqlite {
-    pub use crate::sqlite::*;
+    pub use crate::support::sqlite::*;
 }
 
 pub mod store {
-    pub use crate::store::*;
+    pub use crate::data::store::*;
 }
 
 pub mod tariff {
-    pub use crate::tariff::*;
+    pub use crate::data::tariff::*;
 }
 
 pub mod words {
-    pub use crate::words::*;
+    pub use crate::support::words::*;
 }

@@ -16,43 +16,24 @@
 //! A model needs a Tokio runtime. Goods are classified by the built-in catalogue; only the `munshi`
 //! command searches an imported tariff.
 
-mod agent;
-mod conversation;
-mod desk;
-mod file_error;
-mod fingerprint;
-mod gst;
-mod import;
+// The layers, from the top: assistant, data, domain, llm, support. Each uses only those after it in that list.
+mod assistant;
+mod data;
+mod domain;
 #[doc(hidden)]
 pub mod internal;
-mod interval;
 mod llm;
-mod matching;
-mod memory;
-mod money;
-mod narrate;
-mod reconcile;
-mod sales;
-mod soul;
-mod specialists;
-mod sqlite;
-mod store;
-mod tariff;
-mod tools;
-mod trace;
-mod trade;
-mod words;
+mod support;
 
-pub use agent::{Agent, Failure};
-pub use conversation::{Answer, Ending};
-pub use file_error::FileError;
+pub use assistant::agent::Agent;
+pub use assistant::answer::{Answer, Ending};
+pub use assistant::specialists::Classification;
+pub use domain::judgment::Confidence;
 pub use jiff::civil::Date;
-pub use soul::{Section, Soul};
-pub use specialists::{Classification, Confidence};
-pub use trace::{Step, StepKind, Traced};
-
-use fingerprint::fingerprint;
-use specialists::{ChatReading, Classifier, Judgment, PairVerdict};
+pub use llm::failure::Failure;
+pub use llm::soul::{Section, Soul};
+pub use llm::trace::{Step, StepKind, Traced};
+pub use support::file_error::FileError;
 
 /// Access to a model server, with deadlines, retries and a cache of replies.
 pub mod model {

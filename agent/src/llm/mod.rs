@@ -1,3 +1,6 @@
-//! Language models: reaching one, and what it is told.
+//! Language models: how to reach one, the prompt that it is given, and the record of what it did.
 
+pub(crate) mod failure;
 pub(crate) mod model;
+pub(crate) mod soul;
+pub(crate) mod trace;

@@ -31,14 +31,14 @@ pub(super) fn key(identity: &Identity, body: &str, repeat: u32) -> Key {
 }
 
 fn failed(error: rusqlite::Error) -> ModelError {
-    ModelError::Cache(crate::sqlite::explained(&error))
+    ModelError::Cache(crate::support::sqlite::explained(&error))
 }
 
 impl Cache {
     /// Opens the cache at `path`, making it if need be.
     pub fn open(path: &Path) -> Result<Self, ModelError> {
         let connection =
-            crate::sqlite::open(path, &MIGRATIONS).map_err(|error| ModelError::Cache(error.to_string()))?;
+            crate::support::sqlite::open(path, &MIGRATIONS).map_err(|error| ModelError::Cache(error.to_string()))?;
         // With a write-ahead log a killed process loses nothing, and no reply waits for the disk.
         // The switch fails while another command is making the same one, which is as good.
         let _ = connection.pragma_update(None, "journal_mode", "WAL");

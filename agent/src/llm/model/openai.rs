@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::http::Http;
 use super::{Api, Identity, Message, ModelError, Reply, Request};
+use crate::support::fingerprint::fingerprint;
 
 #[derive(Deserialize)]
 struct Listing {
@@ -58,7 +59,7 @@ pub(super) async fn identify(http: &Http, name: &str, context: u32) -> Result<Id
     let launched = [&llama["default_generation_settings"]["n_ctx"], &model["max_model_len"]];
     Ok(Identity {
         name: name.into(),
-        digest: crate::fingerprint(description.to_string()),
+        digest: fingerprint(description.to_string()),
         url: http.endpoint.to_string(),
         server_version: [&llama["build_info"], &vllm["version"]]
             .into_iter()

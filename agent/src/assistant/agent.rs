@@ -1,0 +1,145 @@
+//! The agent's entry points. Each one starts a job, and returns its result with the steps that led to it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::civil::Date;
+use serde_json::Value;
+
+use super::answer::Answer;
+use super::context::{Classifier, Context};
+use super::conversation;
+use super::job::Work;
+use super::specialists::{self, ChatReading, Classification};
+use crate::data::sales::Rows;
+use crate::domain::gst::Document;
+use crate::domain::judgment::Judgment;
+use crate::domain::reconcile::Rules;
+use crate::llm::failure::Failure;
+use crate::llm::model::Model;
+use crate::llm::soul::{Role, Soul};
+use crate::llm::trace::Traced;
+use crate::support::fingerprint::fingerprint;
+
+/// The assistant. Cases and the owner run this same code.
+#[derive(Clone)]
+pub struct Agent {
+    context: Context,
+}
+
+impl Agent {
+    /// With no model, rules answer what they can and the rest goes to the owner. `as_of` is the
+    /// date for deadlines and stale rates; the agent never reads the clock.
+    pub fn new(soul: impl Into<Arc<Soul>>, model: Option<Model>, as_of: Date) -> Self {
+        let (rules, classifier) = (Rules::default(), Classifier::default());
+        Self { context: Context { soul: soul.into(), model, as_of, home: None, rules, classifier } }
+    }
+
+    /// Lets tools read the owner's files under `home/data`, and keeps memory and the audit log
+    /// under `home/.munshi`.
+    pub fn at_home(self, home: impl Into<PathBuf>) -> Self {
+        Self { context: Context { home: Some(home.into()), ..self.context } }
+    }
+
+    /// Answers one message from the owner.
+    pub async fn ask(&self, message: &str) -> Traced<Answer> {
+        let mut work = Work::new(&self.context);
+        let result = conversation::converse(message, &mut work).await;
+        work.finish(&format!("Munshi was asked: “{message}”"), result, |_| None)
+    }
+
+    /// Finds the HSN code of a product, or the fact that is needed to find it.
+    pub async fn classify(&self, product: &str) -> Traced<Classification> {
+        let mut work = Work::new(&self.context);
+        let result = specialists::classify(product, &mut work).await;
+        work.finish(&format!("Munshi was asked for the HSN code of “{product}”."), result, |found| {
+            Some(found.text.clone())
+        })
+    }
+}
+
+/// What the `munshi` binary needs of the agent, beyond its stable interface.
+#[expect(async_fn_in_trait, reason = "it has one implementation, whose futures are Send")]
+pub trait AgentInternals {
+    /// Classifies against a whole tariff.
+    fn with_classifier(self, classifier: Classifier) -> Self;
+
+    /// The same agent on another day.
+    fn on(self, as_of: Date) -> Self;
+
+    /// Reads and matches the owner's books by her own settings.
+    fn with_rules(self, rules: Rules) -> Self;
+
+    /// Runs one of the tools in `signatures` for another program.
+    async fn call(&self, tool: &str, args: Value) -> Traced<Answer>;
+
+    /// Says whether an entry in the books and one on the portal are the same document.
+    async fn judge(&self, books: &Document, portal: &Document) -> Traced<Judgment>;
+
+    /// Reads an order or an agreed price from one chat message.
+    async fn read_chat(&self, message: &str) -> Traced<ChatReading>;
+
+    /// Answers a question from the sales marts, by a query that the model writes. `None` with no model or no sales.
+    async fn query(&self, question: &str, most_rows: usize) -> Traced<Option<Rows>>;
+
+    fn has_model(&self) -> bool;
+
+    /// Tells apart advice from different models and prompts.
+    fn adviser(&self) -> String;
+
+    /// The model's opinion of a pair in review, from its signals. `None` with no model.
+    async fn advise(&self, signals: &[String]) -> Option<Result<Judgment, Failure>>;
+}
+
+impl AgentInternals for Agent {
+    fn with_classifier(self, classifier: Classifier) -> Self {
+        Self { context: Context { classifier, ..self.context } }
+    }
+
+    fn on(self, as_of: Date) -> Self {
+        Self { context: Context { as_of, ..self.context } }
+    }
+
+    fn with_rules(self, rules: Rules) -> Self {
+        Self { context: Context { rules, ..self.context } }
+    }
+
+    async fn call(&self, tool: &str, args: Value) -> Traced<Answer> {
+        let (mut work, job) =
+            (Work::new(&self.context), format!("The tool “{tool}” was called directly, with {args}."));
+        let result = conversation::call(tool, args, &mut work).await;
+        work.finish(&job, result, |_| None)
+    }
+
+    async fn judge(&self, books: &Document, portal: &Document) -> Traced<Judgment> {
+        let mut work = Work::new(&self.context);
+        let result = specialists::judge(books, portal, &mut work).await;
+        let job = format!("Munshi was asked whether {} is {}.", books.described(), portal.described());
+        work.finish(&job, result, |judgment| Some(judgment.to_string()))
+    }
+
+    async fn read_chat(&self, message: &str) -> Traced<ChatReading> {
+        let mut work = Work::new(&self.context);
+        let result = specialists::read_chat(message, &mut work).await;
+        work.finish("Munshi was given a chat message to read.", result, |read| Some(format!("it is {}.", read.reading)))
+    }
+
+    async fn query(&self, question: &str, most_rows: usize) -> Traced<Option<Rows>> {
+        let mut work = Work::new(&self.context);
+        let result = specialists::write_sql(question, most_rows, &mut work).await;
+        work.finish(&format!("Munshi was asked: “{question}”"), result, |_| None)
+    }
+
+    fn has_model(&self) -> bool {
+        self.context.model.is_some()
+    }
+
+    fn adviser(&self) -> String {
+        let digest = self.context.model.as_ref().map_or("", |model| &model.identity().digest);
+        fingerprint(format!("{digest} {}", self.context.soul.system_for(Role::Judging)))[..16].into()
+    }
+
+    async fn advise(&self, signals: &[String]) -> Option<Result<Judgment, Failure>> {
+        Some(specialists::advise(&signals.join(" "), self.context.model.as_ref()?, &mut Work::new(&self.context)).await)
+    }
+}

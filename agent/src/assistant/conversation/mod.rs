@@ -1,0 +1,201 @@
+//! The conversation loop: choose a tool, observe, repeat, answer.
+
+mod follow_up;
+
+use rust_decimal::Decimal;
+use serde_json::{Map, Value, json};
+
+pub use follow_up::follow_up;
+
+use crate::assistant::answer::{Answer, Ending};
+use crate::assistant::job::Work;
+use crate::assistant::message::Heard;
+use crate::assistant::tools::{self, Bearing, CallError, Finding, TOOLS, Tool};
+use crate::domain::figures::Figures;
+use crate::llm::failure::Failure;
+use crate::llm::model::{Message, Model, object_schema, one_of};
+use crate::llm::soul::Role;
+use crate::llm::trace::StepKind;
+use crate::support::words::Words;
+
+const MAX_STEPS: usize = 6;
+const MAX_REPAIRS: usize = 2;
+const MAX_TOKENS: u32 = 160;
+/// Rules and schemas grow with a message, and no question needs more.
+const MAX_MESSAGE_CHARS: usize = 4000;
+
+struct Conversation<'w, 'a> {
+    heard: Heard,
+    work: &'w mut Work<'a>,
+    findings: Vec<(&'static str, Finding)>,
+}
+
+pub(crate) async fn converse(message: &str, work: &mut Work<'_>) -> Result<Answer, Failure> {
+    if message.chars().count() > MAX_MESSAGE_CHARS {
+        return Ok(Answer::not_understood("That message is too long for me. Please ask one short question.".into()));
+    }
+    let mut conversation = Conversation { heard: Heard::new(message), work, findings: Vec::new() };
+    if let Some((tool, args)) = tools::by_rule(&conversation.heard) {
+        conversation.work.note(StepKind::Rule, format!("every word was understood as a request to {}", tool.purpose()));
+        return match conversation.call(tool, args).await {
+            Ok(()) => Ok(conversation.conclude(None)),
+            Err(CallError::Bad(problem)) => Ok(Answer::not_understood(format!("I cannot work that out: {problem}."))),
+            Err(CallError::Failed(failure)) => Err(failure),
+        };
+    }
+    match conversation.work.model() {
+        Some(model) => conversation.led_by(model).await,
+        None => Ok(Answer::not_understood(format!(
+            "Without a model I understand only plainly worded questions. {}",
+            tools::offer()
+        ))),
+    }
+}
+
+/// Runs one tool on arguments that another program has already worked out.
+pub(crate) async fn call(name: &str, args: Value, work: &mut Work<'_>) -> Result<Answer, Failure> {
+    let tool = TOOLS.iter().copied().find(|tool| tool.name() == name && tool.signature().is_some());
+    let tool = tool.ok_or_else(|| Failure::BadArguments(format!("there is no tool {name:?}")))?;
+    let finding = tool.call(args, work).await.map_err(|error| match error {
+        CallError::Bad(problem) => Failure::BadArguments(problem),
+        CallError::Failed(failure) => failure,
+    })?;
+    work.steps.push(finding.step(tool));
+    let text = finding.in_full();
+    Ok(Answer { text, ending: finding.ending, tool: Some(name.into()), args: finding.args, asks: finding.asks })
+}
+
+impl Conversation<'_, '_> {
+    async fn led_by(mut self, model: &Model) -> Result<Answer, Failure> {
+        let mut turns = vec![Message::User(self.heard.message.clone())];
+
+        let mut repairs = 0;
+        for _ in 0..MAX_STEPS {
+            let role = match self.findings.is_empty() {
+                true if tools::is_about_sales(&self.heard) => Role::Selling,
+                true => Role::Choosing,
+                false => Role::Answering,
+            };
+            let reply: Map<String, Value> =
+                match self.work.consult(model, role, &turns, self.schema(), MAX_TOKENS).await {
+                    Err(failure) if role == Role::Answering && !failure.is_setup() => {
+                        return Ok(self.fall_back(&failure.to_string()));
+                    }
+                    other => other?,
+                };
+            if let (Role::Answering, Some(phrasing)) = (role, reply.get("answer").and_then(Value::as_str)) {
+                return Ok(self.phrased(phrasing));
+            }
+            let mut args = reply.clone();
+            let called = match self.named(&args.shift_remove("tool").unwrap_or_default()) {
+                Ok(tool) => self.call(tool, args.into()).await,
+                Err(_) if role == Role::Answering => {
+                    return Ok(self.fall_back("the model had a result and did not answer from it"));
+                }
+                Err(problem) => Err(problem),
+            };
+            let observation = match (called, self.findings.last()) {
+                (Ok(()), Some((_, finding))) if finding.ending == Ending::Answered && !finding.is_final() => {
+                    format!("Result: {}", finding.text)
+                }
+                (Ok(()), _) => return Ok(self.conclude(None)),
+                (Err(CallError::Failed(failure)), _) => return Err(failure),
+                (Err(CallError::Bad(problem)), Some(_)) if repairs == MAX_REPAIRS => {
+                    return Ok(self.fall_back(&problem));
+                }
+                (Err(CallError::Bad(problem)), None) if repairs == MAX_REPAIRS => {
+                    return Err(Failure::BadCalls(problem));
+                }
+                (Err(CallError::Bad(problem)), _) => {
+                    repairs += 1;
+                    self.work.note(StepKind::Repair, &problem);
+                    format!("Error: {problem}")
+                }
+            };
+            turns.extend([Message::Assistant(Value::from(reply).to_string()), Message::User(observation)]);
+        }
+        Err(Failure::TooManySteps)
+    }
+
+    /// Left free after a result, a small model feeds each tool its own output for ever. So a tool
+    /// is offered then only if the message mentions it, and again only for another of her amounts.
+    fn on_offer(&self) -> std::vec::IntoIter<&'static dyn Tool> {
+        if self.findings.is_empty() {
+            return tools::first_choices(&self.heard).into_iter();
+        }
+        let is_used = |amount: &Decimal| {
+            self.findings.iter().any(|(_, finding)| Figures::in_text(&finding.text).contains(*amount))
+        };
+        let more_to_do = self.heard.words.has("and|also|aur") && !self.heard.figures.amounts().iter().all(is_used);
+        let is_fresh = move |tool: &dyn Tool| more_to_do || self.findings.iter().all(|(name, _)| *name != tool.name());
+        TOOLS
+            .iter()
+            .copied()
+            .filter(|tool| tool.bearing(&self.heard) >= Bearing::Mentioned && is_fresh(*tool))
+            .collect::<Vec<_>>()
+            .into_iter()
+    }
+
+    fn named(&self, name: &Value) -> Result<&'static dyn Tool, CallError> {
+        let names = || self.on_offer().map(|tool| tool.name()).collect::<Vec<_>>().join(", ");
+        let found = self.on_offer().find(|tool| name == tool.name());
+        found.ok_or_else(|| CallError::Bad(format!("{name} is not a tool for this; choose from {}", names())))
+    }
+
+    /// A call to a tool; or an answer, once there is a result to answer from.
+    fn schema(&self) -> Value {
+        let answer = (!self.findings.is_empty()).then(|| object_schema([("answer", json!({"type": "string"}))]));
+        let calls = self.on_offer().map(|tool| {
+            object_schema([("tool", one_of([tool.name()]))].into_iter().chain(tool.parameters(&self.heard)))
+        });
+        json!({"anyOf": answer.into_iter().chain(calls).collect::<Vec<_>>()})
+    }
+
+    async fn call(&mut self, tool: &dyn Tool, args: Value) -> Result<(), CallError> {
+        let finding = tool.run(args, &self.heard, self.work).await?;
+        self.work.steps.push(finding.step(tool));
+        self.heard.figures.add(&finding.text);
+        self.findings.push((tool.name(), finding));
+        Ok(())
+    }
+
+    /// Takes the model's words only if they invent no figure and give one that a tool found.
+    fn phrased(self, phrasing: &str) -> Answer {
+        if let Some(figure) = self.heard.figures.first_invented(phrasing) {
+            return self.fall_back(&format!("the model's answer invented {figure}"));
+        }
+        let stated = Figures::in_text(phrasing);
+        if !self.findings.iter().any(|(_, finding)| finding.key_figures.iter().any(|figure| stated.contains(*figure))) {
+            return self.fall_back("the model's answer left out the result");
+        }
+        // A small model calls any figure "the GST", be it a price in francs.
+        let speaks_of_gst = |text: &str| Words::of(text).has("gst");
+        if speaks_of_gst(phrasing) && !self.findings.iter().any(|(_, finding)| speaks_of_gst(&finding.text)) {
+            return self.fall_back("the model's answer speaks of GST, and no tool's result does");
+        }
+        self.conclude(Some(phrasing.trim()))
+    }
+
+    fn fall_back(self, reason: &str) -> Answer {
+        self.work.note(StepKind::Guard, format!("{reason}; the owner gets the tool's own wording"));
+        self.conclude(None)
+    }
+
+    /// The tools' own wording always follows the model's: a real figure can still be put in the
+    /// wrong sentence, and the owner must be able to see that.
+    fn conclude(mut self, phrasing: Option<&str>) -> Answer {
+        let workings: Vec<String> = self.findings.iter().map(|(_, finding)| finding.in_full()).collect();
+        let adds_something =
+            |phrasing: &&str| phrasing.contains(' ') && !workings.iter().any(|working| working.contains(phrasing));
+        let text = match phrasing.filter(adds_something) {
+            Some(phrasing) => format!("{phrasing}\nWorking: {}", workings.join("\n")),
+            None => workings.join("\n"),
+        };
+        match self.findings.pop() {
+            Some((tool, last)) => {
+                Answer { text, ending: last.ending, tool: Some(tool.into()), args: last.args, asks: last.asks }
+            }
+            None => Answer::not_understood(text),
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! The owner's correction of the agent's choice of tool. It is here, and not with her other corrections, because the
+//! desk does not know which tools exist.
+
+use super::tools;
+use crate::data::desk::{Desk, DeskError, Person};
+
+impl Desk {
+    /// Records which tool a message was meant for. Refuses a tool that does not exist.
+    pub fn set_meaning(&self, message: &str, tool: &str, person: &Person) -> Result<(), DeskError> {
+        let purpose = tools::purposes().find(|(name, _)| *name == tool).map(|(_, purpose)| purpose);
+        self.remember_intended_tool(message, tool, purpose, person)
+    }
+}

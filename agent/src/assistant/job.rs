@@ -1,0 +1,75 @@
+//! One request to the agent while it is being handled. This is the one place where the model is consulted.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::context::Context;
+use super::narrate;
+use crate::data::store::{EntryKind, Store, StoreError};
+use crate::llm::failure::Failure;
+use crate::llm::model::{Message, Model, Request};
+use crate::llm::soul::Role;
+use crate::llm::trace::{Step, StepKind, Traced};
+
+/// One job in progress, gathering its trace.
+pub(crate) struct Work<'a> {
+    pub(crate) context: &'a Context,
+    pub(crate) steps: Vec<Step>,
+}
+
+impl<'a> Work<'a> {
+    pub(super) fn new(context: &'a Context) -> Self {
+        Self { context, steps: Vec::new() }
+    }
+
+    /// A result that could not be written to the audit log is not given. `outcome` words a result
+    /// that no tool's step already holds.
+    pub(super) fn finish<T>(
+        self,
+        job: &str,
+        result: Result<T, Failure>,
+        outcome: impl Fn(&T) -> Option<String>,
+    ) -> Traced<T> {
+        let log = |home: &std::path::Path| {
+            let ending = match &result {
+                Ok(value) => outcome(value).map(|text| format!("Munshi answered: {text}")),
+                Err(failure) => Some(format!("Munshi gave no answer: {failure}.")),
+            };
+            let mut notes = ([narrate::note(EntryKind::Question, job)].into_iter())
+                .chain(self.steps.iter().filter_map(narrate::of_step))
+                .chain(ending.map(|text| narrate::note(EntryKind::Computation, &text)));
+            let store = Store::open(home)?;
+            store.atomically(|| notes.try_for_each(|note| store.log(note).map(drop)))
+        };
+        let logged: Result<(), StoreError> = self.context.home.as_deref().map_or(Ok(()), log);
+        Traced { result: logged.map_err(Failure::from).and(result), steps: self.steps }
+    }
+
+    pub(crate) fn note(&mut self, kind: StepKind, text: impl Into<String>) {
+        self.steps.push(Step::new(kind, text));
+    }
+
+    pub(crate) fn model(&self) -> Option<&'a Model> {
+        self.context.model.as_ref()
+    }
+
+    /// One schema-constrained call under the sections of `role`. Servers do not always honour a
+    /// schema, so the reply is decoded and never trusted.
+    pub(crate) async fn consult<T: DeserializeOwned>(
+        &mut self,
+        model: &Model,
+        role: Role,
+        turns: &[Message],
+        schema: Value,
+        max_tokens: u32,
+    ) -> Result<T, Failure> {
+        let mut messages = vec![Message::System(self.context.soul.system_for(role))];
+        messages.extend_from_slice(turns);
+        let reply = model.chat(&Request::new(messages, max_tokens).with_schema(schema)).await?;
+        self.steps.push(Step { section: Some(role.heading().into()), ..Step::new(StepKind::Model, reply.text.trim()) });
+        if reply.cut_off {
+            return Err(Failure::CutOff);
+        }
+        serde_json::from_str(&reply.text).map_err(|error| Failure::Unparseable(error.to_string()))
+    }
+}

@@ -1,0 +1,37 @@
+//! What the owner said, read once for every tool to check its arguments against.
+
+use crate::domain::figures::Figures;
+use crate::domain::trade::{Place, places_in};
+use crate::support::words::{Words, among};
+
+/// Words that carry no request of their own.
+const FILLER: &str = "a an the of on at in for to into is be will would it i my me we what whats s how much many please pls plz tell give \
+    show calculate compute find work out amount value worth rs inr rupee rupees rupaye k lakh lakhs lac crore thousand \
+    ka ki ke ko par pe mein hai hoga kitna kitne kya batao bata do";
+
+pub(crate) struct Heard {
+    pub(crate) message: String,
+    /// With currency symbols spelt out.
+    pub(crate) words: Words,
+    pub(crate) places: Vec<Place>,
+    /// Grows with each tool result.
+    pub(crate) figures: Figures,
+}
+
+impl Heard {
+    pub(crate) fn new(message: &str) -> Self {
+        let (words, places) = places_in(message);
+        Self { message: message.into(), words, places, figures: Figures::in_text(message) }
+    }
+
+    /// Whether every word is filler, a figure, or one for which `is_known` holds. Rules answer
+    /// only such messages: one unknown word ("TDS", "not") could change the whole meaning.
+    pub(crate) fn is_all(&self, is_known: impl Fn(usize) -> bool) -> bool {
+        (0..self.words.as_slice().len()).all(|index| self.is_filler(index) || is_known(index))
+    }
+
+    pub(crate) fn is_filler(&self, index: usize) -> bool {
+        let word = &self.words.as_slice()[index];
+        among(word, FILLER) || word.trim_end_matches('k').bytes().all(|byte| byte.is_ascii_digit())
+    }
+}

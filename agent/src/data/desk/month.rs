@@ -1,0 +1,211 @@
+//! Reads a month in the light of what is remembered, and puts its credit to the owner.
+
+use std::path::{Path, PathBuf};
+
+use jiff::civil::Date;
+use rayon::prelude::*;
+use sha2::{Digest, Sha256};
+
+use super::{Desk, DeskError};
+use crate::data::import::read_both;
+use crate::data::store::{Action, Bound, Decision, Request, Store, StoreError};
+use crate::domain::gst::{Gstin, Heads, Period};
+use crate::domain::memory::{Calibration, Memory};
+use crate::domain::reconcile::{Earlier, Line, Reconciliation, Row, Rules, Side, Status, Summary, Treatment};
+use crate::support::file_error::FileError;
+use crate::support::fingerprint::fingerprint;
+
+#[derive(Clone, Debug, Default)]
+pub struct Inputs {
+    pub statements: Vec<PathBuf>,
+    pub registers: Vec<PathBuf>,
+}
+
+pub struct Month {
+    pub reconciliation: Reconciliation,
+    pub summary: Summary,
+    pub memory: Memory,
+    pub calibration: Calibration,
+    pub(super) files: Vec<Bound>,
+    salt: String,
+    spot_check_percent: f64,
+}
+
+/// What came of asking for approval.
+pub enum Prepared {
+    Waiting(Action),
+    /// This month, or a later one, has an approved claim.
+    Closed(Action),
+}
+
+impl std::fmt::Display for Prepared {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Waiting(Action { request, .. }) => {
+                let doubtful = match request.doubtful {
+                    0 => String::new(),
+                    count => format!(" Doubtful pairs, which are not in it: {count}."),
+                };
+                let incomplete =
+                    if request.complete { "" } else { " It is incomplete, as some rows could not be read." };
+                write!(f, "{}{doubtful}{incomplete} It waits in your inbox; only you can approve it.", request.summary)
+            }
+            Self::Closed(Action { request, decided, .. }) => {
+                let (month, by) = (request.period.in_words(), decided.as_ref().map_or("", |decided| &decided.by));
+                write!(f, "Your claim for {month} is {}, approved by {by}.", request.total.in_words())
+            }
+        }
+    }
+}
+
+/// Works a month out and writes nothing.
+pub fn reconcile(store: Option<&Store>, inputs: &Inputs, rules: &Rules, as_of: Date) -> Result<Month, DeskError> {
+    let memory = store.map(Store::memory).transpose()?.unwrap_or_default();
+    let (statement, books) = read_both(&inputs.statements, &inputs.registers, &rules.columns.or(memory.layouts()))?;
+    let period = statement.period(as_of);
+    let earlier: Option<Earlier> = store.map(|store| store.earlier(statement.gstin, period)).transpose()?;
+    let reconciliation = Reconciliation::knowing(statement, books, rules, as_of, &memory, &earlier.unwrap_or_default());
+    Ok(Month {
+        summary: reconciliation.summary(),
+        reconciliation,
+        calibration: memory.calibration(),
+        memory,
+        files: Vec::new(),
+        salt: store.map(Store::salt).transpose()?.unwrap_or_default(),
+        spot_check_percent: rules.spot_check_percent,
+    })
+}
+
+impl Month {
+    /// A warning, if `claim` is this month's and the files no longer give its total.
+    pub fn departs_from(&self, claim: &Action) -> Option<String> {
+        (claim.request.period == self.reconciliation.period && claim.request.total != self.summary.claimable).then(|| {
+            format!("These files now give {}, which is not what you approved. Withdraw the claim if it is not yet filed, or give these files again with next month's.", self.summary.claimable.total().rupees())
+        })
+    }
+
+    /// With the model's advice, where it has given any.
+    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        self.reconciliation.rows().map(|row| {
+            let ids = row.ids().filter(|_| row.status == Status::Review);
+            let advice = ids.and_then(|(books, portal)| self.memory.advice(books, portal));
+            Row { advice: advice.map(|(judgment, _)| judgment.clone()), ..row }
+        })
+    }
+
+    /// Whether this clear match is one of the random few that are put to her anyway.
+    pub fn is_spot_check(&self, row: &Row) -> bool {
+        let is_clear = row.status == Status::Matched && row.level.is_some();
+        is_clear && row.portal_id.is_some_and(|key| key.is_drawn(&self.salt, self.spot_check_percent))
+    }
+
+    /// The request, with the lines and the carried documents that its hashes stand for.
+    pub(super) fn request(&self) -> Result<(Request, Vec<Line>, String), StoreError> {
+        let (summary, period) = (&self.summary, self.reconciliation.period);
+        let (lines, carried) = (self.reconciliation.lines(), self.reconciliation.carried());
+        let mut reasoning = vec![format!("The statement makes {} available.", summary.statement.available.in_words())];
+        if summary.brought_forward != Heads::default() {
+            reasoning.push(format!("Earlier months bring forward {}.", summary.brought_forward.total().rupees()));
+        }
+        let apart =
+            |(treatment, tax): (&Treatment, &Heads)| format!("{}: {}.", treatment.in_words(), tax.total().rupees());
+        reasoning.extend(summary.apart.iter().map(apart));
+        reasoning.extend(self.reconciliation.cautions.iter().cloned());
+        reasoning.push(format!("Documents left open, to carry forward: {}.", carried.len()));
+        reasoning.push(format!("Not checked: {}.", summary.not_checked.join("; ")));
+        let carried = serde_json::to_string(&carried)?;
+        let request = Request {
+            registration: summary.statement.gstin,
+            period,
+            periods: Some(summary.statement.periods.clone()).filter(|all| !all.is_empty()).unwrap_or(vec![period]),
+            total: summary.claimable,
+            summary: format!(
+                "For {}, your matched documents support input tax credit of {}.",
+                period.in_words(),
+                summary.claimable.in_words()
+            ),
+            reasoning,
+            doubtful: summary.counts.review,
+            complete: summary.complete,
+            files: self.files.clone(),
+            lines_hash: Line::hash_of(&lines),
+            carried_hash: fingerprint(&carried),
+        };
+        Ok((request, lines, carried))
+    }
+}
+
+impl Desk {
+    /// Works a month out, noting which files it came from.
+    pub fn month(&self, inputs: &Inputs) -> Result<Month, DeskError> {
+        // Hashed first: a file that changes while it is read then fails its approval.
+        let files = self.bind(inputs)?;
+        Ok(Month { files, ..reconcile(Some(&self.store), inputs, &self.rules, self.as_of)? })
+    }
+
+    /// The month of an action, from its files as they now are.
+    pub fn reopen(&self, action: &Action) -> Result<Month, DeskError> {
+        self.month(&self.inputs_of(action))
+    }
+
+    pub fn inputs_of(&self, action: &Action) -> Inputs {
+        let of = |side| {
+            action.request.files.iter().filter(move |file| file.side == side).map(|file| self.home.join(&file.path))
+        };
+        Inputs { statements: of(Side::Portal).collect(), registers: of(Side::Books).collect() }
+    }
+
+    pub(super) fn bind(&self, inputs: &Inputs) -> Result<Vec<Bound>, FileError> {
+        let sides = [(Side::Portal, &inputs.statements), (Side::Books, &inputs.registers)];
+        let files: Vec<_> =
+            sides.into_iter().flat_map(|(side, paths)| paths.iter().map(move |path| (side, path))).collect();
+        let home = &self.home;
+        files
+            .into_par_iter()
+            .map(|(side, path)| Ok(Bound { side, sha256: hash_of(path)?, path: portable(home, path) }))
+            .collect()
+    }
+
+    /// Stores a pending action, and stops. Asking twice for the same thing stores it once.
+    pub fn prepare(&self, month: &Month) -> Result<Prepared, DeskError> {
+        let (request, ..) = month.request()?;
+        self.store.atomically(|| {
+            if let Some(claim) = self.closing(request.period, request.registration)? {
+                return Ok(Prepared::Closed(claim));
+            }
+            if let Some(same) = self.waiting()?.into_iter().find(|action| action.request == request) {
+                return Ok(Prepared::Waiting(same));
+            }
+            self.store.add_action(&request)?;
+            let added = self.store.actions()?.pop();
+            added.map(Prepared::Waiting).ok_or_else(|| DeskError::Refused("the request was not stored".into()))
+        })
+    }
+
+    /// The approved claim, for this month or a later one, that leaves no room for another.
+    pub fn closing(&self, period: Period, registration: Option<Gstin>) -> Result<Option<Action>, StoreError> {
+        let closes =
+            |it: &Action| it.is(Decision::Approved) && it.request.is_of(registration) && it.request.period >= period;
+        Ok(self.store.months()?.into_iter().find(closes))
+    }
+
+    /// Oldest month first.
+    pub fn waiting(&self) -> Result<Vec<Action>, StoreError> {
+        Ok(self.store.months()?.into_iter().filter(|action| action.decided.is_none()).collect())
+    }
+}
+
+fn hash_of(path: &Path) -> Result<String, FileError> {
+    let mut hasher = Sha256::new();
+    let file = crate::data::import::open_data(path)?;
+    std::io::copy(&mut std::io::BufReader::with_capacity(1 << 20, file), &mut hasher)
+        .map_err(|error| FileError::new(path, format!("cannot be read: {error}")))?;
+    Ok(format!("{:x}", hasher.finalize()))
+}
+
+/// A path as it is stored: relative when inside the home, so that the home can move.
+pub fn portable(home: &Path, path: &Path) -> PathBuf {
+    let whole = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
+    let path = whole(path);
+    path.strip_prefix(whole(home)).map(Path::to_path_buf).unwrap_or(path)
+}

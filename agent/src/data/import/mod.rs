@@ -1,0 +1,33 @@
+//! Files to values. A file as people really save it reads like a clean one, or is refused by cause.
+
+mod dates;
+mod decimals;
+mod duties;
+mod exports;
+mod limit;
+mod month;
+mod rates;
+mod records;
+mod register;
+mod statement;
+mod table;
+mod tariff;
+mod text;
+#[cfg(test)]
+mod trade_tests;
+mod whatsapp;
+mod zip;
+
+pub use duties::{GST_RATES, SAMPLE_DUTIES, read_duties, read_gst_rates};
+pub(crate) use exports::{Export, Landed, day_of, paise_of};
+pub use limit::{Limit, json_problem};
+pub(crate) use month::open_data;
+pub use month::{INVOICES, STATEMENTS, data_files, periods_in, read_both};
+pub use rates::{IMPORTED_RATES, rates_as_csv, read_rate_file, read_rates};
+pub use register::{Unknown, read_books, unknown_layout};
+pub use statement::read_statement;
+pub use table::{Row, read_csv, read_json_list};
+pub use tariff::{TariffTable, read_tariff};
+pub(crate) use tariff::{code_in, year_in};
+pub use text::read_text;
+pub(crate) use whatsapp::{Chat, Message as ChatMessage, read_chat};

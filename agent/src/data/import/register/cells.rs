@@ -1,0 +1,252 @@
+//! Reads one row of a register.
+
+use std::sync::LazyLock;
+
+use jiff::civil::Date;
+use regex::Regex;
+
+use super::columns::Layout;
+use super::eligibility::Question;
+use super::titles::Holds;
+use crate::data::import::dates::parse_date;
+use crate::data::import::decimals::DecimalMark;
+use crate::domain::columns::DateOrder;
+use crate::domain::gst::{Gstin, Heads, Kind};
+use crate::domain::money::Money;
+use crate::support::words::{Words, among, heading_key};
+
+#[expect(clippy::unwrap_used, reason = "a constant pattern, which the tests compile")]
+static NUMBER_IN_NARRATION: LazyLock<Regex> = LazyLock::new(|| {
+    let label =
+        r"(?<other>e-?\s?way\s*)?\b(?:bill|invoice|inv|note|cn|dn)\b\.?\s*(?:(?:number|num|no)\b|no|#)?[\s.:#-]*";
+    Regex::new(&format!(r"(?i){label}(?<number>[a-z0-9/-]*[0-9][a-z0-9/-]*)")).unwrap()
+});
+
+/// How a whole file writes its dates and decimals.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Spelling {
+    pub(super) dates: DateOrder,
+    pub(super) mark: DecimalMark,
+}
+
+pub(super) struct Cells<'a> {
+    pub(super) layout: &'a Layout,
+    pub(super) holds: Holds,
+    pub(super) spelling: Spelling,
+    pub(super) cells: &'a [&'a str],
+}
+
+fn is_any(text: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
+/// Digits may be grouped with spaces, but only where commas could stand.
+fn read_amount(text: &str) -> Option<Money> {
+    text.parse().or_else(|_| text.trim().replace([' ', '\u{a0}', '\u{202f}'], ",").parse()).ok()
+}
+
+impl<'a> Cells<'a> {
+    /// The first of `columns` that holds something. Excel marks text with a leading apostrophe.
+    pub(super) fn text(&self, columns: &[usize]) -> Option<&'a str> {
+        let is_filled = |cell: &&str| {
+            cell.len() > 4 || !is_any(cell, &["", "-", "--", "–", "na", "n/a", "n.a.", "nil", "null", "none"])
+        };
+        columns
+            .iter()
+            .filter_map(|column| self.cells.get(*column).copied())
+            .map(|cell| cell.trim_start_matches('\''))
+            .find(is_filled)
+    }
+
+    /// Ask only of a row with no date, since a supplier may be called "Total Packaging".
+    pub(super) fn is_labelled_total(&self) -> bool {
+        let is_total = |cell: &&str| {
+            let key = heading_key(cell);
+            key.ends_with("total")
+                || key.ends_with("totals")
+                || !cell.is_ascii() && Words::of(cell).has("कुल|योग|जोड़")
+                || ["total", "carriedover", "broughtforward", "openingbalance", "closingbalance"]
+                    .iter()
+                    .any(|label| key.starts_with(label))
+        };
+        self.gstin().is_none() && self.cells.iter().any(is_total)
+    }
+
+    /// The header again on a new page, or a row of units or of column numbers under it.
+    pub(super) fn is_heading(&self) -> bool {
+        let numbers = || self.cells.iter().filter(|cell| !cell.is_empty()).zip(1..);
+        !self.cells.iter().any(|cell| cell.contains(char::is_numeric))
+            || numbers().count() > 3
+                && numbers().all(|(cell, number)| cell.trim_matches(['(', ')']).parse() == Ok(number))
+            || self
+                .layout
+                .date
+                .iter()
+                .any(|column| self.cells.get(*column) == Some(&self.layout.headings[*column].as_str()))
+    }
+
+    /// A day book also holds sales and orders. A payment counts only if it bears tax, as bank
+    /// charges do.
+    pub(super) fn is_no_purchase(&self, has_tax: bool) -> bool {
+        let is_other = |kind: &str| {
+            let words = Words::of(kind);
+            words.has("sale|order|receipt|contra|quotation") || !has_tax && words.has("payment|journal")
+        };
+        self.holds == Holds::NoPurchases
+            || self
+                .text(&self.layout.kind)
+                .is_some_and(|kind| !is_any(kind, &["purchase", "regular"]) && is_other(kind))
+            || self
+                .text(&self.layout.status)
+                .is_some_and(|status| is_any(status, &["void", "cancelled", "canceled", "deleted", "draft"]))
+            || self.is_remarked("cancelled|canceled|void")
+    }
+
+    /// Whether a remark says one of `phrases` and no more: "against cancelled order 12" cancels nothing.
+    fn is_remarked(&self, phrases: &str) -> bool {
+        let says_only = |text: &str| {
+            let words = Words::of(text);
+            let said: Vec<&str> = words
+                .as_slice()
+                .iter()
+                .map(String::as_str)
+                .filter(|word| !among(word, "bill invoice itc credit u s sec section"))
+                .collect();
+            phrases.split('|').any(|phrase| phrase == said.join(" ") || phrase == words.as_slice().join(" "))
+        };
+        self.layout
+            .narration
+            .iter()
+            .filter_map(|column| self.text(&[*column]))
+            .any(|text| text.len() < 30 && says_only(text))
+    }
+
+    /// Anything beyond the last heading means that a separator split a cell and shifted the rest.
+    pub(super) fn check_width(&self) -> Result<(), String> {
+        match self.cells.iter().skip(self.layout.headings.len()).find(|cell| !cell.is_empty()) {
+            Some(cell) => Err(format!(
+                "{cell:?} is under no heading, so the cells may have shifted; put quotation marks round any that hold a comma"
+            )),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn gstin(&self) -> Option<Gstin> {
+        self.layout.gstin.iter().find_map(|column| Gstin::parse(self.text(&[*column])?))
+    }
+
+    pub(super) fn number(&self) -> Result<Option<&'a str>, String> {
+        let in_narration = || {
+            let mut found = NUMBER_IN_NARRATION
+                .captures_iter(self.text(&self.layout.narration)?)
+                .filter(|found| found.name("other").is_none());
+            found.next()?.name("number").map(|number| number.as_str().trim_matches(['/', '-']))
+        };
+        match self.text(&self.layout.number) {
+            Some(mangled) if mangled.contains("E+") && mangled.parse::<f64>().is_ok() => {
+                Err(format!("the bill number {mangled:?} lost its digits in a spreadsheet; format that column as text"))
+            }
+            Some(number) => Ok(Some(number.strip_suffix(".0").unwrap_or(number))),
+            None => Ok(in_narration()),
+        }
+    }
+
+    pub(super) fn date(&self) -> Result<Option<Date>, String> {
+        let read = |text: &str| {
+            parse_date(text, self.spelling.dates)
+                .ok_or_else(|| format!("{text:?} is not a date; write it like 31-07-2026"))
+        };
+        self.text(&self.layout.date).map(read).transpose()
+    }
+
+    /// The sum of `columns`, or `None` when all are blank. `Cr` after an amount gives `on_credit`.
+    pub(super) fn amount(&self, columns: &[usize], on_credit: fn(Money) -> Money) -> Result<Option<Money>, String> {
+        let mut sum = None;
+        if let ([only], DecimalMark::Point) = (columns, self.spelling.mark)
+            && let Some(simple) = self.cells.get(*only).and_then(|cell| Money::parse_simple(cell))
+        {
+            return Ok(Some(simple));
+        }
+        for (column, text) in columns.iter().filter_map(|column| Some((*column, self.text(&[*column])?))) {
+            let (figure, side) = text
+                .trim_end_matches('.')
+                .split_at_checked(text.trim_end_matches('.').len().saturating_sub(2))
+                .filter(|(_, side)| is_any(side, &["dr", "cr"]))
+                .unwrap_or((text, ""));
+            let amount = read_amount(&self.spelling.mark.with_point(figure)).ok_or_else(|| {
+                format!("{text:?} under {:?} is not an amount; write it like 1,250.50", self.layout.headings[column])
+            })?;
+            let amount = if side.eq_ignore_ascii_case("cr") { on_credit(amount) } else { amount };
+            sum = Some(sum.map_or(amount, |sum| sum + amount));
+        }
+        Ok(sum)
+    }
+
+    /// Tax is a debit, so a credit to a tax ledger reverses it, unless the row says what it is.
+    pub(super) fn tax(&self) -> Result<Option<Heads>, String> {
+        let on_credit: fn(Money) -> Money =
+            if self.text(&self.layout.kind).is_some() { Money::abs } else { |amount| -amount };
+        let [igst, cgst, sgst, cess] = self.layout.tax.each_ref().map(|columns| self.amount(columns, on_credit));
+        let amounts = [igst?, cgst?, sgst?, cess?];
+        let [igst, cgst, sgst, cess] = amounts.map(Option::unwrap_or_default);
+        Ok(amounts.iter().any(Option::is_some).then_some(Heads { igst, cgst, sgst, cess }))
+    }
+
+    /// The kind, and whether it was called a debit note, which either side may have issued.
+    pub(super) fn kind(&self) -> (Kind, bool) {
+        for text in self
+            .layout
+            .kind
+            .iter()
+            .filter_map(|column| self.text(&[*column]))
+            .filter(|text| !is_any(text, &["purchase", "regular", "invoice"]))
+        {
+            let key = heading_key(text);
+            if key.contains("debitnote") || is_any(&key, &["d", "dn", "drnote", "debit"]) {
+                return (Kind::CreditNote, true);
+            }
+            if ["creditnote", "return", "vendorcredit"].iter().any(|word| key.contains(word))
+                || is_any(&key, &["c", "cn", "crnote"])
+            {
+                return (Kind::CreditNote, false);
+            }
+        }
+        let is_purchase = || self.text(&self.layout.kind).is_some_and(|kind| is_any(kind, &["purchase"]));
+        if self.holds == Holds::Notes && !is_purchase() { (Kind::CreditNote, true) } else { (Kind::Invoice, false) }
+    }
+
+    pub(super) fn is_reverse_charge(&self) -> bool {
+        self.text(&self.layout.reverse_charge).is_some_and(|flag| is_any(flag, &["y", "yes", "true", "1"]))
+    }
+
+    /// The heading under which it says that its credit was not taken, without saying that it cannot be.
+    pub(super) fn unclaimed_under(&self) -> Option<&'a str> {
+        let says_no = |(column, question): &&(usize, Question)| {
+            self.text(&[*column]).is_some_and(|answer| question.may_mean_not_yet(answer))
+        };
+        self.layout.eligibility.iter().find(says_no).map(|(column, _)| self.layout.headings[*column].as_str())
+    }
+
+    /// The part of `tax` that the books do not take as credit.
+    pub(super) fn blocked(&self, tax: Heads) -> Option<Heads> {
+        if self.holds == Holds::Blocked
+            || self.is_remarked("blocked|blocked 17 5|ineligible|not eligible|no itc|not to be claimed|do not claim")
+        {
+            return Some(tax);
+        }
+        let marked = self.layout.eligibility.iter().find_map(|(column, question)| {
+            question.blocks(self.text(&[*column])?, self.amount(&[*column], Money::abs).ok().flatten(), tax)
+        });
+        if marked.is_some() {
+            return marked;
+        }
+        // Nothing availed usually means not yet, so only a part availed counts.
+        let [igst, cgst, sgst, cess] = self
+            .layout
+            .availed
+            .each_ref()
+            .map(|columns| self.amount(columns, Money::abs).ok().flatten().unwrap_or_default());
+        let availed = Heads { igst, cgst, sgst, cess };
+        (availed.total() > Money::ZERO && availed.total() < tax.total()).then(|| tax - tax.zip(availed, Money::min))
+    }
+}

@@ -1,0 +1,161 @@
+//! Reads purchase registers in the shapes that accounting programs and people give them.
+
+mod cells;
+mod columns;
+mod eligibility;
+mod join;
+mod notes;
+mod pass;
+mod tables;
+mod titles;
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+
+use cells::Spelling;
+use columns::Layout;
+pub use columns::Unknown;
+use pass::{MAX_UNREADABLE, Pass};
+use tables::Table;
+use titles::Holds;
+
+use super::Limit;
+use super::decimals::DecimalMark;
+use super::table::{Sheet, read_sheets};
+use crate::domain::columns::{Columns, DateOrder};
+use crate::domain::gst::Books;
+use crate::domain::money::{CLEAR_AMOUNT, may_mark_thousands};
+use crate::support::file_error::FileError;
+
+/// The header must be among this many opening rows.
+const OPENING_ROWS: usize = 50;
+
+/// A file that is no register is an error. A row that cannot be read is listed, and the rest are read.
+pub fn read_books(paths: &[PathBuf], map: &Columns) -> Result<Books, FileError> {
+    let mut books = Books::default();
+    let mut read: Vec<(&Path, std::ops::Range<usize>)> = Vec::new();
+    for path in paths {
+        let before = books.purchases.len();
+        add_file(&mut books, path, map)?;
+        let documents =
+            |range: std::ops::Range<usize>| books.purchases[range].iter().map(|purchase| &purchase.document);
+        let own = before..books.purchases.len();
+        if let Some((twin, _)) =
+            read.iter().find(|(_, range)| !own.is_empty() && documents(range.clone()).eq(documents(own.clone())))
+        {
+            return Err(FileError::new(
+                path,
+                format!("holds the same purchases as {}; give only one of them", twin.display()),
+            ));
+        }
+        read.push((path, own));
+    }
+    Ok(books)
+}
+
+fn add_file(books: &mut Books, path: &Path, map: &Columns) -> Result<(), FileError> {
+    let (sheets, mut read, mut refusal) = (read_sheets(path, Limit::RECORDS)?, Vec::new(), None);
+    let filled = sheets.iter().filter(|sheet| sheet.first_rows(path, 1).is_ok_and(|rows| !rows.is_empty())).count();
+    for sheet in &sheets {
+        let file = if sheets.len() == 1 { path.into() } else { sheet.within(path) };
+        let opening = sheet.first_rows(&file, OPENING_ROWS)?;
+        // A lone sheet is often named after its file, or after whatever it was made from.
+        let named = Holds::titled(&sheet.name).filter(|holds| filled > 1 || *holds == Holds::Notes);
+        let (why, problem) = match Layout::find(&opening, map) {
+            Ok(_) if sheet.is_hidden => ("it is hidden", "is hidden; show it if it is the register".into()),
+            Ok(_) if named == Some(Holds::NoPurchases) => (
+                "its name is not that of purchases",
+                "is not named as purchases; rename it if it is the register".into(),
+            ),
+            Ok(layout) => {
+                let tables = tables::split(&file, sheet, layout, named.unwrap_or(Holds::Bills), map)?;
+                add_sheet(books, &file, sheet, &tables, map)?;
+                read.push(format!("{:?}", sheet.name));
+                continue;
+            }
+            Err(_) if opening.is_empty() => continue,
+            Err(unknown) => ("it does not look like a register", unknown.to_string()),
+        };
+        books.notes.push(format!("{} was left out: {why}.", file.display()));
+        refusal.get_or_insert(FileError::new(&file, problem));
+    }
+    if read.len() > 1 {
+        books.notes.push(format!("Of {}, the sheets {} were all read as the books.", path.display(), read.join(", ")));
+    }
+    if read.is_empty() { Err(refusal.unwrap_or_else(|| FileError::new(path, "is empty"))) } else { Ok(()) }
+}
+
+/// What the owner needs to point at a register's columns. `None` when its layout is known.
+pub fn unknown_layout(path: &Path, map: &Columns) -> Result<Option<Unknown>, FileError> {
+    let mut widest: Option<Unknown> = None;
+    for sheet in read_sheets(path, Limit::RECORDS)? {
+        match Layout::find(&sheet.first_rows(path, OPENING_ROWS)?, map) {
+            Ok(_) => return Ok(None),
+            Err(unknown) => widest = [unknown].into_iter().chain(widest).max_by_key(|it| it.headings.len()),
+        }
+    }
+    Ok(widest.filter(|unknown| !unknown.headings.is_empty()))
+}
+
+/// Tax may be worked to three decimals, so `8.550` is believed if another amount shows the point to be a decimal one.
+fn check_points(file: &Path, sheet: &Sheet, tables: &[Table]) -> Result<(), FileError> {
+    let mut doubt = None;
+    sheet.walk(file, |line, cells| {
+        let layout = tables::at(tables, line).and_then(|table| table.layout.as_ref().ok());
+        let columns = layout.iter().flat_map(|it| it.tax.iter().chain([&it.total, &it.taxable])).flatten();
+        let amounts =
+            columns.filter_map(|column| cells.get(*column)).filter(|_| layout.is_some_and(|it| line > it.line));
+        for text in amounts.filter(|text| text.trim_matches(|c: char| !c.is_ascii_digit()).contains('.')) {
+            if !may_mark_thousands(text) {
+                doubt = None;
+                return false;
+            }
+            doubt.get_or_insert_with(|| FileError::at(file, line, format!("{text:?} is not {CLEAR_AMOUNT}")));
+        }
+        true
+    })?;
+    doubt.map_or(Ok(()), Err)
+}
+
+fn add_sheet(books: &mut Books, file: &Path, sheet: &Sheet, tables: &[Table], map: &Columns) -> Result<(), FileError> {
+    let index = books.files.len() as u32;
+    let pass = |spelling| Pass::over(file, index, sheet, tables, spelling);
+    let mut best = pass(Spelling { dates: map.date_order.unwrap_or_default(), mark: DecimalMark::Point })?;
+    // Another spelling is taken only when some rows need it and none contradicts it.
+    if best.fits_other_order && !best.needs_this_order && map.date_order.is_none() {
+        best = pass(Spelling { dates: DateOrder::MonthFirst, ..best.spelling })?;
+        books.notes.push(format!("{} writes the month before the day, and was read so.", file.display()));
+    } else if best.reads_both_ways && !best.needs_this_order && map.date_order.is_none() {
+        books.notes.push(format!("The dates in {} could be read either way, and were read day first; date_order under [columns] changes that.", file.display()));
+    }
+    if !best.unreadable.is_empty() {
+        let other = pass(Spelling { mark: DecimalMark::Comma, ..best.spelling })?;
+        let failed_before: FxHashSet<_> = best.unreadable.iter().map(|problem| problem.row).collect();
+        if other.unreadable.len() < best.unreadable.len()
+            && other.unreadable.iter().all(|problem| failed_before.contains(&problem.row))
+        {
+            books.notes.push(format!("{} writes decimals with a comma, and was read so.", file.display()));
+            best = other;
+        }
+    }
+    if let Some(first) = best.unreadable.first().filter(|_| best.unreadable.len() > MAX_UNREADABLE) {
+        return Err(FileError {
+            problem: format!("{}. Over {MAX_UNREADABLE} rows are unreadable", first.problem),
+            ..first.clone()
+        });
+    }
+    if best.spelling.mark == DecimalMark::Point {
+        check_points(file, sheet, tables)?;
+    }
+    books.notes.extend(notes::on_sheet(file, tables, &best));
+    books.files.push(file.display().to_string());
+    books.unreadable.append(&mut best.unreadable);
+    books.notes.append(&mut best.notes);
+    let mut purchases = join::purchases(best.rows);
+    if books.purchases.is_empty() {
+        std::mem::swap(&mut books.purchases, &mut purchases);
+    }
+    books.purchases.append(&mut purchases);
+    Ok(())
+}

@@ -1,0 +1,207 @@
+//! Any tabular file as sheets of text cells. To read another format, give it a file here, an arm in
+//! [`sheets`], and its ending in [`ENDINGS`]; every reader of tables then takes it.
+
+mod delimited;
+mod json;
+mod workbook;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::value::RawValue;
+
+use super::Limit;
+use super::text::{decode, read_bytes};
+use super::zip::is_zip;
+use crate::support::file_error::FileError;
+use crate::support::words::heading_key;
+
+/// Of the files in a folder that are taken for data.
+pub(super) const ENDINGS: [&str; 10] = ["json", "jsonl", "zip", "xlsx", "xlsm", "xls", "ods", "csv", "tsv", "txt"];
+
+/// A row that is not blank, with its cells trimmed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Row {
+    /// The line of the file on which it starts, from 1.
+    pub line: usize,
+    pub cells: Vec<String>,
+}
+
+pub(super) struct Sheet {
+    /// Empty unless it is one of a workbook's.
+    pub(super) name: String,
+    pub(super) is_hidden: bool,
+    cells: Cells,
+}
+
+enum Cells {
+    /// Read as it is walked: a million rows of owned cells would take a gigabyte.
+    Delimited(String),
+    /// Each row ends at its last filled cell, and is walked as wide as the widest.
+    Rows(Vec<Row>),
+}
+
+/// Is told a row's line and cells, and says whether to go on.
+type Visit<'a> = &'a mut dyn FnMut(usize, &[&str]) -> bool;
+
+impl Row {
+    pub(super) fn of(line: usize, cells: &[&str]) -> Self {
+        Self { line, cells: cells.iter().map(|cell| (*cell).to_owned()).collect() }
+    }
+
+    /// A cell past the end of a short row is empty.
+    pub(super) fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", String::as_str)
+    }
+
+    /// The column whose heading is `name`, ignoring case and punctuation.
+    pub fn column(&self, name: &str) -> Option<usize> {
+        let key = heading_key(name);
+        self.cells.iter().position(|cell| heading_key(cell) == key)
+    }
+}
+
+/// Every row of delimited text, whatever its separator.
+pub fn read_csv(path: &Path, text: &str) -> Result<Vec<Row>, FileError> {
+    gather(path, usize::MAX, |visit| delimited::walk(path, text, visit))
+}
+
+/// Each record of a JSON list, as its own text.
+pub fn read_json_list<'a>(path: &Path, text: &'a str, limit: Limit) -> Result<Vec<&'a RawValue>, FileError> {
+    json::records(text, limit).map_err(FileError::of(path))
+}
+
+pub(super) fn read_sheets(path: &Path, limit: Limit) -> Result<Vec<Sheet>, FileError> {
+    sheets(path, read_bytes(path, limit)?, limit)
+}
+
+/// Goes by the contents, since a file's ending is often wrong.
+pub(super) fn sheets(path: &Path, bytes: Vec<u8>, limit: Limit) -> Result<Vec<Sheet>, FileError> {
+    if is_zip(&bytes) || bytes.starts_with(b"\xd0\xcf\x11\xe0") {
+        return workbook::read(path, &bytes, limit);
+    }
+    if bytes.starts_with(b"%PDF") {
+        return Err(FileError::new(path, "is a PDF; export the data as Excel, CSV or JSON"));
+    }
+    let text = decode(path, bytes)?;
+    let cells = match text.trim_start().chars().next() {
+        None => Err("is empty".into()),
+        Some('<') => {
+            Err("is a web page or XML, whatever its name says; open it in Excel and save it as xlsx or CSV".into())
+        }
+        Some('[' | '{') => json::rows(&text, limit).map(Cells::Rows),
+        Some(_) => limit.check_lines(&text).map(|()| Cells::Delimited(text)),
+    };
+    Ok(vec![Sheet { name: String::new(), is_hidden: false, cells: cells.map_err(FileError::of(path))? }])
+}
+
+/// Two sheets of one table may be its halves, or an old copy and a new one, and nothing tells which.
+pub(super) fn check_one<'a>(path: &Path, fitting: impl Iterator<Item = &'a Sheet>) -> Result<(), FileError> {
+    let named = |sheet: &Sheet| format!("{:?}{}", sheet.name, if sheet.is_hidden { " (hidden)" } else { "" });
+    match fitting.map(named).take(5).collect::<Vec<_>>().as_slice() {
+        [] | [_] => Ok(()),
+        names => Err(FileError::new(
+            path,
+            format!(
+                "has such a table on more than one sheet: {}. Put the rows that count on one sheet, and delete the others",
+                names.join(", ")
+            ),
+        )),
+    }
+}
+
+impl Sheet {
+    /// For a table that is built in.
+    pub(super) fn of_text(text: &str) -> Self {
+        Self { name: String::new(), is_hidden: false, cells: Cells::Delimited(text.into()) }
+    }
+
+    /// Whether it is text that no comma separates, as a spreadsheet with decimal commas saves it.
+    pub(super) fn has_other_separator(&self) -> bool {
+        matches!(&self.cells, Cells::Delimited(text) if delimited::separator(text) != b',')
+    }
+
+    /// What an error calls it.
+    pub(super) fn within(&self, path: &Path) -> PathBuf {
+        if self.name.is_empty() { path.into() } else { format!("{} (sheet {})", path.display(), self.name).into() }
+    }
+
+    /// Gives each row that is not blank, with its line and trimmed cells, until `visit` says stop.
+    pub(super) fn walk(&self, path: &Path, mut visit: impl FnMut(usize, &[&str]) -> bool) -> Result<(), FileError> {
+        let rows = match &self.cells {
+            Cells::Delimited(text) => return delimited::walk(path, text, &mut visit),
+            Cells::Rows(rows) => rows,
+        };
+        let width = rows.iter().map(|row| row.cells.len()).max().unwrap_or(0);
+        rows.iter().all(|row| visit(row.line, &(0..width).map(|column| row.cell(column)).collect::<Vec<_>>()));
+        Ok(())
+    }
+
+    pub(super) fn first_rows(&self, path: &Path, count: usize) -> Result<Vec<Row>, FileError> {
+        gather(path, count, |visit| self.walk(path, visit))
+    }
+
+    pub(super) fn rows(&self, path: &Path) -> Result<Vec<Row>, FileError> {
+        self.first_rows(path, usize::MAX)
+    }
+}
+
+fn gather(path: &Path, count: usize, walk: impl FnOnce(Visit) -> Result<(), FileError>) -> Result<Vec<Row>, FileError> {
+    let (mut rows, mut held) = (Vec::new(), 0);
+    walk(&mut |line, cells| {
+        held += cells.len();
+        rows.push(Row::of(line, cells));
+        rows.len() < count && held <= Limit::CELLS
+    })?;
+    Limit::check_cells(held).map(|()| rows).map_err(FileError::of(path))
+}
+
+/// Puts a cell into a row that grows to hold it, and counts the growth in `held`.
+fn place(row: &mut Vec<String>, column: usize, cell: String, held: &mut usize) -> Result<(), String> {
+    Limit::check_column(column)?;
+    *held += (column + 1).saturating_sub(row.len());
+    Limit::check_cells(*held)?;
+    row.resize(row.len().max(column + 1), String::new());
+    row[column] = cell;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_format_is_held_to_its_rows_columns_and_cells() {
+        let read = |text: &str, rows| {
+            let path = Path::new("t");
+            sheets(path, text.into(), Limit { mb: 1, rows })?[0].rows(path).map(|rows| rows.len())
+        };
+        let keys: Vec<String> = (0..=Limit::COLUMNS).map(|key| format!("\"k{key}\": 1")).collect();
+        let refusals = [
+            ("a,b\n".repeat(4), 3, "3 rows"),
+            ("a,b\r".repeat(4), 3, "3 rows"),
+            (r#"{"gst": 1}"#.repeat(4), 3, "3 records"),
+            ("[1] ".repeat(4), 3, "3 rows"),
+            ("a,".repeat(Limit::COLUMNS + 1), 3, "1000 columns"),
+            (format!("[{{{}}}]", keys.join(",")), 3, "1000 columns"),
+            (format!("a,{}", "b".repeat(6 << 20)), 3, "5 MB a row"),
+            (format!("[{}1]", "1,".repeat(Limit::CELLS + 1)), 3, "10000000 cells"),
+        ];
+        for (text, rows, limit) in refusals {
+            let problem = read(&text, rows).unwrap_err().problem;
+            assert!(problem.contains(&format!("over the limit of {limit}")), "{problem}");
+        }
+        // Excel writes a comma for every column that was ever formatted.
+        assert_eq!(read(&format!("a{}\n", ",".repeat(16_383)).repeat(3), 3), Ok(3));
+    }
+
+    #[test]
+    fn a_table_is_not_held_past_the_limit_on_cells() {
+        let wide = [""; Limit::COLUMNS];
+        let endless = gather(Path::new("t"), usize::MAX, |visit| {
+            while visit(1, &wide) {}
+            Ok(())
+        });
+        assert!(endless.unwrap_err().problem.contains("10000000 cells"));
+        assert!(place(&mut Vec::new(), 0, "a".into(), &mut { Limit::CELLS }).is_err());
+    }
+}

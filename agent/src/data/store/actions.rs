@@ -1,0 +1,250 @@
+//! What the agent asks approval for, and what became of it.
+
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+use rusqlite::OptionalExtension;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{EntryKind, MUNSHI, Note, Store, StoreError};
+use crate::domain::gst::{Gstin, Heads, Key, Period};
+use crate::domain::money::Money;
+use crate::domain::reconcile::{Carried, Earlier, Line, Side};
+use crate::support::fingerprint::fingerprint;
+
+/// A month's credit, put to the owner. Its hash covers all that approving it would record.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub registration: Option<Gstin>,
+    /// The month whose return it is for: the last of `periods`.
+    pub period: Period,
+    pub periods: Vec<Period>,
+    pub total: Heads,
+    pub summary: String,
+    pub reasoning: Vec<String>,
+    pub doubtful: usize,
+    pub complete: bool,
+    pub files: Vec<Bound>,
+    pub(crate) lines_hash: String,
+    pub(crate) carried_hash: String,
+}
+
+/// An input file, as it was when the request was made.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bound {
+    pub side: Side,
+    /// Relative to the home when it is inside it.
+    pub path: PathBuf,
+    pub sha256: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    Approved,
+    Rejected,
+    /// Approved, and later taken back.
+    Withdrawn,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Decided {
+    pub decision: Decision,
+    pub by: String,
+    pub at: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Action {
+    /// Made of the hash, so that naming an action names what was seen.
+    pub id: String,
+    /// Its entry in the audit log.
+    pub entry: i64,
+    pub at: String,
+    pub hash: String,
+    #[serde(flatten)]
+    pub request: Request,
+    pub decided: Option<Decided>,
+}
+
+impl Decision {
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    pub(super) fn entry_kind(self) -> EntryKind {
+        match self {
+            Self::Approved => EntryKind::Approval,
+            Self::Rejected => EntryKind::Rejection,
+            Self::Withdrawn => EntryKind::Withdrawal,
+        }
+    }
+}
+
+impl Request {
+    /// A statement that names no registration is taken to be of any.
+    pub(crate) fn is_of(&self, registration: Option<Gstin>) -> bool {
+        self.registration.zip(registration).is_none_or(|(own, other)| own == other)
+    }
+
+    fn subject(&self) -> String {
+        format!("claim {} {}", self.period, self.registration.as_ref().map_or("", Gstin::as_str)).trim().into()
+    }
+}
+
+impl Action {
+    pub fn is(&self, decision: Decision) -> bool {
+        self.decided.as_ref().is_some_and(|decided| decided.decision == decision)
+    }
+}
+
+impl Line {
+    /// Of lines in order of key. Stores hold these, so the recipe must not change.
+    pub(crate) fn hash_of(lines: &[Self]) -> String {
+        let hashes: Vec<String> =
+            lines.par_chunks(4096).map(|chunk| fingerprint(serde_json::to_vec(chunk).unwrap_or_default())).collect();
+        fingerprint(hashes.concat())
+    }
+}
+
+impl Store {
+    /// Every action, replaced ones included, oldest first.
+    pub fn actions(&self) -> Result<Vec<Action>, StoreError> {
+        let mut select = self.connection.prepare(
+            "SELECT a.id, asked.at, a.hash, a.request, d.verdict, d.person, said.at
+             FROM actions a JOIN audit_log asked USING (id)
+             LEFT JOIN decisions d ON d.id = (SELECT max(id) FROM decisions WHERE action = a.id)
+             LEFT JOIN audit_log said ON said.id = d.id ORDER BY a.id",
+        )?;
+        let read = |row: &rusqlite::Row| -> Result<Action, StoreError> {
+            type Maybe = Option<String>;
+            let (entry, at, hash, request, decision, by, when): (_, _, String, String, Maybe, Maybe, Maybe) =
+                row.try_into()?;
+            let decision = decision.map(|decision| serde_json::from_value(decision.into())).transpose()?;
+            let decided =
+                decision.map(|decision| Decided { decision, by: by.unwrap_or_default(), at: when.unwrap_or_default() });
+            let id = format!("c-{}", hash.get(..10).unwrap_or(&hash));
+            Ok(Action { id, entry, at, hash, request: serde_json::from_str(&request)?, decided })
+        };
+        select.query_and_then([], read)?.collect()
+    }
+
+    /// The latest action of each month, oldest month first.
+    pub fn months(&self) -> Result<Vec<Action>, StoreError> {
+        let mut latest: Vec<Action> = Vec::new();
+        for action in self.actions()?.into_iter().rev() {
+            let Request { period, registration, .. } = action.request;
+            if !latest.iter().any(|later| later.request.period == period && later.request.is_of(registration)) {
+                latest.push(action);
+            }
+        }
+        latest.sort_by_key(|action| (action.request.period, action.entry));
+        Ok(latest)
+    }
+
+    pub(crate) fn add_action(&self, request: &Request) -> Result<(), StoreError> {
+        let record = serde_json::to_string(request)?;
+        let hash = fingerprint(&record);
+        let text = format!("Munshi asked for approval. {}", request.summary);
+        self.atomically(|| {
+            let id =
+                self.log(Note::new(EntryKind::Request, MUNSHI, text).about(request.subject(), json!({"hash": hash})))?;
+            self.connection.execute("INSERT INTO actions VALUES (?, ?, ?)", (id, record, &hash))?;
+            Ok(())
+        })
+    }
+
+    pub(crate) fn add_decision(
+        &self,
+        action: &Action,
+        decision: Decision,
+        person: &str,
+        text: String,
+    ) -> Result<(), StoreError> {
+        let details = json!({"action": action.entry, "hash": action.hash, "files": action.request.files});
+        self.atomically(|| {
+            let id =
+                self.log(Note::new(decision.entry_kind(), person, text).about(action.request.subject(), details))?;
+            let values = (id, action.entry, decision.name(), person, &action.hash);
+            self.connection.execute("INSERT INTO decisions VALUES (?, ?, ?, ?, ?)", values)?;
+            Ok(())
+        })
+    }
+
+    pub(crate) fn add_claim(&self, action: &Action, lines: &[Line], carried: &str) -> Result<(), StoreError> {
+        let mut insert = self.connection.prepare("INSERT INTO claim_lines VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?;
+        for line in lines {
+            let [igst, cgst, sgst, cess] = line.tax.each().map(|amount| amount.paise() as i64);
+            insert.execute((
+                line.document.to_string(),
+                action.entry,
+                line.books.map(String::from),
+                igst,
+                cgst,
+                sgst,
+                cess,
+                serde_json::to_string(&line.history)?,
+            ))?;
+        }
+        self.connection.execute("INSERT INTO carried VALUES (?, ?)", (action.entry, carried))?;
+        Ok(())
+    }
+
+    /// In order of key.
+    pub(super) fn lines(&self, action: &Action) -> Result<Vec<Line>, StoreError> {
+        let mut select = self.connection.prepare(
+            "SELECT document, books, igst, cgst, sgst, cess, history FROM claim_lines WHERE action = ? ORDER BY document",
+        )?;
+        let read = |row: &rusqlite::Row| -> Result<Line, StoreError> {
+            let (document, books, igst, cgst, sgst, cess, history): (String, Option<String>, _, _, _, _, String) =
+                row.try_into()?;
+            let key = |text: String| serde_json::from_value::<Key>(text.into());
+            let [igst, cgst, sgst, cess] = [igst, cgst, sgst, cess].map(Money::from_paise);
+            Ok(Line {
+                document: key(document)?,
+                books: books.map(key).transpose()?,
+                tax: Heads { igst, cgst, sgst, cess },
+                history: serde_json::from_str(&history)?,
+            })
+        };
+        select.query_and_then([action.entry], read)?.collect()
+    }
+
+    pub(super) fn carried_text(&self, action: &Action) -> Result<Option<String>, StoreError> {
+        let select = "SELECT documents FROM carried WHERE action = ?";
+        Ok(self.connection.query_row(select, [action.entry], |row| row.get(0)).optional()?)
+    }
+
+    /// What an approved claim left open.
+    pub fn carried(&self, action: &Action) -> Result<Vec<Carried>, StoreError> {
+        Ok(serde_json::from_str(self.carried_text(action)?.as_deref().unwrap_or("[]"))?)
+    }
+
+    /// What the claims that stand for the months before `period` have settled.
+    pub(crate) fn earlier(&self, registration: Option<Gstin>, period: Period) -> Result<Earlier, StoreError> {
+        let (mut earlier, months) = (Earlier::default(), self.months()?);
+        let (own, others): (Vec<Action>, Vec<Action>) =
+            months.into_iter().partition(|it| it.request.is_of(registration));
+        let (claims, unapproved): (Vec<&Action>, Vec<&Action>) =
+            own.iter().filter(|it| it.request.period < period).partition(|it| it.is(Decision::Approved));
+        for claim in &claims {
+            let lines = self.lines(claim)?;
+            earlier.periods.extend(&claim.request.periods);
+            earlier.booked.push((claim.request.period, lines.iter().filter_map(|line| line.books).collect()));
+            for history in lines.into_iter().filter_map(|line| line.history) {
+                earlier.settled.extend(history.keys.iter().map(|key| (*key, history.clone())));
+            }
+        }
+        let is_since = |month: &Period| earlier.periods.last().is_none_or(|last| month > last);
+        earlier.unapproved = unapproved.iter().map(|it| it.request.period).filter(is_since).collect();
+        let other = others
+            .iter()
+            .find(|it| it.is(Decision::Approved))
+            .filter(|_| own.iter().all(|it| !it.is(Decision::Approved)));
+        earlier.other_registration = other.and_then(|it| it.request.registration);
+        // Each claim carries all that the one before it left open.
+        earlier.carried = claims.last().map(|claim| self.carried(claim)).transpose()?.unwrap_or_default();
+        Ok(earlier)
+    }
+}

@@ -1,0 +1,35 @@
+//! Memory, kept as entries of the audit log.
+
+use serde_json::json;
+
+use super::{EntryKind, Note, Store, StoreError};
+use crate::domain::memory::{Fact, Memory, Remembered, product_subject};
+
+impl Store {
+    /// `text` says it in a sentence.
+    pub(crate) fn remember(&self, fact: &Fact, actor: &str, text: String) -> Result<i64, StoreError> {
+        let kind = if matches!(fact, Fact::Advice { .. }) { EntryKind::Judgment } else { EntryKind::Memory };
+        self.log(Note::new(kind, actor, text).about(fact.subject(), json!(fact)))
+    }
+
+    /// By a new entry, which leaves its subject with no fact.
+    pub(crate) fn forget(&self, remembered: &Remembered, person: &str) -> Result<i64, StoreError> {
+        let text = format!("{person} took back entry {}, which said: {}", remembered.entry, remembered.text);
+        self.log(Note { subject: Some(remembered.fact.subject()), ..Note::new(EntryKind::Memory, person, text) })
+    }
+
+    pub fn memory(&self) -> Result<Memory, StoreError> {
+        let mut select = self.connection.prepare("SELECT id, at, actor, text, details FROM memory")?;
+        let read = |row: &rusqlite::Row| -> Result<Remembered, StoreError> {
+            let (entry, at, by, text, details): (_, _, _, _, String) = row.try_into()?;
+            Ok(Remembered { entry, at, by, text, fact: serde_json::from_str(&details)? })
+        };
+        select.query_and_then([], read)?.collect()
+    }
+
+    /// The fact that stands on one product, without reading all the others.
+    pub(crate) fn on_product(&self, product: &str) -> Result<Option<Fact>, StoreError> {
+        let details = self.latest_on(&product_subject(product))?.and_then(|entry| entry.details);
+        Ok(details.as_deref().map(serde_json::from_str).transpose()?)
+    }
+}

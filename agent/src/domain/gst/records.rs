@@ -1,0 +1,112 @@
+//! The two sides of a reconciliation: the portal's statement and the owner's books.
+
+use std::collections::BTreeMap;
+
+use compact_str::CompactString;
+use jiff::civil::Date;
+
+use super::{Document, Gstin, Heads, Kind, Period};
+use crate::support::file_error::FileError;
+
+/// The row of GSTR-3B Table 4A under which credit is claimed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    Import,
+    ReverseCharge,
+    Distributor,
+    #[default]
+    Other,
+}
+
+/// What the portal says about a document's credit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    #[default]
+    Available,
+    /// For its place of supply, or for being filed too late.
+    Ineligible,
+    /// By the buyer, in the portal's invoice management system.
+    Rejected,
+    /// Claimed before and now to be given back, as the supplier has not filed (Rule 37A).
+    Reversal,
+}
+
+/// One document of a GSTR-2B.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Entry {
+    pub document: Document,
+    pub source: Source,
+    pub standing: Standing,
+    pub period: Option<Period>,
+    /// An amendment carries its full revised amounts, and this names what it replaces.
+    pub amends: Option<Box<Original>>,
+    /// The smaller reduction that the buyer declared on a credit note.
+    pub declared: Option<Box<Heads>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Original {
+    pub number: Option<CompactString>,
+    pub date: Option<Date>,
+}
+
+/// One or more periods of GSTR-2B.
+#[derive(Debug, Default)]
+pub struct Statement {
+    pub gstin: Option<Gstin>,
+    pub periods: Vec<Period>,
+    pub entries: Vec<Entry>,
+    /// Revised less original, over all of a period's amendments. Only a summary knows this.
+    pub amended_by: BTreeMap<(Option<Period>, Source), Heads>,
+    /// Whether every period's documents were seen to add up to its own summary.
+    pub cross_checked: bool,
+    pub notes: Vec<String>,
+}
+
+/// One document of a purchase register, however many rows it took.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Purchase {
+    pub document: Document,
+    /// The part of its tax that the books mark as not eligible.
+    pub blocked: Option<Box<Heads>>,
+    pub reverse_charge: bool,
+    /// Booked as a "debit note", which is usually the buyer's name for a supplier's credit note.
+    pub either_note: bool,
+    /// Its file, by position in [`Books::files`], and its first row there.
+    pub origin: (u32, u32),
+}
+
+#[derive(Debug, Default)]
+pub struct Books {
+    pub files: Vec<String>,
+    pub purchases: Vec<Purchase>,
+    /// Rows left out. While there are any, every total is incomplete.
+    pub unreadable: Vec<FileError>,
+    pub notes: Vec<String>,
+}
+
+impl Statement {
+    /// The month whose return it is for: its last, or for a sheet that names none, its newest document's.
+    pub fn period(&self, as_of: Date) -> Period {
+        let newest = || self.entries.iter().filter_map(|entry| entry.document.date).max().unwrap_or(as_of);
+        self.periods.last().copied().unwrap_or_else(|| Period::of(newest()))
+    }
+}
+
+impl Purchase {
+    /// The part of its tax that the books take as credit.
+    pub(crate) fn unblocked(&self) -> Heads {
+        self.document.tax - self.blocked.as_deref().copied().unwrap_or_default()
+    }
+}
+
+impl Entry {
+    /// Its effect on credit: negative for a credit note.
+    pub fn signed_tax(&self) -> Heads {
+        match (self.document.kind, &self.declared) {
+            (Kind::CreditNote, Some(declared)) => -**declared,
+            _ => self.document.signed_tax(),
+        }
+    }
+}

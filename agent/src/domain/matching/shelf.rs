@@ -1,0 +1,166 @@
+//! Two indexes that give a bounded number of candidates, however many documents look alike.
+
+use std::borrow::Borrow;
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+use smallvec::SmallVec;
+
+use super::number::Number;
+use super::suppliers::Block;
+use crate::domain::gst::{Document, Kind};
+
+/// The block that holds every supplier, for entries that name none.
+pub(super) const ANYONE: Block = Block::MAX;
+/// How many documents are looked at on each side of a date.
+const REACH: usize = 4;
+/// More documents than this under one key, and it is a series code and no serial.
+const CROWD: usize = 32;
+
+/// Documents by block, kind, tax and date.
+pub(super) struct Shelf {
+    /// The last field is a position in `documents`.
+    slots: BTreeSet<Slot>,
+    documents: Vec<u32>,
+    /// In paise. Two documents whose taxes agree fall in the same bucket or neighbouring ones.
+    bucket: i128,
+}
+
+type Slot = (Block, Kind, i64, i32, u32);
+
+pub(super) struct Near {
+    /// Each with the slot by which it can be removed.
+    pub(super) found: SmallVec<[(u32, Slot); 8]>,
+    /// Whether more were in range than were looked at.
+    pub(super) crowded: bool,
+}
+
+fn day(document: &Document) -> i32 {
+    document.date.map_or(0, |date| (date.duration_since(jiff::civil::Date::ZERO).as_hours() / 24) as i32)
+}
+
+impl Shelf {
+    /// Ties are broken by the order of `placed`.
+    pub(super) fn new(placed: &[(Block, u32)], all: &[&Document], tolerance_paise: i128) -> Self {
+        let mut shelf = Self {
+            slots: BTreeSet::new(),
+            documents: placed.iter().map(|(_, index)| *index).collect(),
+            bucket: (4 * tolerance_paise).max(1),
+        };
+        let mut slots: Vec<Slot> = placed
+            .par_iter()
+            .enumerate()
+            .map(|(rank, (block, index))| shelf.slot(*block, all[*index as usize], rank as u32))
+            .collect();
+        slots.par_sort_unstable();
+        shelf.slots = slots.into_iter().collect();
+        shelf
+    }
+
+    fn slot(&self, block: Block, document: &Document, rank: u32) -> Slot {
+        (block, document.kind, (document.tax.total().paise() / self.bucket) as i64, day(document), rank)
+    }
+
+    /// Those whose tax may agree with `document`'s, dated within `days` of it.
+    pub(super) fn same_tax(&self, block: Block, document: &Document, days: u32) -> Near {
+        let (_, kind, bucket, day, _) = self.slot(block, document, 0);
+        let days = if document.date.is_some() { days.min(1 << 20) as i32 } else { 1 << 20 };
+        let mut near = Near { found: SmallVec::new(), crowded: false };
+        for bucket in [bucket, bucket - 1, bucket + 1] {
+            let at = |day, rank| (block, kind, bucket, day, rank);
+            let (later, earlier) = (
+                self.slots.range(at(day, 0)..=at(day + days, u32::MAX)),
+                self.slots.range(at(day - days, 0)..at(day, 0)),
+            );
+            near.crowded |= later.clone().nth(REACH).is_some() || earlier.clone().nth(REACH).is_some();
+            near.found.extend(
+                later.take(REACH).chain(earlier.rev().take(REACH)).map(|slot| (self.documents[slot.4 as usize], *slot)),
+            );
+        }
+        near
+    }
+
+    /// Those whose tax is nearest to `document`'s, however far.
+    pub(super) fn nearest_tax(&self, block: Block, document: &Document) -> Near {
+        let middle = self.slot(block, document, 0);
+        let end = |bucket| (block, document.kind, bucket, 0, 0);
+        let (above, below) = (self.slots.range(middle..end(i64::MAX)), self.slots.range(end(i64::MIN)..middle));
+        let found = above
+            .take(REACH)
+            .chain(below.rev().take(REACH))
+            .map(|slot| (self.documents[slot.4 as usize], *slot))
+            .collect();
+        Near { found, crowded: true }
+    }
+
+    pub(super) fn remove(&mut self, slot: &Slot) {
+        self.slots.remove(slot);
+    }
+}
+
+/// Documents by the keys of their numbers: a hash table laid out flat, which is cheap to build
+/// once for every supplier.
+pub(super) struct NumberIndex {
+    starts: Vec<u32>,
+    keyed: Vec<(u64, u32)>,
+}
+
+/// Puts `members` in order of their group, as a counting sort does. Group `n` lies between
+/// `starts[n]` and `starts[n + 1]`.
+pub(super) fn grouped<T: Copy + Default>(
+    groups: usize,
+    members: impl Iterator<Item = (usize, T)> + Clone,
+) -> (Vec<u32>, Vec<T>) {
+    let mut starts = vec![0; groups + 2];
+    members.clone().for_each(|(group, _)| starts[group + 2] += 1);
+    (2..starts.len()).for_each(|group| starts[group] += starts[group - 1]);
+    let mut sorted = vec![T::default(); starts[groups + 1] as usize];
+    for (group, member) in members {
+        sorted[starts[group + 1] as usize] = member;
+        starts[group + 1] += 1;
+    }
+    (starts, sorted)
+}
+
+fn bucket(key: u64, buckets: usize) -> usize {
+    ((u128::from(key.wrapping_mul(0x9e37_79b9_7f4a_7c15)) * buckets as u128) >> 64) as usize
+}
+
+impl NumberIndex {
+    /// `salt` narrows a key, where the number alone would be too common.
+    pub(super) fn new<'a>(numbers: impl Iterator<Item = (u32, impl Borrow<Number<'a>>, u64)>) -> Self {
+        Self::of_keys(
+            &numbers
+                .flat_map(|(index, number, salt)| number.borrow().keys().map(move |key| (key ^ salt, index)))
+                .collect::<Vec<_>>(),
+        )
+    }
+
+    pub(super) fn of_keys(keyed: &[(u64, u32)]) -> Self {
+        let buckets = keyed.len() + 1;
+        let (starts, keyed) =
+            grouped(buckets, keyed.iter().map(|(key, index)| (bucket(*key, buckets), (*key, *index))));
+        Self { starts, keyed }
+    }
+
+    /// Documents that share a key with `number`, and whether some were passed over.
+    pub(super) fn sharing(&self, number: &Number, salt: u64) -> (SmallVec<[u32; 4]>, bool) {
+        let (mut found, mut crowded) = (SmallVec::<[u32; 4]>::new(), false);
+        for key in number.keys().map(|key| key ^ salt) {
+            let at = bucket(key, self.starts.len() - 2);
+            let sharers = self.keyed[self.starts[at] as usize..self.starts[at + 1] as usize]
+                .iter()
+                .filter(|(other, _)| *other == key);
+            if sharers.clone().nth(CROWD).is_some() {
+                crowded = true;
+                continue;
+            }
+            for (_, index) in sharers {
+                if !found.contains(index) {
+                    found.push(*index);
+                }
+            }
+        }
+        (found, crowded)
+    }
+}

@@ -1,0 +1,333 @@
+//! The five signals between two documents, and what they add up to.
+
+use rust_decimal::Decimal;
+use serde::{Deserialize, Serialize};
+
+use super::name::Name;
+use super::number::{Number, Relation};
+use crate::domain::gst::{Document, financial_year};
+use crate::domain::memory::Level;
+use crate::domain::money::Money;
+
+/// The `[matching]` settings.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Thresholds {
+    /// From 0 to 1.
+    pub(crate) name_similarity: f64,
+    pub(crate) amount_percent: f64,
+    pub(crate) date_days: u32,
+    /// Per head, in rupees.
+    pub(crate) tax_rupees: f64,
+    /// The date limit for an automatic match with no number to compare.
+    pub(crate) unnumbered_days: u32,
+}
+
+impl Default for Thresholds {
+    fn default() -> Self {
+        Self { name_similarity: 0.85, amount_percent: 2.0, date_days: 30, tax_rupees: 1.0, unnumbered_days: 5 }
+    }
+}
+
+impl Thresholds {
+    /// Says which setting is out of range.
+    pub fn check(&self) -> Result<(), String> {
+        let ranges = [
+            ("name_similarity", self.name_similarity, 1.0),
+            ("amount_percent", self.amount_percent, 100.0),
+            ("tax_rupees", self.tax_rupees, 10_000.0),
+        ];
+        match ranges.into_iter().find(|(_, value, most)| !(0.0..=*most).contains(value)) {
+            Some((key, value, most)) => Err(format!("{key} is {value}; give a number from 0 to {most}")),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn tax_tolerance(&self) -> Money {
+        Money::from_paise((self.tax_rupees * 100.0).round() as i64)
+    }
+
+    fn amounts_agree(&self, books: Money, portal: Money) -> bool {
+        let hundredths_of_a_percent = (self.amount_percent * 100.0).round() as i128;
+        (books.paise() - portal.paise()).abs() * 10_000
+            <= books.paise().abs().max(portal.paise().abs()) * hundredths_of_a_percent
+    }
+}
+
+/// A missing signal is not a disagreeing one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Signal {
+    Agrees,
+    Differs,
+    #[default]
+    Missing,
+}
+
+impl From<Option<bool>> for Signal {
+    fn from(agrees: Option<bool>) -> Self {
+        agrees.map_or(Self::Missing, |agrees| if agrees { Self::Agrees } else { Self::Differs })
+    }
+}
+
+/// What a pair would be if it had no rival.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Class {
+    Match,
+    Ambiguous,
+    None,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Gstins {
+    Same,
+    /// The same state and PAN, under another registration.
+    SameHolder,
+    OtherState,
+    /// The books' one fails its check character and is a slip away from the portal's.
+    Mistyped,
+    Different,
+}
+
+/// The evidence about one pair.
+#[derive(Clone, Copy, Debug)]
+pub struct Assessment {
+    pub(crate) class: Class,
+    pub name: Signal,
+    pub gstin: Signal,
+    pub amount: Signal,
+    pub date: Signal,
+    pub number: Signal,
+    pub(super) tax_agrees: bool,
+    pub(super) days_apart: Option<u32>,
+    pub(super) relation: Option<Relation>,
+    gstins: Option<Gstins>,
+    same_year_and_kind: bool,
+}
+
+pub(super) fn number_of(document: &Document) -> Option<Number<'_>> {
+    Number::read(document.number.as_deref()?, document.date.map(financial_year))
+}
+
+pub(super) fn names_agree(books: &Name, portal: &Name, thresholds: &Thresholds) -> Signal {
+    (!books.is_empty() && !portal.is_empty()).then(|| books.similarity(portal) >= thresholds.name_similarity).into()
+}
+
+/// The best like-for-like amounts that both sides have.
+fn amounts(books: &Document, portal: &Document) -> (Money, Money) {
+    books
+        .total
+        .zip(portal.total)
+        .or(books.taxable.zip(portal.taxable))
+        .unwrap_or_else(|| (books.tax.total(), portal.tax.total()))
+}
+
+impl Assessment {
+    pub fn of(books: &Document, portal: &Document, thresholds: &Thresholds) -> Self {
+        let name = |document: &Document| Name::new(document.name.as_deref().unwrap_or(""));
+        let relation = number_of(books).zip(number_of(portal)).map(|(books, portal)| books.relate(&portal));
+        Self::given(books, portal, names_agree(&name(books), &name(portal), thresholds), relation, thresholds)
+    }
+
+    /// For callers that have already compared the names and numbers.
+    pub(super) fn given(
+        books: &Document,
+        portal: &Document,
+        name: Signal,
+        relation: Option<Relation>,
+        thresholds: &Thresholds,
+    ) -> Self {
+        let gstins = books.gstin.zip(portal.gstin).map(|(books, portal)| match () {
+            () if books == portal => Gstins::Same,
+            () if !books.is_valid() && books.characters_apart(&portal) <= 2 => Gstins::Mistyped,
+            () if books.state_and_pan() == portal.state_and_pan() => Gstins::SameHolder,
+            () if books.pan().is_some() && books.pan() == portal.pan() => Gstins::OtherState,
+            () => Gstins::Different,
+        });
+        let dates = books.date.zip(portal.date);
+        let days_apart =
+            dates.map(|(books, portal)| (books.duration_since(portal).as_hours() / 24).unsigned_abs() as u32);
+        let (books_amount, portal_amount) = amounts(books, portal);
+        let mut pair = Self {
+            class: Class::None,
+            name,
+            gstin: gstins.map(|gstins| matches!(gstins, Gstins::Same | Gstins::SameHolder | Gstins::Mistyped)).into(),
+            amount: Some(thresholds.amounts_agree(books_amount, portal_amount)).into(),
+            date: days_apart.map(|days| days <= thresholds.date_days).into(),
+            number: relation.map(|relation| relation <= Relation::Shortened).into(),
+            tax_agrees: books.tax.within(&portal.tax, thresholds.tax_tolerance()),
+            days_apart,
+            relation,
+            gstins,
+            same_year_and_kind: books.kind == portal.kind
+                && dates.is_none_or(|(a, b)| financial_year(a) == financial_year(b)),
+        };
+        pair.class = pair.classify(thresholds);
+        pair
+    }
+
+    fn classify(&self, thresholds: &Thresholds) -> Class {
+        use Signal::{Agrees, Differs, Missing};
+        let close_in_time = self.days_apart.is_some_and(|days| days <= thresholds.unnumbered_days);
+        let sure = self.gstins == Some(Gstins::Same) && self.tax_agrees;
+        let supplier = match (self.gstins, self.name) {
+            // Two valid registrations under different PANs are two suppliers, whatever they are called.
+            (Some(Gstins::Different), Differs | Missing) | (None, Differs) => Differs,
+            (None, Missing) => Missing,
+            _ => Agrees,
+        };
+        let ambiguous_if = |plausible: bool| if plausible { Class::Ambiguous } else { Class::None };
+        match (self.relation, supplier) {
+            _ if !self.same_year_and_kind => Class::None,
+            (Some(Relation::Same | Relation::Shortened), Agrees) if sure => Class::Match,
+            (Some(Relation::Same | Relation::Shortened), Agrees) => {
+                ambiguous_if(self.gstin == Agrees || self.agreeing() >= 2)
+            }
+            (None, Agrees) if sure && self.agreeing() == 4 && close_in_time => Class::Match,
+            (None | Some(Relation::Similar), Agrees) => {
+                ambiguous_if(self.amount == Agrees || self.date == Agrees && self.tax_agrees)
+            }
+            // Books often hold the buyer's own voucher number, but a neighbouring number is the next invoice.
+            (Some(Relation::Conflicting), Agrees) => {
+                ambiguous_if(self.tax_agrees && self.amount == Agrees && close_in_time)
+            }
+            (Some(Relation::Same | Relation::Shortened), Missing) => {
+                ambiguous_if((self.amount == Agrees || self.tax_agrees) && self.date != Differs)
+            }
+            (Some(Relation::Same | Relation::Shortened), Differs) => {
+                ambiguous_if(self.gstins.is_none() && self.tax_agrees && self.agreeing() == 2)
+            }
+            (None | Some(Relation::Similar), Missing) => ambiguous_if(self.tax_agrees && self.agreeing() == 2),
+            _ => Class::None,
+        }
+    }
+
+    /// The kind of automatic match that it would be.
+    pub(crate) fn level(&self) -> Level {
+        match self.relation {
+            Some(Relation::Same) => Level::SameNumber,
+            Some(_) => Level::ShortNumber,
+            None => Level::NoNumber,
+        }
+    }
+
+    /// How many of name, GSTIN, amount and date agree.
+    pub fn agreeing(&self) -> usize {
+        [self.name, self.gstin, self.amount, self.date].into_iter().filter(|signal| *signal == Signal::Agrees).count()
+    }
+
+    /// One plain sentence a signal.
+    pub fn explain(&self, books: &Document, portal: &Document) -> Vec<String> {
+        let both = |a: Option<&str>, b: Option<&str>| format!("{} and {}", a.unwrap_or("none"), b.unwrap_or("none"));
+        let names = both(books.name.as_deref(), portal.name.as_deref());
+        let numbers = both(books.number.as_deref(), portal.number.as_deref());
+        let (books_amount, portal_amount) = amounts(books, portal);
+        let gap = (books_amount - portal_amount).abs();
+        let mut sentences = vec![
+            match self.name {
+                Signal::Agrees => "The supplier names agree.".into(),
+                Signal::Differs => format!("The supplier names differ: {names}."),
+                Signal::Missing => "There is no supplier name to compare.".into(),
+            },
+            String::from(match self.gstins {
+                Some(Gstins::Same) => "The GSTIN is the same.",
+                Some(Gstins::SameHolder) => "The GSTINs share a state and PAN, but are different registrations.",
+                Some(Gstins::OtherState) => "The GSTINs share a PAN, but are in different states.",
+                Some(Gstins::Mistyped) => "The GSTIN in the books looks like a typing slip for the portal's.",
+                Some(Gstins::Different) => "The GSTINs belong to different businesses.",
+                None => "There is no GSTIN to compare.",
+            }),
+            match self.relation {
+                Some(Relation::Same) => "The number is the same.".into(),
+                Some(Relation::Shortened) => format!("One number is a short form of the other: {numbers}."),
+                Some(Relation::Similar) => format!("The numbers are alike but not the same: {numbers}."),
+                Some(Relation::Neighbours | Relation::Conflicting) => format!("The numbers differ: {numbers}."),
+                None => "There is no number to compare.".into(),
+            },
+            match self.amount {
+                _ if gap.is_zero() => "The amount is the same.".into(),
+                Signal::Agrees => format!("The amounts are close, {} apart.", gap.rupees()),
+                _ => format!("The amounts differ: {} and {}.", books_amount.rupees(), portal_amount.rupees()),
+            },
+            match self.days_apart {
+                Some(0) => "The date is the same.".into(),
+                Some(1) => "The dates are 1 day apart.".into(),
+                Some(days) => format!("The dates are {days} days apart."),
+                None => "There is no date to compare.".into(),
+            },
+        ];
+        if !self.tax_agrees {
+            sentences.push(tax_difference(books, portal));
+        }
+        if !self.same_year_and_kind {
+            sentences.push(
+                if books.kind == portal.kind {
+                    "They fall in different financial years."
+                } else {
+                    "They are different kinds of document."
+                }
+                .into(),
+            );
+        }
+        sentences
+    }
+}
+
+fn tax_difference(books: &Document, portal: &Document) -> String {
+    if (books.tax.total() - portal.tax.total()).abs().decimal() <= Decimal::ONE
+        && books.tax.igst.is_zero() != portal.tax.igst.is_zero()
+    {
+        return "One side has IGST where the other has CGST and SGST.".into();
+    }
+    format!(
+        "The tax differs: {} in the books, {} on the portal.",
+        books.tax.total().rupees(),
+        portal.tax.total().rupees()
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::{Value, json};
+
+    /// Compares the portal's invoice with books that differ from it by `changes`.
+    fn check(changes: Value, expected: Class) {
+        let portal = json!({"name": "KALPA ARTS", "gstin": "27AAPFU0939F1ZV", "number": "KA/25-26/451", "date": "2025-07-10", "total": "1180", "igst": "180"});
+        let mut books = portal.clone();
+        changes.as_object().unwrap().iter().for_each(|(key, value)| books[key] = value.clone());
+        let [books, portal] = [books, portal].map(|document| serde_json::from_value::<Document>(document).unwrap());
+        let pair = Assessment::of(&books, &portal, &Thresholds::default());
+        assert_eq!(pair.class, expected, "{changes}: {:?}", pair.explain(&books, &portal));
+    }
+
+    #[test]
+    fn the_number_outranks_amount_and_date() {
+        check(json!({"number": "451", "date": "2025-09-30", "total": "1500", "name": null}), Class::Match);
+        check(json!({"number": "452"}), Class::None);
+        check(json!({"number": "PV-9"}), Class::Ambiguous);
+    }
+
+    #[test]
+    fn an_automatic_match_needs_the_gstin_and_the_tax() {
+        check(json!({"igst": "181"}), Class::Match);
+        check(json!({"igst": "181.01"}), Class::Ambiguous);
+        check(json!({"igst": "0", "cgst": "90", "sgst": "90"}), Class::Ambiguous);
+        check(json!({"gstin": null}), Class::Ambiguous);
+        check(json!({"gstin": "27AAPFU0989F1ZV"}), Class::Ambiguous);
+        check(json!({"gstin": "27AAPFU0930G1Z1", "name": "Mira Glass"}), Class::None);
+    }
+
+    #[test]
+    fn with_no_number_it_needs_all_four_and_close_dates() {
+        check(json!({"number": null, "date": "2025-07-15"}), Class::Match);
+        check(json!({"number": null, "date": "2025-07-16"}), Class::Ambiguous);
+        check(json!({"number": null, "name": "Mira Glass"}), Class::Ambiguous);
+    }
+
+    #[test]
+    fn never_pairs_across_kinds_or_years() {
+        check(json!({"kind": "credit_note"}), Class::None);
+        check(json!({"number": "451", "date": "2025-03-31"}), Class::None);
+    }
+}

@@ -1,0 +1,172 @@
+//! Blocking: which of the portal's suppliers each entry in the books could be from. Comparing
+//! only within a supplier is what keeps matching linear.
+
+use std::hash::BuildHasher;
+
+use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+
+use super::{Name, Signal, Thresholds};
+use crate::domain::gst::{Document, Gstin};
+
+/// More suppliers than this under one word, and the word tells nothing.
+const COMMON_WORD: usize = 48;
+const MAX_BLOCKS: usize = 4;
+
+pub(super) type Block = u32;
+/// The blocks that an entry may belong to. The signal is `Agrees` when its name led there.
+type Routes = SmallVec<[(Block, Signal); 2]>;
+
+/// A block is one PAN: all of a business's registrations.
+pub(super) struct Suppliers {
+    pub(super) count: usize,
+    pub(super) of_portal: Vec<Block>,
+    holders: Vec<Option<[u8; 15]>>,
+    /// A block; or, from `count` up, a place in `strangers`.
+    of_books: Vec<u32>,
+    /// For each GSTIN and name in the books whose PAN is not on the portal.
+    strangers: Vec<Routes>,
+}
+
+fn holder(gstin: Gstin) -> [u8; 15] {
+    let (mut key, part) = ([0; 15], gstin.pan().unwrap_or_else(|| gstin.as_str().as_bytes()));
+    key[..part.len()].copy_from_slice(part);
+    key
+}
+
+/// Two slips cannot spoil all three.
+fn thirds(gstin: Gstin) -> [(usize, [u8; 5]); 3] {
+    std::array::from_fn(|third| (third, std::array::from_fn(|at| gstin.as_str().as_bytes()[at * 3 + third])))
+}
+
+impl Suppliers {
+    pub(super) fn new(books: &[&Document], portal: &[&Document], thresholds: &Thresholds) -> Self {
+        let mut holders: FxHashMap<Option<[u8; 15]>, Block> = FxHashMap::default();
+        // One document for each run of a supplier's documents, which stand together in a statement.
+        let mut samples: Vec<(&Document, Block)> = Vec::new();
+        let of_portal = portal.iter().map(|document| {
+            if let Some((_, block)) =
+                samples.last().filter(|(last, _)| last.gstin == document.gstin && last.name == document.name)
+            {
+                return *block;
+            }
+            let next = holders.len() as Block;
+            let block = *holders.entry(document.gstin.map(holder)).or_insert(next);
+            samples.push((document, block));
+            block
+        });
+        let of_portal: Vec<Block> = of_portal.collect();
+
+        let known = holders.len() as u32;
+        let mut of_books: Vec<u32> = books
+            .par_iter()
+            .map(|document| {
+                document.gstin.and_then(|gstin| holders.get(&Some(holder(gstin))).copied()).unwrap_or(u32::MAX)
+            })
+            .collect();
+        // Known by a hash, since comparing names would mean fetching each from memory again. A
+        // collision could only offer a wrong candidate for review: a match needs the GSTIN itself.
+        let unknown: Vec<(usize, u64)> = (of_books.par_iter().enumerate().filter(|(_, block)| **block == u32::MAX))
+            .map(|(index, _)| (index, FxBuildHasher.hash_one((books[index].gstin, &books[index].name))))
+            .collect();
+        let (mut places, mut first_seen) = (FxHashMap::default(), Vec::new());
+        for (index, identity) in unknown {
+            of_books[index] = *places.entry(identity).or_insert_with(|| {
+                first_seen.push(books[index]);
+                known + first_seen.len() as u32 - 1
+            });
+        }
+        let directory = Directory::new(if first_seen.is_empty() { Vec::new() } else { samples });
+        let strangers = first_seen
+            .par_iter()
+            .map(|document| directory.routes(document.gstin, document.name.as_deref(), thresholds))
+            .collect();
+        let mut by_block = vec![None; holders.len()];
+        holders.into_iter().for_each(|(holder, block)| by_block[block as usize] = holder);
+        Self { count: known as usize, of_portal, holders: by_block, of_books, strangers }
+    }
+
+    pub(super) fn routes(&self, books: usize) -> impl Iterator<Item = (Block, Signal)> + Clone {
+        let place = self.of_books[books];
+        let found = (place as usize).checked_sub(self.count).map(|stranger| self.strangers[stranger].as_slice());
+        found.is_none().then_some((place, Signal::Missing)).into_iter().chain(found.unwrap_or_default().iter().copied())
+    }
+
+    /// The likeliest of its blocks.
+    pub(super) fn home(&self, books: usize) -> Option<Block> {
+        self.routes(books).next().map(|(block, _)| block)
+    }
+
+    /// A name for a block that, unlike its number, does not depend on the order of the rows.
+    pub(super) fn holder(&self, block: Block) -> Option<[u8; 15]> {
+        self.holders[block as usize]
+    }
+}
+
+/// Finds suppliers by a mistyped GSTIN or by name.
+struct Directory {
+    /// In an order that does not depend on the file's.
+    suppliers: Vec<(Option<Gstin>, Name, Block)>,
+    by_third: FxHashMap<(usize, [u8; 5]), Vec<u32>>,
+    by_clue: FxHashMap<u64, Vec<u32>>,
+}
+
+impl Directory {
+    fn new(mut samples: Vec<(&Document, Block)>) -> Self {
+        samples.par_sort_unstable_by(|(a, _), (b, _)| (a.gstin, &a.name).cmp(&(b.gstin, &b.name)));
+        samples.dedup_by(|(a, _), (b, _)| (a.gstin, &a.name) == (b.gstin, &b.name));
+        let suppliers: Vec<_> = samples
+            .par_iter()
+            .map(|(sample, block)| (sample.gstin, Name::new(sample.name.as_deref().unwrap_or("")), *block))
+            .collect();
+        let (mut by_third, mut by_clue): (FxHashMap<_, Vec<u32>>, FxHashMap<_, Vec<u32>>) = Default::default();
+        for ((gstin, name, _), index) in suppliers.iter().zip(0..) {
+            gstin
+                .iter()
+                .flat_map(|gstin| thirds(*gstin))
+                .for_each(|third| by_third.entry(third).or_default().push(index));
+            name.clues().for_each(|clue| by_clue.entry(clue).or_default().push(index));
+        }
+        Self { suppliers, by_third, by_clue }
+    }
+
+    fn routes(&self, gstin: Option<Gstin>, name: Option<&str>, thresholds: &Thresholds) -> Routes {
+        let mut routes = Routes::new();
+        if let Some(typed) = gstin.filter(|gstin| !gstin.is_valid()) {
+            let near = thirds(typed)
+                .into_iter()
+                .filter_map(|third| self.by_third.get(&third))
+                .filter(|listed| listed.len() <= COMMON_WORD)
+                .flatten();
+            let slips = near
+                .map(|index| &self.suppliers[*index as usize])
+                .filter(|(real, ..)| real.is_some_and(|real| real.characters_apart(&typed) <= 2));
+            routes.extend(slips.map(|(.., block)| (*block, Signal::Missing)));
+        }
+        // A valid GSTIN that is not on the portal may still be a wrong one, so its name is tried too.
+        let name = Name::new(name.filter(|_| routes.is_empty()).unwrap_or(""));
+        let mut listed = name.clues().map(|clue| self.by_clue.get(&clue).filter(|listed| listed.len() <= COMMON_WORD));
+        // The first clue is the whole name; when that is on the portal, near misses are other firms.
+        let mut candidates: Vec<u32> = match listed.next().flatten() {
+            Some(exact) => exact.clone(),
+            None => listed.flatten().flatten().copied().collect(),
+        };
+        candidates.sort_unstable();
+        candidates.dedup();
+        let supplier = |index: u32| &self.suppliers[index as usize];
+        let mut alike: Vec<(f64, u32)> = candidates
+            .into_iter()
+            .filter_map(|index| Some((name.likeness(&supplier(index).1, thresholds.name_similarity)?, index)))
+            .collect();
+        alike.sort_by(|a, b| b.0.total_cmp(&a.0));
+        routes.extend(alike.into_iter().map(|(_, index)| (supplier(index).2, Signal::Agrees)));
+        let mut distinct = Routes::new();
+        for route in routes {
+            if distinct.len() < MAX_BLOCKS && distinct.iter().all(|(block, _)| *block != route.0) {
+                distinct.push(route);
+            }
+        }
+        distinct
+    }
+}

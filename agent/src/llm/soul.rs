@@ -1,0 +1,209 @@
+//! SOUL.md: the system prompt, in sections that can be edited one at a time.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::support::fingerprint::fingerprint;
+
+/// However it is spaced or cased, since a mark that was missed would unlock its section silently.
+#[expect(clippy::unwrap_used, reason = "a constant pattern, which every test here compiles")]
+static LOCK_MARK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i)<!--\s*locked\s*-->").unwrap());
+
+/// A prompt in Markdown. Each `##` heading starts a section; a file with none is one section.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Soul {
+    sections: Vec<Section>,
+}
+
+/// A heading and the text under it. Text above the first heading is a section with no heading.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Section {
+    heading_line: String,
+    body: String,
+}
+
+/// A kind of request to the model. Each leaves out the others' sections, so that editing one
+/// leaves the others' requests byte-identical and cached.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Role {
+    Choosing,
+    Answering,
+    Judging,
+    Classifying,
+    /// Choosing among the sales tools.
+    Selling,
+    Reading,
+    Querying,
+}
+
+impl Role {
+    const ALL: [Self; 7] = [
+        Self::Choosing,
+        Self::Answering,
+        Self::Judging,
+        Self::Classifying,
+        Self::Selling,
+        Self::Reading,
+        Self::Querying,
+    ];
+
+    pub(crate) fn heading(self) -> &'static str {
+        match self {
+            Self::Choosing => "Choosing tools",
+            Self::Answering => "Answering",
+            Self::Judging => "Judging matches",
+            Self::Classifying => "Classifying goods",
+            Self::Selling => "Sales questions",
+            Self::Reading => "Reading chats",
+            Self::Querying => "Writing SQL",
+        }
+    }
+
+    /// Both steps of a conversation share one system message, which keeps the server's prefix
+    /// cache warm between them.
+    fn reads(self, other: Self) -> bool {
+        let converses = |role| matches!(role, Self::Choosing | Self::Answering);
+        self == other || converses(self) && converses(other)
+    }
+}
+
+impl Section {
+    /// The heading without its `##`; empty for text above the first heading.
+    pub fn heading(&self) -> &str {
+        let heading = self.heading_line.trim().trim_start_matches('#');
+        heading.split("<!--").next().unwrap_or(heading).trim().trim_end_matches(" ##")
+    }
+
+    pub fn body(&self) -> &str {
+        self.body.trim()
+    }
+
+    /// Whether only a person may change it.
+    pub fn is_locked(&self) -> bool {
+        LOCK_MARK.is_match(&self.heading_line) || LOCK_MARK.is_match(&self.body)
+    }
+
+    fn role(&self) -> Option<Role> {
+        Role::ALL.into_iter().find(|role| role.heading().eq_ignore_ascii_case(self.heading()))
+    }
+}
+
+impl Soul {
+    /// Any text is a valid prompt. Line endings become `\n`, so that a hash survives Windows.
+    pub fn parse(text: &str) -> Self {
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let mut sections = vec![Section { heading_line: String::new(), body: String::new() }];
+        let mut fenced = false;
+        for line in text.split_inclusive('\n') {
+            fenced ^= line.trim_start().starts_with("```");
+            if !fenced && line.strip_prefix("##").is_some_and(|rest| rest.starts_with([' ', '\t'])) {
+                sections.push(Section { heading_line: line.to_owned(), body: String::new() });
+            } else if let Some(section) = sections.last_mut() {
+                section.body.push_str(line);
+            }
+        }
+        if sections.len() > 1 && sections[0].body.is_empty() {
+            sections.remove(0);
+        }
+        Self { sections }
+    }
+
+    /// The prompt that ships with Munshi.
+    pub fn built_in() -> Self {
+        Self::parse(include_str!(concat!(env!("STARTER_FOLDER"), "/SOUL.md")))
+    }
+
+    pub fn sections(&self) -> &[Section] {
+        &self.sections
+    }
+
+    /// The whole file.
+    pub fn text(&self) -> String {
+        self.sections.iter().flat_map(|section| [section.heading_line.as_str(), &section.body]).collect()
+    }
+
+    /// The SHA-256 of [`Soul::text`].
+    pub fn hash(&self) -> String {
+        fingerprint(self.text())
+    }
+
+    /// A copy with one section's text replaced, and every other byte kept.
+    pub fn with_body(&self, index: usize, body: &str) -> Self {
+        let mut edited = self.clone();
+        if let Some(section) = edited.sections.get_mut(index) {
+            let old = &section.body;
+            let (before, after) = match old.trim() {
+                "" => ("", if index + 1 == self.sections.len() { "\n" } else { "\n\n" }),
+                _ => (&old[..old.len() - old.trim_start().len()], &old[old.trim_end().len()..]),
+            };
+            if !section.heading_line.is_empty() && !section.heading_line.ends_with('\n') {
+                section.heading_line.push('\n');
+            }
+            section.body = format!("{before}{}{after}", body.trim());
+        }
+        edited
+    }
+
+    /// The system message for `role`: its own sections, and those that belong to no role.
+    pub(crate) fn system_for(&self, role: Role) -> String {
+        let read = self.sections.iter().filter(|section| section.role().is_none_or(|own| role.reads(own)));
+        let texts: Vec<String> = read
+            .map(|section| format!("{}\n{}", section.heading_line.trim(), section.body()))
+            .map(|text| LOCK_MARK.replace_all(&text, "").trim().replace("\n\n", "\n"))
+            .collect();
+        texts.join("\n\n")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    #[test]
+    fn a_lock_holds_however_it_is_typed() {
+        let locks = |mark: &str| Soul::parse(&format!("## A ##\n{mark}")).sections()[0].is_locked();
+        assert!(locks("<!--locked-->") && locks("x <!-- a --> <!--\u{a0}LOCKED\n-->") && !locks("<!-- not locked -->"));
+        assert_eq!(Soul::parse("## A ##").sections()[0].heading(), "A");
+    }
+
+    const TEXT: &str = "# Title\n\n## Charter\n<!-- locked -->\nBe true.\n\n## Answering\n\nBe brief.\n```\n## quoted\n```\n\n## Judging matches\nCompare.\n";
+
+    #[test]
+    fn splits_at_headings_outside_code() {
+        let soul = Soul::parse(TEXT);
+        let found: Vec<_> = soul.sections().iter().map(|section| (section.heading(), section.is_locked())).collect();
+        assert_eq!(found, [("", false), ("Charter", true), ("Answering", false), ("Judging matches", false)]);
+        assert_eq!(Soul::parse("Just a line").sections().len(), 1);
+    }
+
+    #[test]
+    fn an_edit_leaves_other_roles_requests_identical() {
+        let soul = Soul::parse(TEXT);
+        let edited = soul.with_body(2, "Be kind.");
+        assert!(edited.text().contains("## Answering\n\nBe kind.\n\n## Judging"));
+        assert_eq!(edited.system_for(Role::Judging), soul.system_for(Role::Judging));
+        assert_ne!(edited.system_for(Role::Choosing), soul.system_for(Role::Choosing));
+        assert!(soul.system_for(Role::Judging).contains("Be true."));
+    }
+
+    #[test]
+    fn the_built_in_prompt_has_a_locked_charter_and_every_role() {
+        let soul = Soul::built_in();
+        assert!(soul.sections().iter().any(|section| section.heading() == "Charter" && section.is_locked()));
+        for role in Role::ALL {
+            assert!(soul.sections().iter().any(|section| section.role() == Some(role) && !section.is_locked()));
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::support::testing::seeded())]
+
+        #[test]
+        fn parsing_loses_nothing(text in "(## |#|```|[a-c₹ ]|\n){0,40}") {
+            prop_assert_eq!(Soul::parse(&text).text(), text.clone());
+            prop_assert_eq!(Soul::parse(&text.replace('\n', "\r\n")).hash(), Soul::parse(&text).hash());
+        }
+    }
+}

@@ -10,6 +10,7 @@ pub(crate) mod conversation;
 mod correction;
 mod job;
 mod message;
+mod missing_fact;
 mod narrate;
 pub(crate) mod specialists;
 pub(crate) mod tools;

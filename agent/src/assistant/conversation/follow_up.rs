@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::assistant::message::Heard;
+use crate::assistant::missing_fact::MissingFact;
 use crate::assistant::tools;
 use crate::domain::figures::amounts_in_their_settings;
 use crate::domain::trade::PlaceKind;
@@ -23,6 +24,7 @@ static RATE_ON: LazyLock<Regex> =
 
 /// `asks` is the fact that the answer to `earlier` asked for. A reply that stands alone comes back as it is.
 pub fn follow_up(earlier: &str, asks: Option<&str>, reply: &str) -> String {
+    let asks = asks.map(MissingFact::from_name);
     joined(earlier.trim().trim_end_matches(['?', '.']), asks, reply.trim()).unwrap_or_else(|| reply.trim().into())
 }
 
@@ -32,7 +34,9 @@ fn goods_in_a_rate_question(question: &str) -> Option<usize> {
     Some(found.end()).filter(|at| tools::is_product(&question[*at..]))
 }
 
-fn joined(earlier: &str, asks: Option<&str>, reply: &str) -> Option<String> {
+fn joined(earlier: &str, asks: Option<MissingFact>, reply: &str) -> Option<String> {
+    use MissingFact::{Amount, Choice, Country, Currency, Files, Hsn, Material, Month, Price, Rate};
+
     let heard = Heard::new(reply);
     let words = heard.words.as_slice();
     if words.len() > MAX_REPLY_WORDS || tools::by_rule(&heard).is_some() {
@@ -45,28 +49,26 @@ fn joined(earlier: &str, asks: Option<&str>, reply: &str) -> Option<String> {
     let is_bare_code = reply.len() == 8 && reply.bytes().all(|byte| byte.is_ascii_digit());
     let code = tools::code_named(&heard).filter(|_| words.len() <= 4).or(is_bare_code.then(|| reply.into()));
     if let Some(code) =
-        code.filter(|_| asks.is_none_or(|fact| fact == "hsn") && Words::of(earlier).has("landed|landing cost"))
+        code.filter(|_| asks.is_none_or(|fact| fact == Hsn) && Words::of(earlier).has("landed|landing cost"))
     {
         return Some(format!("HSN {code}, {earlier}"));
     }
     match (asks, amounts.as_slice(), rates.as_slice(), heard.places.as_slice()) {
-        (Some("rate"), [rate], [], _) | (Some("rate"), [], [rate], _) => Some(format!("{earlier} at {rate}%")),
-        (Some("price"), [_], ..) => Some(format!("{earlier} priced {reply}")),
-        (Some("hsn"), [_], ..) if is_bare => Some(format!("HSN {reply}, {earlier}")),
-        (Some("amount"), [_], ..) => Some(format!("{earlier} on {reply}")),
-        (Some("country" | "currency"), _, _, [_, ..]) => Some(format!("{earlier}, {reply}")),
-        (Some("month"), ..) if words.iter().any(|word| month_named(word).is_some()) => {
-            Some(format!("{reply} {earlier}"))
-        }
-        (Some("material"), ..)
+        (Some(Rate), [rate], [], _) | (Some(Rate), [], [rate], _) => Some(format!("{earlier} at {rate}%")),
+        (Some(Price), [_], ..) => Some(format!("{earlier} priced {reply}")),
+        (Some(Hsn), [_], ..) if is_bare => Some(format!("HSN {reply}, {earlier}")),
+        (Some(Amount), [_], ..) => Some(format!("{earlier} on {reply}")),
+        (Some(Country | Currency), _, _, [_, ..]) => Some(format!("{earlier}, {reply}")),
+        (Some(Month), ..) if words.iter().any(|word| month_named(word).is_some()) => Some(format!("{reply} {earlier}")),
+        (Some(Material), ..)
             if !reply.contains('?')
                 && let Some(at) = goods_in_a_rate_question(earlier) =>
         {
             Some(format!("{}{} {}", &earlier[..at], words.join(" "), &earlier[at..]))
         }
         // First, since a material named after "with" is read as a trim.
-        (Some("material" | "choice"), ..) if !reply.contains('?') => Some(format!("{} {earlier}", words.join(" "))),
-        (Some("files" | "price" | "rate" | "amount" | "country" | "currency" | "month"), ..) => None,
+        (Some(Material | Choice), ..) if !reply.contains('?') => Some(format!("{} {earlier}", words.join(" "))),
+        (Some(Files | Price | Rate | Amount | Country | Currency | Month), ..) => None,
         (Some(_), ..) if !reply.contains('?') => Some(format!("{earlier}, {reply}")),
         (None, [], [rate], []) if is_bare && PERCENT.find_iter(earlier).count() == 1 => {
             Some(PERCENT.replace(earlier, format!("{rate}%")).into_owned())

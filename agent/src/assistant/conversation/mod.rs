@@ -61,8 +61,8 @@ pub(crate) async fn call(name: &str, args: Value, work: &mut Work<'_>) -> Result
         CallError::Failed(failure) => failure,
     })?;
     work.steps.push(finding.step(tool));
-    let text = finding.in_full();
-    Ok(Answer { text, ending: finding.ending, tool: Some(name.into()), args: finding.args, asks: finding.asks })
+    let (text, asks) = (finding.in_full(), finding.asks.map(|fact| fact.name().into()));
+    Ok(Answer { text, ending: finding.ending, tool: Some(name.into()), args: finding.args, asks })
 }
 
 impl Conversation<'_, '_> {
@@ -193,7 +193,8 @@ impl Conversation<'_, '_> {
         };
         match self.findings.pop() {
             Some((tool, last)) => {
-                Answer { text, ending: last.ending, tool: Some(tool.into()), args: last.args, asks: last.asks }
+                let asks = last.asks.map(|fact| fact.name().into());
+                Answer { text, ending: last.ending, tool: Some(tool.into()), args: last.args, asks }
             }
             None => Answer::not_understood(text),
         }

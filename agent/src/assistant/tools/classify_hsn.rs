@@ -90,7 +90,7 @@ pub(super) fn her_own(product: &str, heard: &Heard, work: &mut Work<'_>) -> Stri
 }
 
 pub(super) fn finding(product: &str, found: Classification) -> Finding {
-    let ending = match (&found.hsn, &found.asks) {
+    let ending = match (&found.hsn, found.missing_fact) {
         (Some(_), _) => Ending::Answered,
         (None, Some(_)) => Ending::Asked,
         (None, None) => Ending::Declined,
@@ -101,7 +101,7 @@ pub(super) fn finding(product: &str, found: Classification) -> Finding {
         ending,
         caveats: found.caveats(),
         args,
-        asks: found.asks.clone(),
+        asks: found.missing_fact,
         ..Finding::result(found.text, Value::Null, Vec::new())
     }
 }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::{Bearing, CallError, Figure, Finding, Running, Signature, Tool, decode, figure_among, only, traced};
 use crate::assistant::job::Work;
 use crate::assistant::message::Heard;
+use crate::assistant::missing_fact::MissingFact;
 use crate::domain::gst::{Supply, TaxOrder};
 use crate::domain::money::Money;
 use crate::llm::model::one_of;
@@ -151,10 +152,13 @@ fn understand(args: &Args, heard: &Heard) -> Result<Finding, CallError> {
     let (quantity, cess_rate) =
         (traced("quantity", &args.quantity, &amounts)?, traced("cess_rate", &args.cess_rate, &rates)?);
     let Some(price) = price else {
-        return Ok(Finding::question("amount", "On what amount should I work out the GST? Please give it in digits."));
+        return Ok(Finding::question(
+            MissingFact::Amount,
+            "On what amount should I work out the GST? Please give it in digits.",
+        ));
     };
     let Some(rate) = rate else {
-        return Ok(Finding::question("rate", "At what GST rate? Please give it as a percentage."));
+        return Ok(Finding::question(MissingFact::Rate, "At what GST rate? Please give it as a percentage."));
     };
     for (name, second, first, stated) in
         [("quantity", quantity, price, &amounts), ("cess_rate", cess_rate, rate, &rates)]

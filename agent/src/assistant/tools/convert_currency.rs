@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::{Bearing, CallError, Figure, Finding, Running, Signature, Tool, decode, figure_among, only, traced};
 use crate::assistant::job::Work;
 use crate::assistant::message::Heard;
+use crate::assistant::missing_fact::MissingFact;
 use crate::data::import::read_rates;
 use crate::domain::trade::{Amount, Place, PlaceKind, places_in};
 use crate::llm::model::one_of;
@@ -101,14 +102,17 @@ impl Tool for ConvertCurrency {
         Box::pin(async move {
             let Args { amount, country } = decode(args)?;
             let Some(value) = traced("amount", &amount, &heard.figures.amounts())? else {
-                return Ok(Finding::question("amount", "What amount should I convert? Please give it in digits."));
+                return Ok(Finding::question(
+                    MissingFact::Amount,
+                    "What amount should I convert? Please give it in digits.",
+                ));
             };
             match chosen(&country, heard).map(Place::currencies).unwrap_or_default().as_slice() {
                 [currency] => convert(value, *currency, heard, work),
-                [] => Ok(Finding::question("country", "Which country? The currency depends on it.")),
+                [] => Ok(Finding::question(MissingFact::Country, "Which country? The currency depends on it.")),
                 several => {
                     let codes: Vec<&str> = several.iter().map(Currency::code).collect();
-                    Ok(Finding::question("currency", format!("Which currency: {}?", codes.join(" or "))))
+                    Ok(Finding::question(MissingFact::Currency, format!("Which currency: {}?", codes.join(" or "))))
                 }
             }
         })

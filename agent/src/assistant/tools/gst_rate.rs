@@ -8,6 +8,7 @@ use super::consignment::{code_named, is_product, leftovers, sums};
 use super::{Bearing, CallError, Figure, Finding, Running, Signature, Tool, decode};
 use crate::assistant::job::Work;
 use crate::assistant::message::Heard;
+use crate::assistant::missing_fact::MissingFact;
 use crate::assistant::specialists::{classify, code_warning};
 use crate::data::import::{code_in, read_gst_rates};
 use crate::domain::trade::Rated;
@@ -115,10 +116,13 @@ fn look_up(code: &str, price: Option<Figure>, work: &Work<'_>) -> Result<Finding
             let text = format!("GST on HSN {code} is {}%. {}", row.rate, row.terms());
             return Ok(Finding::result(text, json!({"hsn": code, "rate": row.rate.to_string()}), Vec::new()));
         }
-        Rated::NeedsPrice => Finding::question("price", "What is the price of one piece? The rate depends on it."),
-        Rated::NeedsFullCode => {
-            Finding::question("hsn", format!("What is its full HSN code? The rate differs among those under {code}."))
+        Rated::NeedsPrice => {
+            Finding::question(MissingFact::Price, "What is the price of one piece? The rate depends on it.")
         }
+        Rated::NeedsFullCode => Finding::question(
+            MissingFact::Hsn,
+            format!("What is its full HSN code? The rate differs among those under {code}."),
+        ),
         Rated::NotListed => Finding::refusal(format!(
             "My table has no GST rate for HSN {code} on {}, and I will not guess. Add one to data/gst-rates.csv.",
             as_of.strftime("%-d %B %Y")

@@ -9,6 +9,7 @@ use super::consignment::{Part, Sum, code_named, is_product, leftovers, route, su
 use super::{Bearing, CallError, Figure, Finding, Running, Signature, Tool, decode, figure_among, only, traced};
 use crate::assistant::job::Work;
 use crate::assistant::message::Heard;
+use crate::assistant::missing_fact::MissingFact;
 use crate::assistant::specialists::{code_warning, sure_code};
 use crate::data::import::{code_in, read_duties, read_gst_rates, read_rates};
 use crate::domain::trade::{
@@ -164,7 +165,10 @@ impl Tool for LandedCost {
                 (None, Some(product)) => match sure_code(product, work.context)? {
                     Some(code) => code,
                     None => {
-                        return Ok(Finding::question("hsn", "I am not sure of that product's HSN code. What is it?"));
+                        return Ok(Finding::question(
+                            MissingFact::Hsn,
+                            "I am not sure of that product's HSN code. What is it?",
+                        ));
                     }
                 },
                 (None, None) => String::new(),
@@ -199,7 +203,7 @@ impl Tool for LandedCost {
 }
 
 fn which_country() -> Finding {
-    Finding::question("country", "Which country? The duty and the currency depend on it.")
+    Finding::question(MissingFact::Country, "Which country? The duty and the currency depend on it.")
 }
 
 /// A currency that she names wins, even if only as that of the goods.
@@ -210,7 +214,7 @@ fn currency_for(to: Country, named: Option<Currency>, goods: Amount) -> Result<C
         (None, several) => {
             let codes: Vec<&str> = several.iter().map(Currency::code).collect();
             Err(Finding::question(
-                "currency",
+                MissingFact::Currency,
                 format!("Which currency for {}? {}", name_of(to), codes.join(" or ")).trim(),
             )
             .into())
@@ -233,7 +237,9 @@ fn understand(value: Option<Decimal>, heard: &Heard, work: &Work<'_>) -> Result<
         || heard.words.has("import")
             && !heard.words.has("import vat|import duty|import duties|import tax|import taxes|export|buyer");
     let (origin, to) = match (origins.as_slice(), destinations.as_slice()) {
-        ([], [Some(Country::IN)]) if is_import => return Ok(Err(Finding::question("country", "From which country?"))),
+        ([], [Some(Country::IN)]) if is_import => {
+            return Ok(Err(Finding::question(MissingFact::Country, "From which country?")));
+        }
         ([], [Some(origin)]) if is_import => (*origin, Country::IN),
         ([], [Some(to)]) => (Country::IN, *to),
         ([Some(origin)], []) if *origin != Country::IN => (*origin, Country::IN),
@@ -242,7 +248,7 @@ fn understand(value: Option<Decimal>, heard: &Heard, work: &Work<'_>) -> Result<
     };
     let sums = sums(heard);
     let Some(priced) = sums.iter().find(|sum| sum.part == Part::Other && Some(sum.value) == value) else {
-        return Ok(Err(Finding::question("amount", "What are the goods worth? Please give it in digits.")));
+        return Ok(Err(Finding::question(MissingFact::Amount, "What are the goods worth? Please give it in digits.")));
     };
     let rest: Vec<&Sum> = sums.iter().filter(|sum| sum.part == Part::Other && !std::ptr::eq(*sum, priced)).collect();
     let quantity = match rest.as_slice() {
@@ -258,7 +264,7 @@ fn understand(value: Option<Decimal>, heard: &Heard, work: &Work<'_>) -> Result<
     let may_be_each =
         (heard.words.has("at|rate") || heard.message.contains('@')) && !heard.words.has("total|all|worth|valued");
     if quantity.is_some() && may_be_each && !is_each {
-        return Ok(Err(Finding::question("amount", "Is that price for each piece, or the total?")));
+        return Ok(Err(Finding::question(MissingFact::Amount, "Is that price for each piece, or the total?")));
     }
     if priced.unit.is_some_and(|unit| unit.exponent() != Some(3))
         && heard.message.contains(&format!("{:.3}", priced.value))

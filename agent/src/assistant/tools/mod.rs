@@ -27,6 +27,7 @@ pub(crate) use sales::is_about_sales;
 use crate::assistant::answer::Ending;
 use crate::assistant::job::Work;
 use crate::assistant::message::Heard;
+use crate::assistant::missing_fact::MissingFact;
 use crate::llm::failure::Failure;
 use crate::llm::model::one_of;
 use crate::llm::trace::{Step, StepKind};
@@ -153,7 +154,7 @@ pub(crate) struct Finding {
     /// For the owner alone, so that no phrasing can drop them.
     pub(crate) caveats: Vec<String>,
     pub(crate) args: Value,
-    pub(crate) asks: Option<String>,
+    pub(crate) asks: Option<MissingFact>,
     /// An answer must give at least one of these.
     pub(crate) key_figures: Vec<Decimal>,
     /// All but its first line is about customers.
@@ -165,8 +166,8 @@ impl Finding {
         Self { ending: Ending::Answered, text, caveats: Vec::new(), args, asks: None, key_figures, is_private: false }
     }
 
-    fn question(fact: &str, text: impl Into<String>) -> Self {
-        Self { ending: Ending::Asked, asks: Some(fact.into()), ..Self::refusal(text) }
+    fn question(fact: MissingFact, text: impl Into<String>) -> Self {
+        Self { ending: Ending::Asked, asks: Some(fact), ..Self::refusal(text) }
     }
 
     fn refusal(text: impl Into<String>) -> Self {

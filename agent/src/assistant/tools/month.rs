@@ -11,6 +11,7 @@ use super::{Bearing, CallError, Finding, Running, Signature, Tool, decode};
 use crate::assistant::context::Context;
 use crate::assistant::job::Work;
 use crate::assistant::message::Heard;
+use crate::assistant::missing_fact::MissingFact;
 use crate::data::desk::{self, Desk, Inputs, Prepared};
 use crate::data::import::{INVOICES, STATEMENTS, data_files, periods_in, read_books, read_statement};
 use crate::data::store::Decision;
@@ -108,7 +109,7 @@ impl Tool for Month {
             let is_year = |word: &String| word.parse().is_ok_and(|year| Period::new(year, 1).is_some());
             if periods.is_empty() && heard.words.as_slice().iter().any(is_year) {
                 let question = "Which month? I work on one month's statement at a time, or on a few that you name.";
-                return Ok(Finding::question("month", question));
+                return Ok(Finding::question(MissingFact::Month, question));
             }
             if periods.is_empty() {
                 periods.push(self.latest(work.context, heard.words.has("this month|is mahine"))?);
@@ -172,7 +173,7 @@ impl Month {
                     "I have no {what} for {}. Could you choose it under Months, or put it in {folder}/, and ask again?",
                     period.in_words()
                 );
-                return Ok(Err(Finding::question("files", question)));
+                return Ok(Err(Finding::question(MissingFact::Files, question)));
             };
             files.extend(found);
         }
@@ -200,7 +201,7 @@ impl Month {
                 "The statement filed under {when} is for {}. Could you move it to {STATEMENTS}/{stray}/?",
                 stray.in_words()
             );
-            Some(Finding::question("files", text))
+            Some(Finding::question(MissingFact::Files, text))
         };
         let args = json!({"period": periods.iter().map(Period::to_string).collect::<Vec<_>>().join(",")});
         let result = |text: String, tax: Heads, caveats: Vec<String>| Finding {

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::assistant::missing_fact::MissingFact;
 use crate::data::tariff::{Line, Tariff};
 use crate::domain::judgment::Confidence;
 use crate::llm::failure::Failure;
@@ -27,6 +28,9 @@ pub struct Classification {
     pub text: String,
     #[serde(skip)]
     notes: Vec<String>,
+    /// The same fact as `asks`, for the code that acts on it.
+    #[serde(skip)]
+    pub(crate) missing_fact: Option<MissingFact>,
 }
 
 /// Cuts from the middle, since a tariff line's end is what tells it from its neighbours.
@@ -61,7 +65,12 @@ impl Classification {
             choices,
             text: text.into(),
             notes,
+            missing_fact: None,
         }
+    }
+
+    fn asking_for(self, fact: MissingFact) -> Self {
+        Self { asks: Some(fact.name().into()), missing_fact: Some(fact), ..self }
     }
 
     fn coded(line: Line, confidence: Confidence, considered: &[Line]) -> Self {
@@ -114,13 +123,13 @@ impl Classification {
 
     pub(super) fn without_a_tariff(mut self) -> Self {
         let note = "No tariff is imported, so only the built-in catalogue was used; see `munshi tariff import`.";
-        self.notes.extend(self.asks.is_none().then(|| note.into()));
+        self.notes.extend(self.missing_fact.is_none().then(|| note.into()));
         self
     }
 
     pub(super) fn needs_material(considered: &[Line]) -> Self {
         let text = "What material is it mainly made of? The HSN code depends on that.";
-        Self { asks: Some("material".into()), ..Self::uncoded(text, considered) }
+        Self::uncoded(text, considered).asking_for(MissingFact::Material)
     }
 
     pub(super) fn unknown(place: &str, considered: &[Line]) -> Self {
@@ -134,7 +143,7 @@ impl Classification {
     pub(super) fn undecided(lines: &[Line]) -> Self {
         let listed: Vec<String> = lines.iter().map(|line| format!("{} ({})", line.text, line.code)).collect();
         let text = format!("I cannot tell from that description. Is it one of these? {}.", listed.join("; "));
-        Self { asks: Some("choice".into()), ..Self::uncoded(text, lines) }
+        Self::uncoded(text, lines).asking_for(MissingFact::Choice)
     }
 
     pub(crate) fn doubt(&self) -> Option<String> {

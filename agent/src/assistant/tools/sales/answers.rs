@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::civil::Date;
 use serde_json::{Value, json};
 
+use crate::assistant::missing_fact::MissingFact;
 use crate::assistant::tools::Finding;
 use crate::data::sales::{Exception, KINDS, Marts, Rows, SalesError};
 use crate::domain::gst::{Period, short_date};
@@ -198,7 +199,7 @@ pub(super) fn price(marts: &Marts, goods: &str, vendor: Option<&str>, as_of: Dat
     if prices.iter().any(|it| it.party != prices[0].party) {
         return Ok(Finding {
             args: json!({"as_of": as_of}),
-            ..Finding::question("vendor", "With whom? More than one of your chats has a price for that.")
+            ..Finding::question(MissingFact::Vendor, "With whom? More than one of your chats has a price for that.")
         });
     }
     let line = |it: &crate::data::sales::Price| {

@@ -12,6 +12,7 @@ pub(crate) use asked::is_about_sales;
 use super::{Bearing, CallError, Finding, Running, Signature, Tool, decode};
 use crate::assistant::job::Work;
 use crate::assistant::message::Heard;
+use crate::assistant::missing_fact::MissingFact;
 use crate::assistant::specialists::write_sql;
 use crate::data::sales::{KINDS, Marts};
 use crate::domain::gst::Period;
@@ -194,7 +195,7 @@ impl Tool for Sales {
 
 fn no_sales() -> Finding {
     Finding::question(
-        "files",
+        MissingFact::Files,
         "I have no sales data yet. Could you add your exports under Sales, or with `munshi sales import`?",
     )
 }

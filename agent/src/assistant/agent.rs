@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::answer::Answer;
 use super::context::{Classifier, Context};
 use super::conversation;
-use super::job::Work;
+use super::job::Job;
 use super::specialists::{self, ChatReading, Classification};
 use crate::data::sales::Rows;
 use crate::domain::gst::Document;
@@ -43,16 +43,16 @@ impl Agent {
 
     /// Answers one message from the owner.
     pub async fn ask(&self, message: &str) -> Traced<Answer> {
-        let mut work = Work::new(&self.context);
-        let result = conversation::converse(message, &mut work).await;
-        work.finish(&format!("Munshi was asked: “{message}”"), result, |_| None)
+        let mut job = Job::new(&self.context);
+        let result = conversation::converse(message, &mut job).await;
+        job.finish(&format!("Munshi was asked: “{message}”"), result, |_| None)
     }
 
     /// Finds the HSN code of a product, or the fact that is needed to find it.
     pub async fn classify(&self, product: &str) -> Traced<Classification> {
-        let mut work = Work::new(&self.context);
-        let result = specialists::classify(product, &mut work).await;
-        work.finish(&format!("Munshi was asked for the HSN code of “{product}”."), result, |found| {
+        let mut job = Job::new(&self.context);
+        let result = specialists::classify(product, &mut job).await;
+        job.finish(&format!("Munshi was asked for the HSN code of “{product}”."), result, |found| {
             Some(found.text.clone())
         })
     }
@@ -105,29 +105,29 @@ impl AgentInternals for Agent {
     }
 
     async fn call(&self, tool: &str, args: Value) -> Traced<Answer> {
-        let (mut work, job) =
-            (Work::new(&self.context), format!("The tool “{tool}” was called directly, with {args}."));
-        let result = conversation::call(tool, args, &mut work).await;
-        work.finish(&job, result, |_| None)
+        let (mut job, description) =
+            (Job::new(&self.context), format!("The tool “{tool}” was called directly, with {args}."));
+        let result = conversation::call(tool, args, &mut job).await;
+        job.finish(&description, result, |_| None)
     }
 
     async fn judge(&self, books: &Document, portal: &Document) -> Traced<Judgment> {
-        let mut work = Work::new(&self.context);
-        let result = specialists::judge(books, portal, &mut work).await;
-        let job = format!("Munshi was asked whether {} is {}.", books.described(), portal.described());
-        work.finish(&job, result, |judgment| Some(judgment.to_string()))
+        let mut job = Job::new(&self.context);
+        let result = specialists::judge(books, portal, &mut job).await;
+        let description = format!("Munshi was asked whether {} is {}.", books.described(), portal.described());
+        job.finish(&description, result, |judgment| Some(judgment.to_string()))
     }
 
     async fn read_chat(&self, message: &str) -> Traced<ChatReading> {
-        let mut work = Work::new(&self.context);
-        let result = specialists::read_chat(message, &mut work).await;
-        work.finish("Munshi was given a chat message to read.", result, |read| Some(format!("it is {}.", read.reading)))
+        let mut job = Job::new(&self.context);
+        let result = specialists::read_chat(message, &mut job).await;
+        job.finish("Munshi was given a chat message to read.", result, |read| Some(format!("it is {}.", read.reading)))
     }
 
     async fn query(&self, question: &str, most_rows: usize) -> Traced<Option<Rows>> {
-        let mut work = Work::new(&self.context);
-        let result = specialists::write_sql(question, most_rows, &mut work).await;
-        work.finish(&format!("Munshi was asked: “{question}”"), result, |_| None)
+        let mut job = Job::new(&self.context);
+        let result = specialists::write_sql(question, most_rows, &mut job).await;
+        job.finish(&format!("Munshi was asked: “{question}”"), result, |_| None)
     }
 
     fn has_model(&self) -> bool {
@@ -136,10 +136,10 @@ impl AgentInternals for Agent {
 
     fn adviser(&self) -> String {
         let digest = self.context.model.as_ref().map_or("", |model| &model.identity().digest);
-        fingerprint(format!("{digest} {}", self.context.soul.system_for(Role::Judging)))[..16].into()
+        fingerprint(format!("{digest} {}", self.context.soul.system_for(Role::PairJudgment)))[..16].into()
     }
 
     async fn advise(&self, signals: &[String]) -> Option<Result<Judgment, Failure>> {
-        Some(specialists::advise(&signals.join(" "), self.context.model.as_ref()?, &mut Work::new(&self.context)).await)
+        Some(specialists::advise(&signals.join(" "), self.context.model.as_ref()?, &mut Job::new(&self.context)).await)
     }
 }

@@ -12,12 +12,12 @@ use crate::llm::soul::Role;
 use crate::llm::trace::{Step, StepKind, Traced};
 
 /// One job in progress, gathering its trace.
-pub(crate) struct Work<'a> {
+pub(crate) struct Job<'a> {
     pub(crate) context: &'a Context,
     pub(crate) steps: Vec<Step>,
 }
 
-impl<'a> Work<'a> {
+impl<'a> Job<'a> {
     pub(super) fn new(context: &'a Context) -> Self {
         Self { context, steps: Vec::new() }
     }
@@ -26,7 +26,7 @@ impl<'a> Work<'a> {
     /// that no tool's step already holds.
     pub(super) fn finish<T>(
         self,
-        job: &str,
+        description: &str,
         result: Result<T, Failure>,
         outcome: impl Fn(&T) -> Option<String>,
     ) -> Traced<T> {
@@ -35,7 +35,7 @@ impl<'a> Work<'a> {
                 Ok(value) => outcome(value).map(|text| format!("Munshi answered: {text}")),
                 Err(failure) => Some(format!("Munshi gave no answer: {failure}.")),
             };
-            let mut notes = ([narrate::note(EntryKind::Question, job)].into_iter())
+            let mut notes = ([narrate::note(EntryKind::Question, description)].into_iter())
                 .chain(self.steps.iter().filter_map(narrate::of_step))
                 .chain(ending.map(|text| narrate::note(EntryKind::Computation, &text)));
             let store = Store::open(home)?;

@@ -9,8 +9,8 @@ const FILLER: &str = "a an the of on at in for to into is be will would it i my 
     show calculate compute find work out amount value worth rs inr rupee rupees rupaye k lakh lakhs lac crore thousand \
     ka ki ke ko par pe mein hai hoga kitna kitne kya batao bata do";
 
-pub(crate) struct Heard {
-    pub(crate) message: String,
+pub(crate) struct ParsedMessage {
+    pub(crate) text: String,
     /// With currency symbols spelt out.
     pub(crate) words: Words,
     pub(crate) places: Vec<Place>,
@@ -18,15 +18,15 @@ pub(crate) struct Heard {
     pub(crate) figures: Figures,
 }
 
-impl Heard {
-    pub(crate) fn new(message: &str) -> Self {
-        let (words, places) = places_in(message);
-        Self { message: message.into(), words, places, figures: Figures::in_text(message) }
+impl ParsedMessage {
+    pub(crate) fn new(text: &str) -> Self {
+        let (words, places) = places_in(text);
+        Self { text: text.into(), words, places, figures: Figures::in_text(text) }
     }
 
     /// Whether every word is filler, a figure, or one for which `is_known` holds. Rules answer
     /// only such messages: one unknown word ("TDS", "not") could change the whole meaning.
-    pub(crate) fn is_all(&self, is_known: impl Fn(usize) -> bool) -> bool {
+    pub(crate) fn is_fully_understood(&self, is_known: impl Fn(usize) -> bool) -> bool {
         (0..self.words.as_slice().len()).all(|index| self.is_filler(index) || is_known(index))
     }
 

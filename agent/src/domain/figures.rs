@@ -22,7 +22,7 @@ const PATTERN: &str = r"(?ix)
 static FIGURE: LazyLock<Regex> = LazyLock::new(|| Regex::new(PATTERN).unwrap());
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Use {
+enum FigureKind {
     Amount,
     Percent,
     /// Part of a date, a code or an invoice number, or a negative figure: it may be repeated, but
@@ -32,7 +32,7 @@ enum Use {
 
 /// The figures that the owner or a tool has stated.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Figures(Vec<(Decimal, Use)>);
+pub(crate) struct Figures(Vec<(Decimal, FigureKind)>);
 
 impl Figures {
     pub(crate) fn in_text(text: &str) -> Self {
@@ -50,14 +50,14 @@ impl Figures {
     }
 
     pub(crate) fn amounts(&self) -> Vec<Decimal> {
-        self.used_as(Use::Amount)
+        self.used_as(FigureKind::Amount)
     }
 
     pub(crate) fn percents(&self) -> Vec<Decimal> {
-        self.used_as(Use::Percent)
+        self.used_as(FigureKind::Percent)
     }
 
-    fn used_as(&self, wanted: Use) -> Vec<Decimal> {
+    fn used_as(&self, wanted: FigureKind) -> Vec<Decimal> {
         self.0.iter().filter(|(_, kind)| *kind == wanted).map(|(value, _)| *value).collect()
     }
 
@@ -68,9 +68,9 @@ impl Figures {
     /// The first figure in `text` that is not among these. An amount spelt in words cannot be
     /// checked, so it counts as invented.
     pub(crate) fn first_invented(&self, text: &str) -> Option<String> {
-        let traced = |value: Decimal, kind: Use| {
+        let traced = |value: Decimal, kind: FigureKind| {
             value != Decimal::MAX
-                && if kind == Use::Percent { self.percents().contains(&value) } else { self.contains(value) }
+                && if kind == FigureKind::Percent { self.percents().contains(&value) } else { self.contains(value) }
         };
         let in_digits = Self::in_text(text).0.into_iter().find(|(value, kind)| !traced(*value, *kind));
         in_digits.map(|(value, _)| value.to_string()).or_else(|| {
@@ -82,7 +82,7 @@ impl Figures {
 }
 
 /// Each figure, with the place of its digits and their scale.
-fn found_in(text: &str) -> Vec<(Range<usize>, Decimal, Use)> {
+fn found_in(text: &str) -> Vec<(Range<usize>, Decimal, FigureKind)> {
     let mut figures = Vec::new();
     // The 2 of "GSTR-2B" is part of a name.
     for found in FIGURE.captures_iter(text) {
@@ -95,15 +95,19 @@ fn found_in(text: &str) -> Vec<(Range<usize>, Decimal, Use)> {
             found.name("label").is_some() || found.name("prefix").is_some_and(|prefix| !is_currency(prefix.as_str()));
         let Some(value) = parse_decimal(digits.as_str()) else {
             let parts = digits.as_str().split(|c: char| !c.is_ascii_digit());
-            figures.extend(parts.map(|part| (place.clone(), parse_decimal(part).unwrap_or(Decimal::MAX), Use::Label)));
+            figures.extend(
+                parts.map(|part| (place.clone(), parse_decimal(part).unwrap_or(Decimal::MAX), FigureKind::Label)),
+            );
             continue;
         };
         let scale = found.name("scale").map_or(1, |scale| multiplier(&scale.as_str().to_lowercase()));
         let is_rate = found.name("rate").is_some() && scale == 1 && value <= Decimal::from(40);
-        let kind = match () {
-            () if found.name("percent").is_some() || is_rate => Use::Percent,
-            () if labelled => Use::Label,
-            () => Use::Amount,
+        let kind = if found.name("percent").is_some() || is_rate {
+            FigureKind::Percent
+        } else if labelled {
+            FigureKind::Label
+        } else {
+            FigureKind::Amount
         };
         figures.push((place, (value * Decimal::from(scale)).normalize(), kind));
     }
@@ -111,15 +115,15 @@ fn found_in(text: &str) -> Vec<(Range<usize>, Decimal, Use)> {
 }
 
 /// Each amount, with the text between it and the amounts on either side.
-pub(crate) fn amounts_in_their_settings(text: &str) -> Vec<(String, Decimal, String)> {
+pub(crate) fn amounts_with_context(text: &str) -> Vec<(String, Decimal, String)> {
     let text: String = text.chars().map(western_digit).collect();
-    let amounts: Vec<_> = found_in(&text).into_iter().filter(|(.., kind)| *kind == Use::Amount).collect();
-    let setting = |(at, (place, value, _)): (usize, &(Range<usize>, Decimal, Use))| {
+    let amounts: Vec<_> = found_in(&text).into_iter().filter(|(.., kind)| *kind == FigureKind::Amount).collect();
+    let with_context = |(at, (place, value, _)): (usize, &(Range<usize>, Decimal, FigureKind))| {
         let start = at.checked_sub(1).map_or(0, |previous| amounts[previous].0.end);
         let end = amounts.get(at + 1).map_or(text.len(), |(next, ..)| next.start);
         (text[start..place.start].to_owned(), *value, text[place.end..end].to_owned())
     };
-    amounts.iter().enumerate().map(setting).collect()
+    amounts.iter().enumerate().map(with_context).collect()
 }
 
 fn multiplier(scale: &str) -> u32 {

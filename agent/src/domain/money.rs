@@ -203,16 +203,16 @@ pub(crate) fn may_mark_thousands(text: &str) -> bool {
 }
 
 /// How a complaint about such an amount ends.
-pub(crate) const CLEAR_AMOUNT: &str =
+pub(crate) const UNAMBIGUOUS_AMOUNT: &str =
     "a clear amount, since its separator could mark thousands; write it like 1440 or 1.4400";
 
 /// What Excel's plain CSV makes of `₹`, which its encoding lacks.
-pub(crate) const LOST_RUPEE: char = '?';
+pub(crate) const GARBLED_RUPEE_SIGN: char = '?';
 
 fn without_rupee_mark(text: &str) -> &str {
     const MARKS: [&str; 7] = ["₹", "Rs.", "Rs", "RS.", "rs.", "rs", "INR"];
     let bare = MARKS.iter().find_map(|mark| text.strip_prefix(mark).or_else(|| text.strip_suffix(mark)));
-    bare.or_else(|| text.strip_prefix(LOST_RUPEE)).unwrap_or(text).trim()
+    bare.or_else(|| text.strip_prefix(GARBLED_RUPEE_SIGN)).unwrap_or(text).trim()
 }
 
 impl PartialEq for Money {

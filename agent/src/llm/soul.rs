@@ -27,43 +27,43 @@ pub struct Section {
 /// leaves the others' requests byte-identical and cached.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Role {
-    Choosing,
+    ToolChoice,
     Answering,
-    Judging,
-    Classifying,
+    PairJudgment,
+    Classification,
     /// Choosing among the sales tools.
-    Selling,
-    Reading,
-    Querying,
+    SalesToolChoice,
+    ChatReading,
+    SqlWriting,
 }
 
 impl Role {
     const ALL: [Self; 7] = [
-        Self::Choosing,
+        Self::ToolChoice,
         Self::Answering,
-        Self::Judging,
-        Self::Classifying,
-        Self::Selling,
-        Self::Reading,
-        Self::Querying,
+        Self::PairJudgment,
+        Self::Classification,
+        Self::SalesToolChoice,
+        Self::ChatReading,
+        Self::SqlWriting,
     ];
 
     pub(crate) fn heading(self) -> &'static str {
         match self {
-            Self::Choosing => "Choosing tools",
+            Self::ToolChoice => "Choosing tools",
             Self::Answering => "Answering",
-            Self::Judging => "Judging matches",
-            Self::Classifying => "Classifying goods",
-            Self::Selling => "Sales questions",
-            Self::Reading => "Reading chats",
-            Self::Querying => "Writing SQL",
+            Self::PairJudgment => "Judging matches",
+            Self::Classification => "Classifying goods",
+            Self::SalesToolChoice => "Sales questions",
+            Self::ChatReading => "Reading chats",
+            Self::SqlWriting => "Writing SQL",
         }
     }
 
     /// Both steps of a conversation share one system message, which keeps the server's prefix
     /// cache warm between them.
-    fn reads(self, other: Self) -> bool {
-        let converses = |role| matches!(role, Self::Choosing | Self::Answering);
+    fn includes_section_of(self, other: Self) -> bool {
+        let converses = |role| matches!(role, Self::ToolChoice | Self::Answering);
         self == other || converses(self) && converses(other)
     }
 }
@@ -147,7 +147,8 @@ impl Soul {
 
     /// The system message for `role`: its own sections, and those that belong to no role.
     pub(crate) fn system_for(&self, role: Role) -> String {
-        let read = self.sections.iter().filter(|section| section.role().is_none_or(|own| role.reads(own)));
+        let read =
+            self.sections.iter().filter(|section| section.role().is_none_or(|own| role.includes_section_of(own)));
         let texts: Vec<String> = read
             .map(|section| format!("{}\n{}", section.heading_line.trim(), section.body()))
             .map(|text| LOCK_MARK.replace_all(&text, "").trim().replace("\n\n", "\n"))
@@ -183,9 +184,9 @@ mod tests {
         let soul = Soul::parse(TEXT);
         let edited = soul.with_body(2, "Be kind.");
         assert!(edited.text().contains("## Answering\n\nBe kind.\n\n## Judging"));
-        assert_eq!(edited.system_for(Role::Judging), soul.system_for(Role::Judging));
-        assert_ne!(edited.system_for(Role::Choosing), soul.system_for(Role::Choosing));
-        assert!(soul.system_for(Role::Judging).contains("Be true."));
+        assert_eq!(edited.system_for(Role::PairJudgment), soul.system_for(Role::PairJudgment));
+        assert_ne!(edited.system_for(Role::ToolChoice), soul.system_for(Role::ToolChoice));
+        assert!(soul.system_for(Role::PairJudgment).contains("Be true."));
     }
 
     #[test]

@@ -5,15 +5,15 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::assistant::message::Heard;
+use crate::assistant::message::ParsedMessage;
 use crate::assistant::missing_fact::MissingFact;
 use crate::assistant::tools;
-use crate::domain::figures::amounts_in_their_settings;
+use crate::domain::figures::amounts_with_context;
 use crate::domain::trade::PlaceKind;
 use crate::support::words::{Words, month_named};
 
 const MAX_REPLY_WORDS: usize = 8;
-const LINKS: &str = "and what about how if instead then aur agar percent its it s made mostly mainly from";
+const LINKING_WORDS: &str = "and what about how if instead then aur agar percent its it s made mostly mainly from";
 
 #[expect(clippy::unwrap_used, reason = "a constant pattern, which every test here compiles")]
 static PERCENT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i)[0-9]+(\.[0-9]+)?\s*(%|per\s?cent)").unwrap());
@@ -37,23 +37,23 @@ fn goods_in_a_rate_question(question: &str) -> Option<usize> {
 fn joined(earlier: &str, asks: Option<MissingFact>, reply: &str) -> Option<String> {
     use MissingFact::{Amount, Choice, Country, Currency, Files, Hsn, Material, Month, Price, Rate};
 
-    let heard = Heard::new(reply);
-    let words = heard.words.as_slice();
-    if words.len() > MAX_REPLY_WORDS || tools::by_rule(&heard).is_some() {
+    let parsed = ParsedMessage::new(reply);
+    let words = parsed.words.as_slice();
+    if words.len() > MAX_REPLY_WORDS || tools::by_rule(&parsed).is_some() {
         return None;
     }
-    let in_place = |index: usize| heard.places.iter().any(|place| place.words.contains(&index));
-    let is_bare = heard.is_all(|index| heard.words.is_among(index, LINKS) || in_place(index));
-    let (amounts, rates) = (heard.figures.amounts(), heard.figures.percents());
+    let in_place = |index: usize| parsed.places.iter().any(|place| place.words.contains(&index));
+    let is_bare = parsed.is_fully_understood(|index| parsed.words.is_among(index, LINKING_WORDS) || in_place(index));
+    let (amounts, rates) = (parsed.figures.amounts(), parsed.figures.percents());
     // Nobody writes crores of rupees as eight bare digits.
     let is_bare_code = reply.len() == 8 && reply.bytes().all(|byte| byte.is_ascii_digit());
-    let code = tools::code_named(&heard).filter(|_| words.len() <= 4).or(is_bare_code.then(|| reply.into()));
+    let code = tools::code_named(&parsed).filter(|_| words.len() <= 4).or(is_bare_code.then(|| reply.into()));
     if let Some(code) =
         code.filter(|_| asks.is_none_or(|fact| fact == Hsn) && Words::of(earlier).has("landed|landing cost"))
     {
         return Some(format!("HSN {code}, {earlier}"));
     }
-    match (asks, amounts.as_slice(), rates.as_slice(), heard.places.as_slice()) {
+    match (asks, amounts.as_slice(), rates.as_slice(), parsed.places.as_slice()) {
         (Some(Rate), [rate], [], _) | (Some(Rate), [], [rate], _) => Some(format!("{earlier} at {rate}%")),
         (Some(Price), [_], ..) => Some(format!("{earlier} priced {reply}")),
         (Some(Hsn), [_], ..) if is_bare => Some(format!("HSN {reply}, {earlier}")),
@@ -73,13 +73,11 @@ fn joined(earlier: &str, asks: Option<MissingFact>, reply: &str) -> Option<Strin
         (None, [], [rate], []) if is_bare && PERCENT.find_iter(earlier).count() == 1 => {
             Some(PERCENT.replace(earlier, format!("{rate}%")).into_owned())
         }
-        (None, [amount], [], [])
-            if is_bare && let [(before, _, after)] = amounts_in_their_settings(earlier).as_slice() =>
-        {
+        (None, [amount], [], []) if is_bare && let [(before, _, after)] = amounts_with_context(earlier).as_slice() => {
             Some(format!("{before}{amount}{after}"))
         }
         (None, [], [], [place]) if is_bare => {
-            let before = Heard::new(earlier).places;
+            let before = ParsedMessage::new(earlier).places;
             let mut countries = before.iter().filter(|place| !matches!(place.kind, PlaceKind::Currency(_)));
             let only = countries.next().filter(|_| countries.next().is_none())?;
             let name = Regex::new(&format!(r"(?i)\b{}\b", regex::escape(&only.name))).ok()?;

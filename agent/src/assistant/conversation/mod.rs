@@ -8,9 +8,9 @@ use serde_json::{Map, Value, json};
 pub use follow_up::follow_up;
 
 use crate::assistant::answer::{Answer, Ending};
-use crate::assistant::job::Work;
-use crate::assistant::message::Heard;
-use crate::assistant::tools::{self, Bearing, CallError, Finding, TOOLS, Tool};
+use crate::assistant::job::Job;
+use crate::assistant::message::ParsedMessage;
+use crate::assistant::tools::{self, CallError, Relevance, TOOLS, Tool, ToolOutput};
 use crate::domain::figures::Figures;
 use crate::llm::failure::Failure;
 use crate::llm::model::{Message, Model, object_schema, one_of};
@@ -25,26 +25,26 @@ const MAX_TOKENS: u32 = 160;
 const MAX_MESSAGE_CHARS: usize = 4000;
 
 struct Conversation<'w, 'a> {
-    heard: Heard,
-    work: &'w mut Work<'a>,
-    findings: Vec<(&'static str, Finding)>,
+    parsed: ParsedMessage,
+    job: &'w mut Job<'a>,
+    outputs: Vec<(&'static str, ToolOutput)>,
 }
 
-pub(crate) async fn converse(message: &str, work: &mut Work<'_>) -> Result<Answer, Failure> {
+pub(crate) async fn converse(message: &str, job: &mut Job<'_>) -> Result<Answer, Failure> {
     if message.chars().count() > MAX_MESSAGE_CHARS {
         return Ok(Answer::not_understood("That message is too long for me. Please ask one short question.".into()));
     }
-    let mut conversation = Conversation { heard: Heard::new(message), work, findings: Vec::new() };
-    if let Some((tool, args)) = tools::by_rule(&conversation.heard) {
-        conversation.work.note(StepKind::Rule, format!("every word was understood as a request to {}", tool.purpose()));
+    let mut conversation = Conversation { parsed: ParsedMessage::new(message), job, outputs: Vec::new() };
+    if let Some((tool, args)) = tools::by_rule(&conversation.parsed) {
+        conversation.job.note(StepKind::Rule, format!("every word was understood as a request to {}", tool.purpose()));
         return match conversation.call(tool, args).await {
             Ok(()) => Ok(conversation.conclude(None)),
             Err(CallError::Bad(problem)) => Ok(Answer::not_understood(format!("I cannot work that out: {problem}."))),
             Err(CallError::Failed(failure)) => Err(failure),
         };
     }
-    match conversation.work.model() {
-        Some(model) => conversation.led_by(model).await,
+    match conversation.job.model() {
+        Some(model) => conversation.run_with_model(model).await,
         None => Ok(Answer::not_understood(format!(
             "Without a model I understand only plainly worded questions. {}",
             tools::offer()
@@ -53,38 +53,38 @@ pub(crate) async fn converse(message: &str, work: &mut Work<'_>) -> Result<Answe
 }
 
 /// Runs one tool on arguments that another program has already worked out.
-pub(crate) async fn call(name: &str, args: Value, work: &mut Work<'_>) -> Result<Answer, Failure> {
+pub(crate) async fn call(name: &str, args: Value, job: &mut Job<'_>) -> Result<Answer, Failure> {
     let tool = TOOLS.iter().copied().find(|tool| tool.name() == name && tool.signature().is_some());
     let tool = tool.ok_or_else(|| Failure::BadArguments(format!("there is no tool {name:?}")))?;
-    let finding = tool.call(args, work).await.map_err(|error| match error {
+    let output = tool.call(args, job).await.map_err(|error| match error {
         CallError::Bad(problem) => Failure::BadArguments(problem),
         CallError::Failed(failure) => failure,
     })?;
-    work.steps.push(finding.step(tool));
-    let (text, asks) = (finding.in_full(), finding.asks.map(|fact| fact.name().into()));
-    Ok(Answer { text, ending: finding.ending, tool: Some(name.into()), args: finding.args, asks })
+    job.steps.push(output.step(tool));
+    let (text, asks) = (output.in_full(), output.asks.map(|fact| fact.name().into()));
+    Ok(Answer { text, ending: output.ending, tool: Some(name.into()), args: output.args, asks })
 }
 
 impl Conversation<'_, '_> {
-    async fn led_by(mut self, model: &Model) -> Result<Answer, Failure> {
-        let mut turns = vec![Message::User(self.heard.message.clone())];
+    async fn run_with_model(mut self, model: &Model) -> Result<Answer, Failure> {
+        let mut turns = vec![Message::User(self.parsed.text.clone())];
 
         let mut repairs = 0;
         for _ in 0..MAX_STEPS {
-            let role = match self.findings.is_empty() {
-                true if tools::is_about_sales(&self.heard) => Role::Selling,
-                true => Role::Choosing,
+            let role = match self.outputs.is_empty() {
+                true if tools::is_about_sales(&self.parsed) => Role::SalesToolChoice,
+                true => Role::ToolChoice,
                 false => Role::Answering,
             };
-            let reply: Map<String, Value> =
-                match self.work.consult(model, role, &turns, self.schema(), MAX_TOKENS).await {
-                    Err(failure) if role == Role::Answering && !failure.is_setup() => {
-                        return Ok(self.fall_back(&failure.to_string()));
-                    }
-                    other => other?,
-                };
+            let reply: Map<String, Value> = match self.job.consult(model, role, &turns, self.schema(), MAX_TOKENS).await
+            {
+                Err(failure) if role == Role::Answering && !failure.is_setup() => {
+                    return Ok(self.fall_back(&failure.to_string()));
+                }
+                other => other?,
+            };
             if let (Role::Answering, Some(phrasing)) = (role, reply.get("answer").and_then(Value::as_str)) {
-                return Ok(self.phrased(phrasing));
+                return Ok(self.check_phrasing(phrasing));
             }
             let mut args = reply.clone();
             let called = match self.named(&args.shift_remove("tool").unwrap_or_default()) {
@@ -94,9 +94,9 @@ impl Conversation<'_, '_> {
                 }
                 Err(problem) => Err(problem),
             };
-            let observation = match (called, self.findings.last()) {
-                (Ok(()), Some((_, finding))) if finding.ending == Ending::Answered && !finding.is_final() => {
-                    format!("Result: {}", finding.text)
+            let observation = match (called, self.outputs.last()) {
+                (Ok(()), Some((_, output))) if output.ending == Ending::Answered && !output.is_final() => {
+                    format!("Result: {}", output.text)
                 }
                 (Ok(()), _) => return Ok(self.conclude(None)),
                 (Err(CallError::Failed(failure)), _) => return Err(failure),
@@ -108,7 +108,7 @@ impl Conversation<'_, '_> {
                 }
                 (Err(CallError::Bad(problem)), _) => {
                     repairs += 1;
-                    self.work.note(StepKind::Repair, &problem);
+                    self.job.note(StepKind::Repair, &problem);
                     format!("Error: {problem}")
                 }
             };
@@ -119,79 +119,78 @@ impl Conversation<'_, '_> {
 
     /// Left free after a result, a small model feeds each tool its own output for ever. So a tool
     /// is offered then only if the message mentions it, and again only for another of her amounts.
-    fn on_offer(&self) -> std::vec::IntoIter<&'static dyn Tool> {
-        if self.findings.is_empty() {
-            return tools::first_choices(&self.heard).into_iter();
+    fn offered_tools(&self) -> std::vec::IntoIter<&'static dyn Tool> {
+        if self.outputs.is_empty() {
+            return tools::first_step_tools(&self.parsed).into_iter();
         }
-        let is_used = |amount: &Decimal| {
-            self.findings.iter().any(|(_, finding)| Figures::in_text(&finding.text).contains(*amount))
-        };
-        let more_to_do = self.heard.words.has("and|also|aur") && !self.heard.figures.amounts().iter().all(is_used);
-        let is_fresh = move |tool: &dyn Tool| more_to_do || self.findings.iter().all(|(name, _)| *name != tool.name());
+        let is_used =
+            |amount: &Decimal| self.outputs.iter().any(|(_, output)| Figures::in_text(&output.text).contains(*amount));
+        let more_to_do = self.parsed.words.has("and|also|aur") && !self.parsed.figures.amounts().iter().all(is_used);
+        let is_fresh = move |tool: &dyn Tool| more_to_do || self.outputs.iter().all(|(name, _)| *name != tool.name());
         TOOLS
             .iter()
             .copied()
-            .filter(|tool| tool.bearing(&self.heard) >= Bearing::Mentioned && is_fresh(*tool))
+            .filter(|tool| tool.relevance(&self.parsed) >= Relevance::Mentioned && is_fresh(*tool))
             .collect::<Vec<_>>()
             .into_iter()
     }
 
     fn named(&self, name: &Value) -> Result<&'static dyn Tool, CallError> {
-        let names = || self.on_offer().map(|tool| tool.name()).collect::<Vec<_>>().join(", ");
-        let found = self.on_offer().find(|tool| name == tool.name());
+        let names = || self.offered_tools().map(|tool| tool.name()).collect::<Vec<_>>().join(", ");
+        let found = self.offered_tools().find(|tool| name == tool.name());
         found.ok_or_else(|| CallError::Bad(format!("{name} is not a tool for this; choose from {}", names())))
     }
 
     /// A call to a tool; or an answer, once there is a result to answer from.
     fn schema(&self) -> Value {
-        let answer = (!self.findings.is_empty()).then(|| object_schema([("answer", json!({"type": "string"}))]));
-        let calls = self.on_offer().map(|tool| {
-            object_schema([("tool", one_of([tool.name()]))].into_iter().chain(tool.parameters(&self.heard)))
+        let answer = (!self.outputs.is_empty()).then(|| object_schema([("answer", json!({"type": "string"}))]));
+        let calls = self.offered_tools().map(|tool| {
+            object_schema([("tool", one_of([tool.name()]))].into_iter().chain(tool.parameters(&self.parsed)))
         });
         json!({"anyOf": answer.into_iter().chain(calls).collect::<Vec<_>>()})
     }
 
     async fn call(&mut self, tool: &dyn Tool, args: Value) -> Result<(), CallError> {
-        let finding = tool.run(args, &self.heard, self.work).await?;
-        self.work.steps.push(finding.step(tool));
-        self.heard.figures.add(&finding.text);
-        self.findings.push((tool.name(), finding));
+        let output = tool.run(args, &self.parsed, self.job).await?;
+        self.job.steps.push(output.step(tool));
+        self.parsed.figures.add(&output.text);
+        self.outputs.push((tool.name(), output));
         Ok(())
     }
 
     /// Takes the model's words only if they invent no figure and give one that a tool found.
-    fn phrased(self, phrasing: &str) -> Answer {
-        if let Some(figure) = self.heard.figures.first_invented(phrasing) {
+    fn check_phrasing(self, phrasing: &str) -> Answer {
+        if let Some(figure) = self.parsed.figures.first_invented(phrasing) {
             return self.fall_back(&format!("the model's answer invented {figure}"));
         }
         let stated = Figures::in_text(phrasing);
-        if !self.findings.iter().any(|(_, finding)| finding.key_figures.iter().any(|figure| stated.contains(*figure))) {
+        if !self.outputs.iter().any(|(_, output)| output.key_figures.iter().any(|figure| stated.contains(*figure))) {
             return self.fall_back("the model's answer left out the result");
         }
         // A small model calls any figure "the GST", be it a price in francs.
         let speaks_of_gst = |text: &str| Words::of(text).has("gst");
-        if speaks_of_gst(phrasing) && !self.findings.iter().any(|(_, finding)| speaks_of_gst(&finding.text)) {
+        if speaks_of_gst(phrasing) && !self.outputs.iter().any(|(_, output)| speaks_of_gst(&output.text)) {
             return self.fall_back("the model's answer speaks of GST, and no tool's result does");
         }
         self.conclude(Some(phrasing.trim()))
     }
 
     fn fall_back(self, reason: &str) -> Answer {
-        self.work.note(StepKind::Guard, format!("{reason}; the owner gets the tool's own wording"));
+        self.job.note(StepKind::Guard, format!("{reason}; the owner gets the tool's own wording"));
         self.conclude(None)
     }
 
     /// The tools' own wording always follows the model's: a real figure can still be put in the
     /// wrong sentence, and the owner must be able to see that.
     fn conclude(mut self, phrasing: Option<&str>) -> Answer {
-        let workings: Vec<String> = self.findings.iter().map(|(_, finding)| finding.in_full()).collect();
+        let workings: Vec<String> = self.outputs.iter().map(|(_, output)| output.in_full()).collect();
         let adds_something =
             |phrasing: &&str| phrasing.contains(' ') && !workings.iter().any(|working| working.contains(phrasing));
         let text = match phrasing.filter(adds_something) {
             Some(phrasing) => format!("{phrasing}\nWorking: {}", workings.join("\n")),
             None => workings.join("\n"),
         };
-        match self.findings.pop() {
+        match self.outputs.pop() {
             Some((tool, last)) => {
                 let asks = last.asks.map(|fact| fact.name().into());
                 Answer { text, ending: last.ending, tool: Some(tool.into()), args: last.args, asks }

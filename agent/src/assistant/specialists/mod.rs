@@ -6,7 +6,7 @@ mod read_chat;
 mod write_sql;
 
 pub use classify::Classification;
-pub(crate) use classify::{classify, code_warning, sure_code};
+pub(crate) use classify::{classify, code_warning, settled_code};
 pub(crate) use judge::{advise, judge};
 pub use read_chat::ChatReading;
 pub(crate) use read_chat::read_chat;

@@ -4,8 +4,8 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::assistant::job::Work;
-use crate::domain::sales::{Clues, FIELDS, Reading};
+use crate::assistant::job::Job;
+use crate::domain::sales::{ChatClues, FIELDS, Reading};
 use crate::llm::failure::Failure;
 use crate::llm::model::{Message, object_schema, one_of};
 use crate::llm::soul::Role;
@@ -24,7 +24,7 @@ pub struct ChatReading {
     pub problem: Option<String>,
 }
 
-fn schema(fields: &[&str], clues: &Clues) -> Value {
+fn schema(fields: &[&str], clues: &ChatClues) -> Value {
     object_schema(fields.iter().map(|field| match *field {
         "intent" => (*field, one_of(["order", "price", "cancel", "other"])),
         "quantity" | "price" => {
@@ -35,13 +35,13 @@ fn schema(fields: &[&str], clues: &Clues) -> Value {
     }))
 }
 
-pub(crate) async fn read_chat(text: &str, work: &mut Work<'_>) -> Result<ChatReading, Failure> {
-    let clues = Clues::of(text);
+pub(crate) async fn read_chat(text: &str, job: &mut Job<'_>) -> Result<ChatReading, Failure> {
+    let clues = ChatClues::of(text);
     let unread =
         |problem: Option<&str>| ChatReading { reading: Reading::default(), problem: problem.map(str::to_owned) };
-    let model = match work.model() {
-        _ if !Clues::may_matter(text) => {
-            work.note(StepKind::Rule, "the message holds no number");
+    let model = match job.model() {
+        _ if !ChatClues::may_matter(text) => {
+            job.note(StepKind::Rule, "the message holds no number");
             return Ok(unread(None));
         }
         _ if text.chars().count() > MAX_CHARS => {
@@ -54,7 +54,7 @@ pub(crate) async fn read_chat(text: &str, work: &mut Work<'_>) -> Result<ChatRea
         (vec![Message::User(text.into())], FIELDS.to_vec(), Map::new(), 0);
     loop {
         let reply: Map<String, Value> =
-            work.consult(model, Role::Reading, &turns, schema(&fields, &clues), MAX_TOKENS).await?;
+            job.consult(model, Role::ChatReading, &turns, schema(&fields, &clues), MAX_TOKENS).await?;
         for field in &fields {
             let given = reply
                 .get(*field)
@@ -67,12 +67,10 @@ pub(crate) async fn read_chat(text: &str, work: &mut Work<'_>) -> Result<ChatRea
         if failed.is_empty() || repairs == MAX_REPAIRS {
             let problem = (!failed.is_empty()).then(|| format!("the model could not read its {}", failed.join(" or ")));
             let problem = problem.or(clues.doubt(&reading).map(str::to_owned));
-            problem
-                .iter()
-                .for_each(|problem| work.note(StepKind::Guard, format!("{problem}, so it goes to the owner")));
+            problem.iter().for_each(|problem| job.note(StepKind::Guard, format!("{problem}, so it goes to the owner")));
             return Ok(ChatReading { reading: clues.finished(reading), problem });
         }
-        work.note(StepKind::Repair, reasons.join("; "));
+        job.note(StepKind::Repair, reasons.join("; "));
         turns.extend([
             Message::Assistant(Value::from(reply).to_string()),
             Message::User(format!("Error: {}. The message is: {text}", reasons.join("; "))),

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::assistant::job::Work;
+use crate::assistant::job::Job;
 use crate::data::sales::{Marts, Rows};
 use crate::llm::failure::Failure;
 use crate::llm::model::{Message, object_schema};
@@ -33,7 +33,7 @@ const OTHER_WORDS: [(&str, &str); 4] = [
 ];
 
 #[derive(Deserialize)]
-struct Written {
+struct SqlReply {
     sql: String,
 }
 
@@ -42,7 +42,7 @@ fn name_of(table: &str) -> &str {
     table.split('(').next().unwrap_or(table)
 }
 
-fn bears_on(table: &str, question: &Words) -> bool {
+fn is_relevant(table: &str, question: &Words) -> bool {
     let name = name_of(table);
     name == "orders" || TABLE_WORDS.iter().any(|(own, words)| *own == name && question.has(words))
 }
@@ -69,22 +69,22 @@ fn has_bare_month(sql: &str) -> bool {
 }
 
 /// `None` when there is no model, or no sales to ask about.
-pub(crate) async fn write_sql(question: &str, most_rows: usize, work: &mut Work<'_>) -> Result<Option<Rows>, Failure> {
-    let (Some(model), Some(marts)) = (work.model(), work.context.marts()?) else {
+pub(crate) async fn write_sql(question: &str, most_rows: usize, job: &mut Job<'_>) -> Result<Option<Rows>, Failure> {
+    let (Some(model), Some(marts)) = (job.model(), job.context.marts()?) else {
         return Ok(None);
     };
     let (described, words) = (marts.described()?, Words::of(question));
-    let tables = described.lines().filter(|table| bears_on(table, &words)).collect::<Vec<_>>().join("\n");
-    let today = if words.has(WHEN) { format!("Today: {}\n", work.context.as_of) } else { String::new() };
+    let tables = described.lines().filter(|table| is_relevant(table, &words)).collect::<Vec<_>>().join("\n");
+    let today = if words.has(WHEN) { format!("Today: {}\n", job.context.as_of) } else { String::new() };
     let mut turns = vec![Message::User(format!("Tables:\n{tables}\n{today}Question: {question}"))];
     let mut repairs = 0;
     loop {
         let schema = object_schema([("sql", json!({"type": "string", "maxLength": 600}))]);
-        let Written { sql } = work.consult(model, Role::Querying, &turns, schema, MAX_TOKENS).await?;
+        let SqlReply { sql } = job.consult(model, Role::SqlWriting, &turns, schema, MAX_TOKENS).await?;
         // A query that reads no table would pass an invented figure off as the database's.
         let written = Words::of(&sql);
         let reads_a_mart = described.lines().any(|table| written.has(&format!("from {}", name_of(table))));
-        let problem = match work.context.marts()?.map(|marts: Marts| marts.run_sql(&sql, most_rows)).transpose()? {
+        let problem = match job.context.marts()?.map(|marts: Marts| marts.run_sql(&sql, most_rows)).transpose()? {
             Some(Ok(_)) if !reads_a_mart => "the query must read one of the tables".into(),
             Some(Ok(_)) if let Some(value) = invented(&sql, question) => {
                 format!("the question does not say '{value}'; leave that condition out")
@@ -96,7 +96,7 @@ pub(crate) async fn write_sql(question: &str, most_rows: usize, work: &mut Work<
         if repairs == MAX_REPAIRS {
             return Err(Failure::BadCalls(problem));
         }
-        work.note(StepKind::Repair, &problem);
+        job.note(StepKind::Repair, &problem);
         turns.extend([Message::Assistant(json!({"sql": sql}).to_string()), Message::User(format!("Error: {problem}"))]);
         repairs += 1;
     }

@@ -4,15 +4,17 @@ use rust_decimal::Decimal;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Bearing, CallError, Figure, Finding, Running, Signature, Tool, decode, figure_among, only, traced};
-use crate::assistant::job::Work;
-use crate::assistant::message::Heard;
+use super::{
+    CallError, Figure, Relevance, Signature, Tool, ToolFuture, ToolOutput, decode, figure_schema, grounded_figure, only,
+};
+use crate::assistant::job::Job;
+use crate::assistant::message::ParsedMessage;
 use crate::assistant::missing_fact::MissingFact;
 use crate::domain::gst::{Supply, TaxOrder};
 use crate::domain::money::Money;
 use crate::llm::model::one_of;
 
-const PLAIN_WORDS: &str = "gst tax igst cgst sgst and percent rate invoice bill sale price total remove from plus extra add including inclusive \
+const MAX_PLAIN_NAME_WORDS: &str = "gst tax igst cgst sgst and percent rate invoice bill sale price total remove from plus extra add including inclusive \
     excluding exclusive interstate intrastate inter intra state lagega banega";
 const OTHER_PERCENTAGES: &str = "tds|tcs|income|interest|loan|duty|commission|discount|profit|margin";
 const NOT_INCLUDED: &str = "not included|not including|not inclusive|shamil nahi";
@@ -58,18 +60,18 @@ struct Sale {
 }
 
 /// What the owner's own words settle, which the model is then not asked.
-fn said_includes_tax(heard: &Heard) -> Option<bool> {
-    match (heard.words.has(INCLUDED), heard.words.has(ADDED)) {
-        _ if heard.words.has(NOT_INCLUDED) => Some(false),
+fn said_includes_tax(parsed: &ParsedMessage) -> Option<bool> {
+    match (parsed.words.has(INCLUDED), parsed.words.has(ADDED)) {
+        _ if parsed.words.has(NOT_INCLUDED) => Some(false),
         // "The total including GST on 500" asks for a total; "500 total including GST" gives one.
-        (true, is_added) if is_added || heard.words.has("total including|total inclusive|total incl") => None,
-        (false, false) if heard.words.has(MAY_BE_INCLUDED) => None,
+        (true, is_added) if is_added || parsed.words.has("total including|total inclusive|total incl") => None,
+        (false, false) if parsed.words.has(MAY_BE_INCLUDED) => None,
         (included, _) => Some(included),
     }
 }
 
-fn said_supply(heard: &Heard) -> Option<Supply> {
-    match (heard.words.has(SAME_STATE), heard.words.has(OTHER_STATE)) {
+fn said_supply(parsed: &ParsedMessage) -> Option<Supply> {
+    match (parsed.words.has(SAME_STATE), parsed.words.has(OTHER_STATE)) {
         (true, false) => Some(Supply::SameState),
         (false, true) => Some(Supply::OtherState),
         _ => None,
@@ -77,9 +79,11 @@ fn said_supply(heard: &Heard) -> Option<Supply> {
 }
 
 /// The rates that the message states. "9% CGST and 9% SGST" states 18%.
-fn stated_rates(heard: &Heard) -> Vec<Decimal> {
-    match heard.figures.percents().as_slice() {
-        [central, state, rest @ ..] if central == state && heard.words.has("cgst") && heard.words.has("sgst|utgst") => {
+fn stated_rates(parsed: &ParsedMessage) -> Vec<Decimal> {
+    match parsed.figures.percents().as_slice() {
+        [central, state, rest @ ..]
+            if central == state && parsed.words.has("cgst") && parsed.words.has("sgst|utgst") =>
+        {
             [&[(central + state).normalize()], rest].concat()
         }
         rates => rates.to_vec(),
@@ -95,70 +99,73 @@ impl Tool for ComputeTax {
         "work out GST on an amount"
     }
 
-    fn bearing(&self, heard: &Heard) -> Bearing {
-        if heard.words.has(OTHER_PERCENTAGES) && !heard.words.has("gst|igst|cgst|sgst") {
-            return Bearing::RuledOut;
+    fn relevance(&self, parsed: &ParsedMessage) -> Relevance {
+        if parsed.words.has(OTHER_PERCENTAGES) && !parsed.words.has("gst|igst|cgst|sgst") {
+            return Relevance::RuledOut;
         }
-        Bearing::mentioned_if(!heard.figures.percents().is_empty())
+        Relevance::mentioned_if(!parsed.figures.percents().is_empty())
     }
 
-    fn parameters(&self, heard: &Heard) -> Vec<(&'static str, Value)> {
-        let (amounts, rates) = (heard.figures.amounts(), stated_rates(heard));
-        let mut parameters = vec![("amount", figure_among(&amounts)), ("rate", figure_among(&rates))];
-        if amounts.len() > 1 && heard.words.has("each|per|apiece|a piece|x|har|ek|prati|hisaab") {
+    fn parameters(&self, parsed: &ParsedMessage) -> Vec<(&'static str, Value)> {
+        let (amounts, rates) = (parsed.figures.amounts(), stated_rates(parsed));
+        let mut parameters = vec![("amount", figure_schema(&amounts)), ("rate", figure_schema(&rates))];
+        if amounts.len() > 1 && parsed.words.has("each|per|apiece|a piece|x|har|ek|prati|hisaab") {
             // First, since "40 lamps at 850" is read in that order.
             parameters.insert(0, ("quantity", one_of(amounts.iter().map(Decimal::to_string).chain([String::new()]))));
         }
-        if rates.len() > 1 && heard.words.has("cess") {
-            parameters.push(("cess_rate", figure_among(&rates)));
+        if rates.len() > 1 && parsed.words.has("cess") {
+            parameters.push(("cess_rate", figure_schema(&rates)));
         }
-        if said_includes_tax(heard).is_none() {
+        if said_includes_tax(parsed).is_none() {
             parameters.push(("includes_tax", json!({"type": "boolean"})));
         }
-        if said_supply(heard).is_none() {
+        if said_supply(parsed).is_none() {
             parameters.push(("supply", one_of(["not_said", "same_state", "other_state"])));
         }
         parameters
     }
 
-    fn by_rule(&self, heard: &Heard) -> Option<Value> {
-        let (amount, rate) = (only(&heard.figures.amounts())?, only(&stated_rates(heard))?);
+    fn by_rule(&self, parsed: &ParsedMessage) -> Option<Value> {
+        let (amount, rate) = (only(&parsed.figures.amounts())?, only(&stated_rates(parsed))?);
         // "CGST at 9%" may mean a GST rate of 9% or of 18%.
-        let names_half = heard.words.has("cgst") != heard.words.has("sgst");
-        let plain = heard.words.has("gst|tax|igst|cgst")
+        let names_half = parsed.words.has("cgst") != parsed.words.has("sgst");
+        let plain = parsed.words.has("gst|tax|igst|cgst")
             && !names_half
-            && !heard.words.has("gst is|tax is")
-            && heard.is_all(|index| heard.words.is_among(index, PLAIN_WORDS));
-        (plain && said_includes_tax(heard).is_some() && !(amount.is_empty() && rate.is_empty()))
+            && !parsed.words.has("gst is|tax is")
+            && parsed.is_fully_understood(|index| parsed.words.is_among(index, MAX_PLAIN_NAME_WORDS));
+        (plain && said_includes_tax(parsed).is_some() && !(amount.is_empty() && rate.is_empty()))
             .then(|| json!({"amount": amount, "rate": rate}))
     }
 
-    fn run<'a>(&'a self, args: Value, heard: &'a Heard, _: &'a mut Work<'_>) -> Running<'a> {
-        Box::pin(async move { understand(&decode(args)?, heard) })
+    fn run<'a>(&'a self, args: Value, parsed: &'a ParsedMessage, _: &'a mut Job<'_>) -> ToolFuture<'a> {
+        Box::pin(async move { understand(&decode(args)?, parsed) })
     }
 
     fn signature(&self) -> Option<Signature> {
         Signature::of::<Sale>("Works out GST on an amount exactly, by tax head.")
     }
 
-    fn call<'a>(&'a self, args: Value, _: &'a mut Work<'_>) -> Running<'a> {
+    fn call<'a>(&'a self, args: Value, _: &'a mut Job<'_>) -> ToolFuture<'a> {
         Box::pin(async move { compute(&decode(args)?) })
     }
 }
 
-fn understand(args: &Args, heard: &Heard) -> Result<Finding, CallError> {
-    let (amounts, rates) = (heard.figures.amounts(), stated_rates(heard));
-    let (price, rate) = (traced("amount", &args.amount, &amounts)?, traced("rate", &args.rate, &rates)?);
-    let (quantity, cess_rate) =
-        (traced("quantity", &args.quantity, &amounts)?, traced("cess_rate", &args.cess_rate, &rates)?);
+fn understand(args: &Args, parsed: &ParsedMessage) -> Result<ToolOutput, CallError> {
+    let (amounts, rates) = (parsed.figures.amounts(), stated_rates(parsed));
+    let (price, rate) =
+        (grounded_figure("amount", &args.amount, &amounts)?, grounded_figure("rate", &args.rate, &rates)?);
+    let (quantity, cess_rate) = (
+        grounded_figure("quantity", &args.quantity, &amounts)?,
+        grounded_figure("cess_rate", &args.cess_rate, &rates)?,
+    );
     let Some(price) = price else {
-        return Ok(Finding::question(
+        return Ok(ToolOutput::question(
             MissingFact::Amount,
             "On what amount should I work out the GST? Please give it in digits.",
         ));
     };
     let Some(rate) = rate else {
-        return Ok(Finding::question(MissingFact::Rate, "At what GST rate? Please give it as a percentage."));
+        return Ok(ToolOutput::question(MissingFact::Rate, "At what GST rate? Please give it as a percentage."));
     };
     for (name, second, first, stated) in
         [("quantity", quantity, price, &amounts), ("cess_rate", cess_rate, rate, &rates)]
@@ -172,12 +179,12 @@ fn understand(args: &Args, heard: &Heard) -> Result<Finding, CallError> {
         rate: Figure(rate),
         quantity: quantity.map(Figure),
         cess_rate: cess_rate.map(Figure),
-        includes_tax: said_includes_tax(heard).unwrap_or(args.includes_tax),
-        supply: said_supply(heard).or(args.supply),
+        includes_tax: said_includes_tax(parsed).unwrap_or(args.includes_tax),
+        supply: said_supply(parsed).or(args.supply),
     })
 }
 
-fn compute(sale: &Sale) -> Result<Finding, CallError> {
+fn compute(sale: &Sale) -> Result<ToolOutput, CallError> {
     let (Figure(price), Figure(rate)) = (sale.amount, sale.rate);
     let [quantity, cess_rate] = [sale.quantity, sale.cess_rate].map(|figure| figure.map(|Figure(value)| value));
     let too_large = || CallError::Bad("the amount is too large".into());
@@ -210,5 +217,5 @@ fn compute(sale: &Sale) -> Result<Finding, CallError> {
     let results = [tax.tax, tax.heads.cgst, tax.heads.igst, tax.heads.cess, tax.total, tax.taxable];
     let key_figures =
         results.into_iter().filter(|figure| *figure != order.amount && !figure.is_zero()).map(Money::decimal).collect();
-    Ok(Finding::result(text, understood, key_figures))
+    Ok(ToolOutput::result(text, understood, key_figures))
 }

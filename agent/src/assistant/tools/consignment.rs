@@ -6,13 +6,13 @@ use iso_currency::{Country, Currency};
 use regex::Regex;
 use rust_decimal::Decimal;
 
-use crate::assistant::message::Heard;
+use crate::assistant::message::ParsedMessage;
 use crate::domain::trade::{Lookup, Place, PlaceKind, catalogue, places_in};
 use crate::support::words::Words;
 
 const SHIPPING: &str = "shipping freight courier delivery bhada";
 const INSURANCE: &str = "insurance bima";
-const LINKS: &str = "of is at cost costs charge charges for rs inr about as worth";
+const LINKING_WORDS: &str = "of is at cost costs charge charges for rs inr about as worth";
 
 #[expect(clippy::unwrap_used, reason = "a constant pattern, which every test here compiles")]
 static CODE: LazyLock<Regex> = LazyLock::new(|| {
@@ -38,14 +38,14 @@ pub(super) struct Sum {
 }
 
 /// An HSN code that the owner names as one.
-pub(crate) fn code_named(heard: &Heard) -> Option<String> {
-    CODE.captures(&heard.message).map(|found| found[1].replace([' ', '.'], ""))
+pub(crate) fn code_named(parsed: &ParsedMessage) -> Option<String> {
+    CODE.captures(&parsed.text).map(|found| found[1].replace([' ', '.'], ""))
 }
 
-pub(super) fn sums(heard: &Heard) -> Vec<Sum> {
-    let without_code = CODE.replace(&heard.message, " HSN, ");
+pub(super) fn sums(parsed: &ParsedMessage) -> Vec<Sum> {
+    let without_code = CODE.replace(&parsed.text, " HSN, ");
     let mut found: Vec<Sum> = Vec::new();
-    let settings = crate::domain::figures::amounts_in_their_settings(&without_code);
+    let settings = crate::domain::figures::amounts_with_context(&without_code);
     for (at, (before, value, after)) in settings.iter().enumerate() {
         let clause = |text: &'_ str, from_end: bool| {
             let clauses = text
@@ -65,7 +65,7 @@ pub(super) fn sums(heard: &Heard) -> Vec<Sum> {
             let is_unit = |at: usize| {
                 places.iter().any(|place| matches!(place.kind, PlaceKind::Currency(_)) && place.words.contains(&at))
             };
-            let at = order.into_iter().find(|at| !is_unit(*at) && !words.is_among(*at, LINKS))?;
+            let at = order.into_iter().find(|at| !is_unit(*at) && !words.is_among(*at, LINKING_WORDS))?;
             [(SHIPPING, Part::Shipping), (INSURANCE, Part::Insurance)]
                 .into_iter()
                 .find(|(names, _)| words.is_among(at, names))
@@ -90,17 +90,17 @@ pub(super) fn sums(heard: &Heard) -> Vec<Sum> {
 }
 
 /// The countries named, as where the goods come from and where they go. A region is `None`.
-pub(super) fn route(heard: &Heard) -> [Vec<Option<Country>>; 2] {
+pub(super) fn route(parsed: &ParsedMessage) -> [Vec<Option<Country>>; 2] {
     let (mut origins, mut destinations) = (Vec::new(), Vec::new());
-    for place in &heard.places {
+    for place in &parsed.places {
         let country = match place.kind {
             PlaceKind::Country(country) => Some(country),
             PlaceKind::Region => None,
             PlaceKind::Currency(_) => continue,
         };
-        let start = place.words.start - usize::from(heard.words.is_among(place.words.start.wrapping_sub(1), "the"));
-        let is_origin = heard.words.is_among(start.wrapping_sub(1), "from origin ex")
-            || heard.words.is_among(place.words.end, "se origin");
+        let start = place.words.start - usize::from(parsed.words.is_among(place.words.start.wrapping_sub(1), "the"));
+        let is_origin = parsed.words.is_among(start.wrapping_sub(1), "from origin ex")
+            || parsed.words.is_among(place.words.end, "se origin");
         let list: &mut Vec<_> = if is_origin { &mut origins } else { &mut destinations };
         list.extend(Some(country).filter(|country| !list.contains(country)));
     }
@@ -108,15 +108,15 @@ pub(super) fn route(heard: &Heard) -> [Vec<Option<Country>>; 2] {
 }
 
 /// The runs of words that are not `known`, a place or a figure: the product, if there is one.
-pub(super) fn leftovers(heard: &Heard, known: &str) -> Vec<String> {
+pub(super) fn unrecognised_phrases(parsed: &ParsedMessage, known: &str) -> Vec<String> {
     let is_known = |at: usize| {
-        heard.is_filler(at)
-            || heard.words.is_among(at, known)
-            || heard.places.iter().any(|place| place.words.contains(&at))
+        parsed.is_filler(at)
+            || parsed.words.is_among(at, known)
+            || parsed.places.iter().any(|place| place.words.contains(&at))
     };
-    let (words, mut runs) = (heard.words.as_slice(), vec![Vec::new()]);
+    let (words, mut runs) = (parsed.words.as_slice(), vec![Vec::new()]);
     for (at, word) in words.iter().enumerate() {
-        let joins = heard.words.is_among(at, "of ka ki ke")
+        let joins = parsed.words.is_among(at, "of ka ki ke")
             && at > 0
             && !is_known(at - 1)
             && at + 1 < words.len()
@@ -125,7 +125,7 @@ pub(super) fn leftovers(heard: &Heard, known: &str) -> Vec<String> {
             Some(run) if !is_known(at) || joins => run.push(word.as_str()),
             _ => runs.push(Vec::new()),
         }
-        runs.extend(heard.words.pauses_after(at).then(Vec::new));
+        runs.extend(parsed.words.pauses_after(at).then(Vec::new));
     }
     runs.into_iter().filter(|run| !run.is_empty()).map(|run| run.join(" ")).collect()
 }
@@ -155,7 +155,7 @@ mod tests {
         ] {
             let shown =
                 |sum: &Sum| format!("{} {} {:?}", sum.value, sum.unit.map_or("-", |unit| unit.code()), sum.part);
-            assert_eq!(sums(&Heard::new(message)).iter().map(shown).collect::<Vec<_>>().join(", "), expected);
+            assert_eq!(sums(&ParsedMessage::new(message)).iter().map(shown).collect::<Vec<_>>().join(", "), expected);
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::{Bearing, Finding, Running, Signature, Tool, offer};
-use crate::assistant::job::Work;
-use crate::assistant::message::Heard;
+use super::{Relevance, Signature, Tool, ToolFuture, ToolOutput, offer};
+use crate::assistant::job::Job;
+use crate::assistant::message::ParsedMessage;
 
 pub(super) struct Decline;
 
@@ -21,27 +21,31 @@ impl Tool for Decline {
         false
     }
 
-    fn bearing(&self, heard: &Heard) -> Bearing {
-        if heard.words.has("fta|cepa|preferential|free trade|sanction") { Bearing::Named } else { Bearing::Possible }
+    fn relevance(&self, parsed: &ParsedMessage) -> Relevance {
+        if parsed.words.has("fta|cepa|preferential|free trade|sanction") {
+            Relevance::Named
+        } else {
+            Relevance::Possible
+        }
     }
 
-    fn parameters(&self, _: &Heard) -> Vec<(&'static str, Value)> {
+    fn parameters(&self, _: &ParsedMessage) -> Vec<(&'static str, Value)> {
         Vec::new()
     }
 
-    fn by_rule(&self, _: &Heard) -> Option<Value> {
+    fn by_rule(&self, _: &ParsedMessage) -> Option<Value> {
         None
     }
 
-    fn run<'a>(&'a self, args: Value, _: &'a Heard, work: &'a mut Work<'_>) -> Running<'a> {
-        self.call(args, work)
+    fn run<'a>(&'a self, args: Value, _: &'a ParsedMessage, job: &'a mut Job<'_>) -> ToolFuture<'a> {
+        self.call(args, job)
     }
 
     fn signature(&self) -> Option<Signature> {
         None
     }
 
-    fn call<'a>(&'a self, _: Value, _: &'a mut Work<'_>) -> Running<'a> {
-        Box::pin(async { Ok(Finding::refusal(format!("I can't do that: I have no tool for it. {}", offer()))) })
+    fn call<'a>(&'a self, _: Value, _: &'a mut Job<'_>) -> ToolFuture<'a> {
+        Box::pin(async { Ok(ToolOutput::refusal(format!("I can't do that: I have no tool for it. {}", offer()))) })
     }
 }

@@ -5,15 +5,17 @@ use rust_decimal::Decimal;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::consignment::{Part, Sum, code_named, is_product, leftovers, route, sums};
-use super::{Bearing, CallError, Figure, Finding, Running, Signature, Tool, decode, figure_among, only, traced};
-use crate::assistant::job::Work;
-use crate::assistant::message::Heard;
+use super::consignment::{Part, Sum, code_named, is_product, route, sums, unrecognised_phrases};
+use super::{
+    CallError, Figure, Relevance, Signature, Tool, ToolFuture, ToolOutput, decode, figure_schema, grounded_figure, only,
+};
+use crate::assistant::job::Job;
+use crate::assistant::message::ParsedMessage;
 use crate::assistant::missing_fact::MissingFact;
-use crate::assistant::specialists::{code_warning, sure_code};
+use crate::assistant::specialists::{code_warning, settled_code};
 use crate::data::import::{code_in, read_duties, read_gst_rates, read_rates};
 use crate::domain::trade::{
-    Amount, Area, Order, PlaceKind, Tables, Unquotable, currencies_of, landed_cost, name_of, places_in,
+    Amount, Area, Order, PlaceKind, QuoteError, Tables, currencies_of, landed_cost, name_of, places_in,
 };
 use crate::support::words::plain_text;
 
@@ -21,7 +23,7 @@ const PLAINLY_FOR_THIS: &str = "duty|duties|import vat";
 const MAYBE_FOR_THIS: &str =
     "import|importing|customs|shipping|freight|delivered|all in|quote|vat|pahunch|pahuchne|land|mangwa|mangwana";
 const NEVER_FOR_THIS: &str = "fta|cepa|ceta|ecta|gsp|preferential|free trade|sanction|drawback|stamp duty";
-const PLAIN_WORDS: &str = "landed landing cost costs price total order goods consignment shipment quote export exporting import importing from se \
+const MAX_PLAIN_NAME_WORDS: &str = "landed landing cost costs price total order goods consignment shipment quote export exporting import importing from se \
     with and plus including aur shipping freight insurance duty duties vat customs gst igst buyer customer sale within hsn hs code ship send pieces pcs units each apiece per piece all";
 
 const ADDED_ON: &str =
@@ -61,12 +63,12 @@ struct Text(Value);
 
 impl Text {
     fn amount(&self) -> Result<Amount, CallError> {
-        let heard = Heard::new(&plain_text(&self.0));
+        let parsed = ParsedMessage::new(&plain_text(&self.0));
         let is_unit = |at: usize| {
-            heard.places.iter().any(|place| matches!(place.kind, PlaceKind::Currency(_)) && place.words.contains(&at))
+            parsed.places.iter().any(|place| matches!(place.kind, PlaceKind::Currency(_)) && place.words.contains(&at))
         };
-        match sums(&heard).as_slice() {
-            [sum] if heard.is_all(is_unit) && heard.places.len() <= 1 => Ok(sum.amount()),
+        match sums(&parsed).as_slice() {
+            [sum] if parsed.is_fully_understood(is_unit) && parsed.places.len() <= 1 => Ok(sum.amount()),
             _ => Err(CallError::Bad(format!("{} is not an amount; write it like 85000 or \"USD 2000\"", self.0))),
         }
     }
@@ -79,8 +81,8 @@ impl Sum {
 }
 
 /// The sums that could be the goods' value. Beside one with a currency, a bare figure is a count.
-fn values(heard: &Heard) -> Vec<Decimal> {
-    let others: Vec<Sum> = sums(heard).into_iter().filter(|sum| sum.part == Part::Other && !sum.is_count).collect();
+fn values(parsed: &ParsedMessage) -> Vec<Decimal> {
+    let others: Vec<Sum> = sums(parsed).into_iter().filter(|sum| sum.part == Part::Other && !sum.is_count).collect();
     let has_unit = others.iter().any(|sum| sum.unit.is_some());
     others.iter().filter(|sum| sum.unit.is_some() || !has_unit).map(|sum| sum.value).collect()
 }
@@ -94,48 +96,47 @@ impl Tool for LandedCost {
         "quote an order's landed cost"
     }
 
-    fn bearing(&self, heard: &Heard) -> Bearing {
-        match () {
-            () if heard.words.has(NEVER_FOR_THIS) => Bearing::RuledOut,
-            () if heard.words.has("landed|landing cost|ddp")
-                || heard.words.has(PLAINLY_FOR_THIS) && !sums(heard).is_empty() =>
-            {
-                Bearing::Named
-            }
-            () if sums(heard).iter().any(|sum| sum.part != Part::Other) && heard.figures.percents().is_empty() => {
-                Bearing::Named
-            }
-            () if heard.words.has(PLAINLY_FOR_THIS) => Bearing::Possible,
-            () if heard.words.has(MAYBE_FOR_THIS) && route(heard).iter().any(|named| !named.is_empty()) => {
-                Bearing::Possible
-            }
-            () => Bearing::RuledOut,
+    fn relevance(&self, parsed: &ParsedMessage) -> Relevance {
+        if parsed.words.has(NEVER_FOR_THIS) {
+            Relevance::RuledOut
+        } else if parsed.words.has("landed|landing cost|ddp")
+            || parsed.words.has(PLAINLY_FOR_THIS) && !sums(parsed).is_empty()
+        {
+            Relevance::Named
+        } else if sums(parsed).iter().any(|sum| sum.part != Part::Other) && parsed.figures.percents().is_empty() {
+            Relevance::Named
+        } else if parsed.words.has(PLAINLY_FOR_THIS) {
+            Relevance::Possible
+        } else if parsed.words.has(MAYBE_FOR_THIS) && route(parsed).iter().any(|named| !named.is_empty()) {
+            Relevance::Possible
+        } else {
+            Relevance::RuledOut
         }
     }
 
-    fn parameters(&self, heard: &Heard) -> Vec<(&'static str, Value)> {
-        vec![("amount", figure_among(&values(heard)))]
+    fn parameters(&self, parsed: &ParsedMessage) -> Vec<(&'static str, Value)> {
+        vec![("amount", figure_schema(&values(parsed)))]
     }
 
-    fn by_rule(&self, heard: &Heard) -> Option<Value> {
-        let is_plain = match leftovers(heard, PLAIN_WORDS).as_slice() {
+    fn by_rule(&self, parsed: &ParsedMessage) -> Option<Value> {
+        let is_plain = match unrecognised_phrases(parsed, MAX_PLAIN_NAME_WORDS).as_slice() {
             [] => true,
             [product] => is_product(product),
             _ => false,
         };
-        let amount = only(&values(heard))?;
-        (heard.words.has("landed|landing cost") && is_plain && heard.figures.percents().is_empty())
+        let amount = only(&values(parsed))?;
+        (parsed.words.has("landed|landing cost") && is_plain && parsed.figures.percents().is_empty())
             .then(|| json!({"amount": amount}))
     }
 
-    fn run<'a>(&'a self, args: Value, heard: &'a Heard, work: &'a mut Work<'_>) -> Running<'a> {
+    fn run<'a>(&'a self, args: Value, parsed: &'a ParsedMessage, job: &'a mut Job<'_>) -> ToolFuture<'a> {
         Box::pin(async move {
             let Args { amount } = decode(args)?;
-            match understand(traced("amount", &amount, &values(heard))?, heard, work)? {
-                Ok(order) => quote(&order, work).map(|mut finding| {
-                    let may_be_inside = order.shipping.is_some() && heard.words.has("including|includes|inclusive");
-                    finding.caveats.extend(may_be_inside.then(|| ADDED_ON.into()));
-                    finding
+            match understand(grounded_figure("amount", &amount, &values(parsed))?, parsed, job)? {
+                Ok(order) => quote(&order, job).map(|mut output| {
+                    let may_be_inside = order.shipping.is_some() && parsed.words.has("including|includes|inclusive");
+                    output.caveats.extend(may_be_inside.then(|| ADDED_ON.into()));
+                    output
                 }),
                 Err(question) => Ok(question),
             }
@@ -148,7 +149,7 @@ impl Tool for LandedCost {
         )
     }
 
-    fn call<'a>(&'a self, args: Value, work: &'a mut Work<'_>) -> Running<'a> {
+    fn call<'a>(&'a self, args: Value, job: &'a mut Job<'_>) -> ToolFuture<'a> {
         Box::pin(async move {
             let given: Consignment = decode(args)?;
             let country =
@@ -162,10 +163,10 @@ impl Tool for LandedCost {
                 (Some(code), _) => {
                     code_in(code).ok_or_else(|| CallError::Bad(format!("{code:?} is not an HSN code")))?
                 }
-                (None, Some(product)) => match sure_code(product, work.context)? {
+                (None, Some(product)) => match settled_code(product, job.context)? {
                     Some(code) => code,
                     None => {
-                        return Ok(Finding::question(
+                        return Ok(ToolOutput::question(
                             MissingFact::Hsn,
                             "I am not sure of that product's HSN code. What is it?",
                         ));
@@ -196,24 +197,24 @@ impl Tool for LandedCost {
                     insurance: insurance?,
                     tax_rate,
                 },
-                work,
+                job,
             )
         })
     }
 }
 
-fn which_country() -> Finding {
-    Finding::question(MissingFact::Country, "Which country? The duty and the currency depend on it.")
+fn which_country() -> ToolOutput {
+    ToolOutput::question(MissingFact::Country, "Which country? The duty and the currency depend on it.")
 }
 
 /// A currency that she names wins, even if only as that of the goods.
-fn currency_for(to: Country, named: Option<Currency>, goods: Amount) -> Result<Currency, Box<Finding>> {
+fn currency_for(to: Country, named: Option<Currency>, goods: Amount) -> Result<Currency, Box<ToolOutput>> {
     let foreign = Some(goods.currency).filter(|unit| *unit != Currency::INR && to != Country::IN);
     match (named.or(foreign), currencies_of(to).as_slice()) {
         (Some(currency), _) | (None, &[currency]) => Ok(currency),
         (None, several) => {
             let codes: Vec<&str> = several.iter().map(Currency::code).collect();
-            Err(Finding::question(
+            Err(ToolOutput::question(
                 MissingFact::Currency,
                 format!("Which currency for {}? {}", name_of(to), codes.join(" or ")).trim(),
             )
@@ -223,8 +224,12 @@ fn currency_for(to: Country, named: Option<Currency>, goods: Amount) -> Result<C
 }
 
 /// The order that the message describes, or the question that it leaves.
-fn understand(value: Option<Decimal>, heard: &Heard, work: &Work<'_>) -> Result<Result<Order, Finding>, CallError> {
-    let [origins, mut destinations] = route(heard).map(|mut named| {
+fn understand(
+    value: Option<Decimal>,
+    parsed: &ParsedMessage,
+    job: &Job<'_>,
+) -> Result<Result<Order, ToolOutput>, CallError> {
+    let [origins, mut destinations] = route(parsed).map(|mut named| {
         // A country answers the question that a region raised.
         let has_country = named.iter().any(Option::is_some);
         named.retain(|place| place.is_some() || !has_country);
@@ -233,12 +238,12 @@ fn understand(value: Option<Decimal>, heard: &Heard, work: &Work<'_>) -> Result<
     if destinations.len() > 1 {
         destinations.retain(|country| *country != Some(Country::IN));
     }
-    let is_import = heard.words.has("importing|import from|import into|import of|to import|i import|mangwa|mangwana")
-        || heard.words.has("import")
-            && !heard.words.has("import vat|import duty|import duties|import tax|import taxes|export|buyer");
+    let is_import = parsed.words.has("importing|import from|import into|import of|to import|i import|mangwa|mangwana")
+        || parsed.words.has("import")
+            && !parsed.words.has("import vat|import duty|import duties|import tax|import taxes|export|buyer");
     let (origin, to) = match (origins.as_slice(), destinations.as_slice()) {
         ([], [Some(Country::IN)]) if is_import => {
-            return Ok(Err(Finding::question(MissingFact::Country, "From which country?")));
+            return Ok(Err(ToolOutput::question(MissingFact::Country, "From which country?")));
         }
         ([], [Some(origin)]) if is_import => (*origin, Country::IN),
         ([], [Some(to)]) => (Country::IN, *to),
@@ -246,30 +251,33 @@ fn understand(value: Option<Decimal>, heard: &Heard, work: &Work<'_>) -> Result<
         ([Some(origin)], [Some(to)]) => (*origin, *to),
         _ => return Ok(Err(which_country())),
     };
-    let sums = sums(heard);
+    let sums = sums(parsed);
     let Some(priced) = sums.iter().find(|sum| sum.part == Part::Other && Some(sum.value) == value) else {
-        return Ok(Err(Finding::question(MissingFact::Amount, "What are the goods worth? Please give it in digits.")));
+        return Ok(Err(ToolOutput::question(
+            MissingFact::Amount,
+            "What are the goods worth? Please give it in digits.",
+        )));
     };
     let rest: Vec<&Sum> = sums.iter().filter(|sum| sum.part == Part::Other && !std::ptr::eq(*sum, priced)).collect();
     let quantity = match rest.as_slice() {
         [] => None,
         [count] if count.unit.is_none() => Some(count.value),
         _ => {
-            return Ok(Err(Finding::refusal(
+            return Ok(Err(ToolOutput::refusal(
                 "I cannot tell what each of those figures is. Please give the goods' value, and name any shipping and insurance.",
             )));
         }
     };
-    let is_each = heard.words.has("each|apiece|a piece|per piece|per unit|per pc|har ek");
+    let is_each = parsed.words.has("each|apiece|a piece|per piece|per unit|per pc|har ek");
     let may_be_each =
-        (heard.words.has("at|rate") || heard.message.contains('@')) && !heard.words.has("total|all|worth|valued");
+        (parsed.words.has("at|rate") || parsed.text.contains('@')) && !parsed.words.has("total|all|worth|valued");
     if quantity.is_some() && may_be_each && !is_each {
-        return Ok(Err(Finding::question(MissingFact::Amount, "Is that price for each piece, or the total?")));
+        return Ok(Err(ToolOutput::question(MissingFact::Amount, "Is that price for each piece, or the total?")));
     }
     if priced.unit.is_some_and(|unit| unit.exponent() != Some(3))
-        && heard.message.contains(&format!("{:.3}", priced.value))
+        && parsed.text.contains(&format!("{:.3}", priced.value))
     {
-        return Ok(Err(Finding::refusal(
+        return Ok(Err(ToolOutput::refusal(
             "That point could mark thousands or decimals. Please write the amount like 2000 or 2.50.",
         )));
     }
@@ -277,7 +285,7 @@ fn understand(value: Option<Decimal>, heard: &Heard, work: &Work<'_>) -> Result<
     let value = priced.value.checked_mul(units).ok_or_else(|| CallError::Bad("the amount is too large".into()))?;
     let goods = Sum { value, ..*priced }.amount();
 
-    let mut named: Vec<Currency> = places_in(&heard.message)
+    let mut named: Vec<Currency> = places_in(&parsed.text)
         .1
         .iter()
         .filter_map(|place| if let PlaceKind::Currency(it) = place.kind { Some(it) } else { None })
@@ -293,28 +301,30 @@ fn understand(value: Option<Decimal>, heard: &Heard, work: &Work<'_>) -> Result<
     let carriage = |part| {
         sums.iter().find(|sum| sum.part == part).map(|sum| Sum { unit: sum.unit.or(priced.unit), ..*sum }.amount())
     };
-    let tax_rate = match heard.figures.percents().as_slice() {
+    let tax_rate = match parsed.figures.percents().as_slice() {
         [] => None,
-        [rate] if heard.words.has("gst|igst|vat") && !heard.words.has("duty|insurance|discount|margin") => Some(*rate),
+        [rate] if parsed.words.has("gst|igst|vat") && !parsed.words.has("duty|insurance|discount|margin") => {
+            Some(*rate)
+        }
         _ => {
-            return Ok(Err(Finding::refusal(
+            return Ok(Err(ToolOutput::refusal(
                 "I take the rates for a quote from data/duties.csv, where each has a date. Please put that one there.",
             )));
         }
     };
-    let mut codes = Vec::from_iter(code_named(heard));
-    for product in if codes.is_empty() { leftovers(heard, PLAIN_WORDS) } else { Vec::new() } {
-        codes.extend(sure_code(&product, work.context)?.filter(|code| !codes.contains(code)));
+    let mut codes = Vec::from_iter(code_named(parsed));
+    for product in if codes.is_empty() { unrecognised_phrases(parsed, MAX_PLAIN_NAME_WORDS) } else { Vec::new() } {
+        codes.extend(settled_code(&product, job.context)?.filter(|code| !codes.contains(code)));
     }
     if codes.len() > 1 {
-        return Ok(Err(Finding::refusal("Duty differs by product, so please ask about one product at a time.")));
+        return Ok(Err(ToolOutput::refusal("Duty differs by product, so please ask about one product at a time.")));
     }
     let (code, shipping, insurance) =
         (codes.pop().unwrap_or_default(), carriage(Part::Shipping), carriage(Part::Insurance));
     Ok(Ok(Order { goods, origin, to, currency, code, quantity, shipping, insurance, tax_rate }))
 }
 
-fn quote(order: &Order, work: &Work<'_>) -> Result<Finding, CallError> {
+fn quote(order: &Order, job: &Job<'_>) -> Result<ToolOutput, CallError> {
     if order.origin != Country::IN && order.origin == order.to
         || order.tax_rate.is_some_and(|rate| rate > Decimal::ONE_HUNDRED)
     {
@@ -322,14 +332,14 @@ fn quote(order: &Order, work: &Work<'_>) -> Result<Finding, CallError> {
             "the goods must leave their country or be sold in India, at a tax of up to 100%".into(),
         ));
     }
-    let (home, as_of) = (work.context.home.as_deref(), work.context.as_of);
+    let (home, as_of) = (job.context.home.as_deref(), job.context.as_of);
     let tables = Tables { rates: read_rates(home)?, duties: read_duties(home)?, gst: read_gst_rates(home)?, as_of };
     let hsn = Some(&order.code).filter(|code| !code.is_empty());
     let mut args = json!({"to": order.to.to_string(), "origin": order.origin.to_string(), "currency": order.currency.code(), "hsn": hsn});
     match landed_cost(order, &tables) {
         Ok(cost) => {
             json!(cost).as_object().into_iter().flatten().for_each(|(key, value)| args[key] = value.clone());
-            let warning = hsn.map(|code| code_warning(code, work.context)).transpose()?.flatten();
+            let warning = hsn.map(|code| code_warning(code, job.context)).transpose()?.flatten();
             let caveats = hsn
                 .map(|code| format!("For HSN {code}."))
                 .into_iter()
@@ -337,9 +347,11 @@ fn quote(order: &Order, work: &Work<'_>) -> Result<Finding, CallError> {
                 .chain(cost.notes.iter().cloned())
                 .collect();
             // With no key figure the model phrases nothing, so it cannot leave out that a quote is incomplete.
-            Ok(Finding { caveats, ..Finding::result(cost.to_string(), args, Vec::new()) })
+            Ok(ToolOutput { caveats, ..ToolOutput::result(cost.to_string(), args, Vec::new()) })
         }
-        Err(Unquotable::NoRate(currency)) => Ok(Finding { args, ..super::convert_currency::no_rate(currency, as_of) }),
-        Err(Unquotable::TooLarge) => Err(CallError::Bad("the amount is too large".into())),
+        Err(QuoteError::NoRate(currency)) => {
+            Ok(ToolOutput { args, ..super::convert_currency::no_rate(currency, as_of) })
+        }
+        Err(QuoteError::TooLarge) => Err(CallError::Bad("the amount is too large".into())),
     }
 }

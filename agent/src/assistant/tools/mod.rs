@@ -25,8 +25,8 @@ pub(crate) use consignment::{code_named, is_product};
 pub(crate) use sales::is_about_sales;
 
 use crate::assistant::answer::Ending;
-use crate::assistant::job::Work;
-use crate::assistant::message::Heard;
+use crate::assistant::job::Job;
+use crate::assistant::message::ParsedMessage;
 use crate::assistant::missing_fact::MissingFact;
 use crate::llm::failure::Failure;
 use crate::llm::model::one_of;
@@ -53,7 +53,7 @@ pub(crate) const TOOLS: &[&dyn Tool] = &[
     &decline::Decline,
 ];
 
-pub(crate) type Running<'a> = Pin<Box<dyn Future<Output = Result<Finding, CallError>> + Send + 'a>>;
+pub(crate) type ToolFuture<'a> = Pin<Box<dyn Future<Output = Result<ToolOutput, CallError>> + Send + 'a>>;
 
 pub(crate) trait Tool: Sync {
     fn name(&self) -> &'static str;
@@ -67,23 +67,23 @@ pub(crate) trait Tool: Sync {
     }
 
     /// What the owner's words alone say about this tool.
-    fn bearing(&self, heard: &Heard) -> Bearing;
+    fn relevance(&self, parsed: &ParsedMessage) -> Relevance;
 
     /// The arguments' schemas. Figures and places are offered as a choice among those that the
     /// message holds, which makes most inventions impossible to write.
-    fn parameters(&self, heard: &Heard) -> Vec<(&'static str, Value)>;
+    fn parameters(&self, parsed: &ParsedMessage) -> Vec<(&'static str, Value)>;
 
     /// The arguments, if the message is so plainly for this tool that no model is needed.
-    fn by_rule(&self, heard: &Heard) -> Option<Value>;
+    fn by_rule(&self, parsed: &ParsedMessage) -> Option<Value>;
 
     /// Checks the model's arguments against the owner's words, and does the work.
-    fn run<'a>(&'a self, args: Value, heard: &'a Heard, work: &'a mut Work<'_>) -> Running<'a>;
+    fn run<'a>(&'a self, args: Value, parsed: &'a ParsedMessage, job: &'a mut Job<'_>) -> ToolFuture<'a>;
 
     /// How another program calls it. `None` if only a conversation may.
     fn signature(&self) -> Option<Signature>;
 
     /// Does the same work for another program, whose arguments are as [`Tool::signature`] says.
-    fn call<'a>(&'a self, args: Value, work: &'a mut Work<'_>) -> Running<'a>;
+    fn call<'a>(&'a self, args: Value, job: &'a mut Job<'_>) -> ToolFuture<'a>;
 }
 
 pub struct Signature {
@@ -116,7 +116,7 @@ impl<'de> Deserialize<'de> for Figure {
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub(crate) enum Bearing {
+pub(crate) enum Relevance {
     /// Its result would look like an answer and not be one, so it is not offered.
     RuledOut,
     /// Offered as the first step.
@@ -128,7 +128,7 @@ pub(crate) enum Bearing {
     Named,
 }
 
-impl Bearing {
+impl Relevance {
     fn mentioned_if(is_mentioned: bool) -> Self {
         if is_mentioned { Self::Mentioned } else { Self::Possible }
     }
@@ -147,7 +147,7 @@ impl<E: Into<Failure>> From<E> for CallError {
 }
 
 /// A tool's result.
-pub(crate) struct Finding {
+pub(crate) struct ToolOutput {
     pub(crate) ending: Ending,
     /// Short, since the model reads it.
     pub(crate) text: String,
@@ -161,7 +161,7 @@ pub(crate) struct Finding {
     is_private: bool,
 }
 
-impl Finding {
+impl ToolOutput {
     fn result(text: String, args: Value, key_figures: Vec<Decimal>) -> Self {
         Self { ending: Ending::Answered, text, caveats: Vec::new(), args, asks: None, key_figures, is_private: false }
     }
@@ -194,23 +194,25 @@ impl Finding {
 }
 
 /// The call that the rules are sure of: exactly one tool must claim the message.
-pub(crate) fn by_rule(heard: &Heard) -> Option<(&'static dyn Tool, Value)> {
-    let mut claims = TOOLS.iter().copied().filter_map(|tool| Some((tool, tool.by_rule(heard)?)));
+pub(crate) fn by_rule(parsed: &ParsedMessage) -> Option<(&'static dyn Tool, Value)> {
+    let mut claims = TOOLS.iter().copied().filter_map(|tool| Some((tool, tool.by_rule(parsed)?)));
     claims.next().filter(|_| claims.next().is_none())
 }
 
 /// The tools that the model may choose first. It may always decline.
-pub(crate) fn first_choices(heard: &Heard) -> Vec<&'static dyn Tool> {
-    let least = match () {
-        () if TOOLS.iter().any(|tool| tool.bearing(heard) == Bearing::Named) => Bearing::Named,
+pub(crate) fn first_step_tools(parsed: &ParsedMessage) -> Vec<&'static dyn Tool> {
+    let least = if TOOLS.iter().any(|tool| tool.relevance(parsed) == Relevance::Named) {
+        Relevance::Named
+    } else if parsed.words.is_among(0, "who when why") {
         // No tool answers these unless her words bring it up.
-        () if heard.words.is_among(0, "who when why") => Bearing::Mentioned,
-        () => Bearing::Possible,
+        Relevance::Mentioned
+    } else {
+        Relevance::Possible
     };
     TOOLS
         .iter()
         .copied()
-        .filter(|tool| tool.bearing(heard) >= least || tool.name() == decline::Decline.name())
+        .filter(|tool| tool.relevance(parsed) >= least || tool.name() == decline::Decline.name())
         .collect()
 }
 
@@ -236,12 +238,12 @@ fn decode<T: DeserializeOwned>(args: Value) -> Result<T, CallError> {
 }
 
 /// The schema of a figure: one of `stated`, or empty when the owner gave none.
-fn figure_among(stated: &[Decimal]) -> Value {
+fn figure_schema(stated: &[Decimal]) -> Value {
     if stated.is_empty() { one_of([""]) } else { one_of(stated) }
 }
 
 /// Reads a figure that must be one of `stated`. Empty means that the owner gave none.
-fn traced(argument: &str, text: &str, stated: &[Decimal]) -> Result<Option<Decimal>, CallError> {
+fn grounded_figure(argument: &str, text: &str, stated: &[Decimal]) -> Result<Option<Decimal>, CallError> {
     match crate::domain::money::parse_decimal(text.trim().trim_end_matches('%')) {
         _ if text.trim().is_empty() => Ok(None),
         Some(value) if stated.contains(&value) => Ok(Some(value.normalize())),

@@ -7,10 +7,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::when::named_periods;
-use super::{Bearing, CallError, Finding, Running, Signature, Tool, decode};
+use super::{CallError, Relevance, Signature, Tool, ToolFuture, ToolOutput, decode};
 use crate::assistant::context::Context;
-use crate::assistant::job::Work;
-use crate::assistant::message::Heard;
+use crate::assistant::job::Job;
+use crate::assistant::message::ParsedMessage;
 use crate::assistant::missing_fact::MissingFact;
 use crate::data::desk::{self, Desk, Inputs, Prepared};
 use crate::data::import::{INVOICES, STATEMENTS, data_files, periods_in, read_books, read_statement};
@@ -21,7 +21,7 @@ use crate::support::words::{counted, month_named};
 
 const NOT_YET: &str = "It is not your claim until you approve it; ask me to prepare it.";
 const TO_PREPARE: &str = "prepare approve approval ready finalise finalize taiyar tayyar";
-const PLAIN_WORDS: &str = "itc input tax credit can claim claimable this last month reconcile purchases with against gstr 2b gstr2b is mahine pichle";
+const MAX_PLAIN_NAME_WORDS: &str = "itc input tax credit can claim claimable this last month reconcile purchases with against gstr 2b gstr2b is mahine pichle";
 
 #[derive(Clone, Copy)]
 pub(super) enum Month {
@@ -41,8 +41,8 @@ struct Args {
     period: Option<Period>,
 }
 
-fn asks_to_prepare(heard: &Heard) -> bool {
-    heard.words.has(&TO_PREPARE.replace(' ', "|")) && heard.words.has("claim|itc|credit")
+fn asks_to_prepare(parsed: &ParsedMessage) -> bool {
+    parsed.words.has(&TO_PREPARE.replace(' ', "|")) && parsed.words.has("claim|itc|credit")
 }
 
 impl Tool for Month {
@@ -68,53 +68,53 @@ impl Tool for Month {
         matches!(self, Self::Reconcile)
     }
 
-    fn bearing(&self, heard: &Heard) -> Bearing {
+    fn relevance(&self, parsed: &ParsedMessage) -> Relevance {
         match self {
-            Self::Reconcile => Bearing::mentioned_if(heard.words.has("itc|claim|reconcile")),
-            Self::RequestApproval if asks_to_prepare(heard) => Bearing::Possible,
-            Self::RequestApproval => Bearing::RuledOut,
+            Self::Reconcile => Relevance::mentioned_if(parsed.words.has("itc|claim|reconcile")),
+            Self::RequestApproval if asks_to_prepare(parsed) => Relevance::Possible,
+            Self::RequestApproval => Relevance::RuledOut,
             // Neither side alone can say what may be claimed.
-            _ if heard.words.has("claim|claimable|reconcile") => Bearing::RuledOut,
-            Self::ReadStatement if heard.words.has("2b|gstr2b|statement|portal") => Bearing::Possible,
-            Self::ReadInvoices if heard.words.has("book|register|purchase|invoice|bill|kharid|tally") => {
-                Bearing::Possible
+            _ if parsed.words.has("claim|claimable|reconcile") => Relevance::RuledOut,
+            Self::ReadStatement if parsed.words.has("2b|gstr2b|statement|portal") => Relevance::Possible,
+            Self::ReadInvoices if parsed.words.has("book|register|purchase|invoice|bill|kharid|tally") => {
+                Relevance::Possible
             }
-            Self::ReadStatement | Self::ReadInvoices => Bearing::RuledOut,
+            Self::ReadStatement | Self::ReadInvoices => Relevance::RuledOut,
         }
     }
 
-    fn parameters(&self, _: &Heard) -> Vec<(&'static str, Value)> {
+    fn parameters(&self, _: &ParsedMessage) -> Vec<(&'static str, Value)> {
         Vec::new()
     }
 
-    fn by_rule(&self, heard: &Heard) -> Option<Value> {
+    fn by_rule(&self, parsed: &ParsedMessage) -> Option<Value> {
         let is_known = |index: usize| {
-            heard.words.is_among(index, PLAIN_WORDS)
-                || heard.words.is_among(index, TO_PREPARE)
-                || month_named(&heard.words.as_slice()[index]).is_some()
+            parsed.words.is_among(index, MAX_PLAIN_NAME_WORDS)
+                || parsed.words.is_among(index, TO_PREPARE)
+                || month_named(&parsed.words.as_slice()[index]).is_some()
         };
-        let only_years = heard.figures.percents().is_empty()
-            && heard.figures.amounts().iter().all(|figure| (2017.into()..2100.into()).contains(figure));
+        let only_years = parsed.figures.percents().is_empty()
+            && parsed.figures.amounts().iter().all(|figure| (2017.into()..2100.into()).contains(figure));
         let is_meant = match self {
-            Self::Reconcile => heard.words.has("itc|input tax credit|reconcile") && !asks_to_prepare(heard),
-            Self::RequestApproval => asks_to_prepare(heard),
+            Self::Reconcile => parsed.words.has("itc|input tax credit|reconcile") && !asks_to_prepare(parsed),
+            Self::RequestApproval => asks_to_prepare(parsed),
             Self::ReadStatement | Self::ReadInvoices => false,
         };
-        (is_meant && only_years && heard.is_all(is_known)).then(|| json!({}))
+        (is_meant && only_years && parsed.is_fully_understood(is_known)).then(|| json!({}))
     }
 
-    fn run<'a>(&'a self, _: Value, heard: &'a Heard, work: &'a mut Work<'_>) -> Running<'a> {
+    fn run<'a>(&'a self, _: Value, parsed: &'a ParsedMessage, job: &'a mut Job<'_>) -> ToolFuture<'a> {
         Box::pin(async move {
-            let mut periods = named_periods(heard, Period::of(work.context.as_of));
+            let mut periods = named_periods(parsed, Period::of(job.context.as_of));
             let is_year = |word: &String| word.parse().is_ok_and(|year| Period::new(year, 1).is_some());
-            if periods.is_empty() && heard.words.as_slice().iter().any(is_year) {
+            if periods.is_empty() && parsed.words.as_slice().iter().any(is_year) {
                 let question = "Which month? I work on one month's statement at a time, or on a few that you name.";
-                return Ok(Finding::question(MissingFact::Month, question));
+                return Ok(ToolOutput::question(MissingFact::Month, question));
             }
             if periods.is_empty() {
-                periods.push(self.latest(work.context, heard.words.has("this month|is mahine"))?);
+                periods.push(self.latest(job.context, parsed.words.has("this month|is mahine"))?);
             }
-            self.work_out(&periods, work.context)
+            self.work_out(&periods, job.context)
         })
     }
 
@@ -131,10 +131,10 @@ impl Tool for Month {
         })
     }
 
-    fn call<'a>(&'a self, args: Value, work: &'a mut Work<'_>) -> Running<'a> {
+    fn call<'a>(&'a self, args: Value, job: &'a mut Job<'_>) -> ToolFuture<'a> {
         Box::pin(async move {
             let Args { period } = decode(args)?;
-            self.work_out(&[period.map_or_else(|| self.latest(work.context, false), Ok)?], work.context)
+            self.work_out(&[period.map_or_else(|| self.latest(job.context, false), Ok)?], job.context)
         })
     }
 }
@@ -158,7 +158,7 @@ impl Month {
     }
 
     /// Or the question that asks for them.
-    fn files(self, periods: &[Period], context: &Context) -> Result<Result<Inputs, Finding>, CallError> {
+    fn files(self, periods: &[Period], context: &Context) -> Result<Result<Inputs, ToolOutput>, CallError> {
         let mut inputs = Inputs::default();
         for (side, period) in self.sides().iter().flat_map(|side| periods.iter().map(move |period| (*side, period))) {
             let folder = format!("{side}/{period}");
@@ -173,14 +173,14 @@ impl Month {
                     "I have no {what} for {}. Could you choose it under Months, or put it in {folder}/, and ask again?",
                     period.in_words()
                 );
-                return Ok(Err(Finding::question(MissingFact::Files, question)));
+                return Ok(Err(ToolOutput::question(MissingFact::Files, question)));
             };
             files.extend(found);
         }
         Ok(Ok(inputs))
     }
 
-    fn work_out(self, periods: &[Period], context: &Context) -> Result<Finding, CallError> {
+    fn work_out(self, periods: &[Period], context: &Context) -> Result<ToolOutput, CallError> {
         let inputs = match self.files(periods, context)? {
             Ok(inputs) => inputs,
             Err(question) => {
@@ -189,7 +189,7 @@ impl Month {
                     self.sides().len() == 2 && claim.is(Decision::Approved) && periods == [claim.request.period]
                 });
                 let known = |claim| {
-                    Finding::result(Prepared::Closed(claim).to_string(), json!({"period": periods[0]}), Vec::new())
+                    ToolOutput::result(Prepared::Closed(claim).to_string(), json!({"period": periods[0]}), Vec::new())
                 };
                 return Ok(claims.pop().map_or(question, known));
             }
@@ -201,12 +201,12 @@ impl Month {
                 "The statement filed under {when} is for {}. Could you move it to {STATEMENTS}/{stray}/?",
                 stray.in_words()
             );
-            Some(Finding::question(MissingFact::Files, text))
+            Some(ToolOutput::question(MissingFact::Files, text))
         };
         let args = json!({"period": periods.iter().map(Period::to_string).collect::<Vec<_>>().join(",")});
-        let result = |text: String, tax: Heads, caveats: Vec<String>| Finding {
+        let result = |text: String, tax: Heads, caveats: Vec<String>| ToolOutput {
             caveats,
-            ..Finding::result(text, args.clone(), vec![tax.total().abs().decimal()])
+            ..ToolOutput::result(text, args.clone(), vec![tax.total().abs().decimal()])
         };
         let store = context.store()?;
         Ok(match (self, context.home.as_deref()) {
@@ -245,7 +245,7 @@ impl Month {
                 match misfiled(&month.summary.statement.periods) {
                     Some(question) => question,
                     // With no key figure the model phrases nothing, so it cannot say that anything was approved.
-                    None => Finding::result(desk.prepare(&month)?.to_string(), args.clone(), Vec::new()),
+                    None => ToolOutput::result(desk.prepare(&month)?.to_string(), args.clone(), Vec::new()),
                 }
             }
             (Self::Reconcile | Self::RequestApproval, _) => {

@@ -1,6 +1,6 @@
 //! A person's decision on a month's credit. Each happens once, in one transaction.
 
-use super::{Desk, DeskError, Person, because};
+use super::{Desk, DeskError, Person, reason_sentence};
 use crate::data::store::{Action, Decision};
 
 impl Desk {
@@ -92,7 +92,7 @@ impl Desk {
     }
 
     pub fn reject(&self, id: &str, person: &Person, reason: &str) -> Result<Action, DeskError> {
-        let reason = because(reason)?;
+        let reason = reason_sentence(reason)?;
         self.store.atomically(|| {
             let action = self.undecided(id)?;
             let text =
@@ -104,7 +104,7 @@ impl Desk {
 
     /// Corrects an approval by a new entry, which frees its documents.
     pub fn withdraw(&self, id: &str, person: &Person, reason: &str) -> Result<Action, DeskError> {
-        let reason = because(reason)?;
+        let reason = reason_sentence(reason)?;
         self.store.atomically(|| {
             let (action, mut claims) = (self.action(id)?, self.store.months()?);
             claims.retain(|claim| claim.is(Decision::Approved) && claim.request.is_of(action.request.registration));

@@ -79,7 +79,7 @@ impl Desk {
 }
 
 /// A reason, as the end of a sentence. Saying no always needs one.
-fn because(reason: &str) -> Result<String, DeskError> {
+fn reason_sentence(reason: &str) -> Result<String, DeskError> {
     match reason.trim() {
         "" => Err(DeskError::Mistaken("please give a reason, for the record".into())),
         reason => Ok(format!("Reason: “{reason}”.")),

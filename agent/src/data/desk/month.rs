@@ -11,7 +11,7 @@ use crate::data::import::read_both;
 use crate::data::store::{Action, Bound, Decision, Request, Store, StoreError};
 use crate::domain::gst::{Gstin, Heads, Period};
 use crate::domain::memory::{Calibration, Memory};
-use crate::domain::reconcile::{Earlier, Line, Reconciliation, Row, Rules, Side, Status, Summary, Treatment};
+use crate::domain::reconcile::{EarlierClaims, Line, Reconciliation, Row, Rules, Side, Status, Summary, Treatment};
 use crate::support::file_error::FileError;
 use crate::support::fingerprint::fingerprint;
 
@@ -63,8 +63,9 @@ pub fn reconcile(store: Option<&Store>, inputs: &Inputs, rules: &Rules, as_of: D
     let memory = store.map(Store::memory).transpose()?.unwrap_or_default();
     let (statement, books) = read_both(&inputs.statements, &inputs.registers, &rules.columns.or(memory.layouts()))?;
     let period = statement.period(as_of);
-    let earlier: Option<Earlier> = store.map(|store| store.earlier(statement.gstin, period)).transpose()?;
-    let reconciliation = Reconciliation::knowing(statement, books, rules, as_of, &memory, &earlier.unwrap_or_default());
+    let earlier: Option<EarlierClaims> = store.map(|store| store.earlier(statement.gstin, period)).transpose()?;
+    let reconciliation =
+        Reconciliation::with_history(statement, books, rules, as_of, &memory, &earlier.unwrap_or_default());
     Ok(Month {
         summary: reconciliation.summary(),
         reconciliation,
@@ -96,7 +97,7 @@ impl Month {
     /// Whether this clear match is one of the random few that are put to her anyway.
     pub fn is_spot_check(&self, row: &Row) -> bool {
         let is_clear = row.status == Status::Matched && row.level.is_some();
-        is_clear && row.portal_id.is_some_and(|key| key.is_drawn(&self.salt, self.spot_check_percent))
+        is_clear && row.portal_id.is_some_and(|key| key.is_sampled(&self.salt, self.spot_check_percent))
     }
 
     /// The request, with the lines and the carried documents that its hashes stand for.

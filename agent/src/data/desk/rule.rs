@@ -1,6 +1,6 @@
 //! The owner's word on one document, pair, supplier or product, which becomes memory.
 
-use super::{Desk, DeskError, Month, Person, because};
+use super::{Desk, DeskError, Month, Person, reason_sentence};
 use crate::data::store::MUNSHI;
 use crate::domain::columns::Columns;
 use crate::domain::gst::{Document, Gstin, Key, Kind};
@@ -56,7 +56,7 @@ impl Month {
     }
 
     /// What Munshi had said of a pair, and whether `same` corrects it.
-    fn against(&self, row: &Row, (books, portal): (Key, Key), same: bool) -> (Option<Said>, bool) {
+    fn earlier_opinion(&self, row: &Row, (books, portal): (Key, Key), same: bool) -> (Option<Said>, bool) {
         let said = match (self.memory.on_pair(books, portal), row.level, &row.advice) {
             (Some(Fact::Pair { said, .. }), ..) => *said,
             // She made the pair herself.
@@ -86,7 +86,7 @@ impl Month {
         let (books, portal, same, ending) = match ruling {
             Ruling::Same { books, portal, .. } => (books, portal, true, "are the same document.".to_owned()),
             Ruling::Different { books, portal, reason } => {
-                (books, portal, false, format!("are different documents. {}", because(reason)?))
+                (books, portal, false, format!("are different documents. {}", reason_sentence(reason)?))
             }
             Ruling::Blocked { document, reason } => {
                 let (row, blocked) = named(document)?;
@@ -94,9 +94,12 @@ impl Month {
                 let own_books = row.books.filter(|_| row.status == Status::Matched || row.books_id == Some(document));
                 let (what, also) = (
                     blocked.described(),
-                    partner.into_iter().chain(own_books.and_then(Document::lasting_key)).collect(),
+                    partner.into_iter().chain(own_books.and_then(Document::stable_key)).collect(),
                 );
-                let text = format!("{person} marked the credit on {what} as blocked, in {month}. {}", because(reason)?);
+                let text = format!(
+                    "{person} marked the credit on {what} as blocked, in {month}. {}",
+                    reason_sentence(reason)?
+                );
                 return Ok(vec![(Fact::Blocked { document, also }, text)]);
             }
             Ruling::Held { document, reason } => {
@@ -107,7 +110,7 @@ impl Month {
                 let text = format!(
                     "{person} left {} out of {month}, for a later month. {}",
                     held.described(),
-                    because(reason)?
+                    reason_sentence(reason)?
                 );
                 return Ok(vec![(Fact::Held { document, period }, text)]);
             }
@@ -122,7 +125,7 @@ impl Month {
         if same && books_row.portal.is_none() && books_row.treatment == Treatment::AlreadyClaimed {
             return Err(DeskError::Refused(format!("{} is in an earlier claim", ours.described())));
         }
-        let (said, is_correction) = self.against(&row, (books, portal), same);
+        let (said, is_correction) = self.earlier_opinion(&row, (books, portal), same);
         let text = format!(
             "{person} said, in {month}, that {} in the books and {} on the portal {ending}",
             ours.described(),
@@ -186,7 +189,7 @@ impl Desk {
         let valid = Gstin::parse(gstin).filter(|gstin| gstin.is_valid());
         let gstin =
             valid.ok_or_else(|| mistaken(format!("{gstin:?} is not a valid GSTIN; copy it from the portal")))?;
-        let (fact, text) = supplier_fact(worded(name, "supplier's name")?, gstin, person);
+        let (fact, text) = supplier_fact(non_blank(name, "supplier's name")?, gstin, person);
         self.keep(&fact, person, text)
     }
 
@@ -198,7 +201,7 @@ impl Desk {
         said: Option<(Level, String)>,
         person: &Person,
     ) -> Result<(), DeskError> {
-        let (product, hsn) = (worded(product, "product")?, code.trim().replace([' ', '.'], ""));
+        let (product, hsn) = (non_blank(product, "product")?, code.trim().replace([' ', '.'], ""));
         if !matches!(hsn.len(), 4 | 6 | 8) || !hsn.bytes().all(|byte| byte.is_ascii_digit()) {
             return Err(mistaken(format!("{code:?} is not an HSN code; give 4, 6 or 8 digits")));
         }
@@ -222,7 +225,7 @@ impl Desk {
         person: &Person,
     ) -> Result<(), DeskError> {
         let (message, purpose) =
-            (worded(message, "message")?, purpose.ok_or_else(|| mistaken(format!("there is no tool {tool:?}")))?);
+            (non_blank(message, "message")?, purpose.ok_or_else(|| mistaken(format!("there is no tool {tool:?}")))?);
         let text = format!("{person} said that “{message}” asks Munshi to {purpose}.");
         self.keep(&Fact::Meant { message: message.into(), tool: tool.into() }, person, text)
     }
@@ -251,7 +254,7 @@ impl Desk {
     }
 }
 
-fn worded<'a>(text: &'a str, what: &str) -> Result<&'a str, DeskError> {
+fn non_blank<'a>(text: &'a str, what: &str) -> Result<&'a str, DeskError> {
     Some(text.trim())
         .filter(|text| text.contains(char::is_alphanumeric))
         .ok_or_else(|| mistaken(format!("the {what} is blank")))

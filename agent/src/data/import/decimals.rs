@@ -9,7 +9,7 @@ use crate::domain::money::parse_decimal;
 pub(super) enum DecimalMark {
     /// Read as a point.
     #[default]
-    Untold,
+    Undecided,
     Point,
     Comma,
 }
@@ -44,7 +44,7 @@ impl DecimalMark {
 
 #[cfg(test)]
 mod tests {
-    use super::DecimalMark::{self, Comma, Point, Untold};
+    use super::DecimalMark::{self, Comma, Point, Undecided};
 
     #[test]
     fn a_comma_needs_a_figure_for_it_and_none_against() {
@@ -53,9 +53,9 @@ mod tests {
             ("₹ 1.250,50|2,5%", Comma),
             ("91,32|91.32", Point),
             ("1,25,000|91,32", Point),
-            ("5|1,440|1.440|N/A|", Untold),
+            ("5|1,440|1.440|N/A|", Undecided),
         ] {
-            assert_eq!(figures.split('|').fold(Untold, DecimalMark::after), mark, "{figures}");
+            assert_eq!(figures.split('|').fold(Undecided, DecimalMark::after), mark, "{figures}");
         }
         assert_eq!(Comma.with_point("Rs. 1.250,50"), "Rs. 1,250.50");
     }

@@ -12,14 +12,14 @@ use super::table::{Sheet, check_one, sheets};
 use super::text::read_bytes;
 use super::{Limit, Row};
 use crate::domain::columns::DateOrder;
-use crate::domain::money::{CLEAR_AMOUNT, Money, may_mark_thousands};
+use crate::domain::money::{Money, UNAMBIGUOUS_AMOUNT, may_mark_thousands};
 use crate::domain::sales::{Source, order_key};
 use crate::support::file_error::FileError;
 use crate::support::fingerprint::fingerprint;
 use crate::support::words::Words;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Holds {
+enum FieldType {
     Text,
     Id,
     Money,
@@ -28,51 +28,51 @@ enum Holds {
 }
 
 /// Its name in raw rows and in the settings, its usual heading, what it holds, and whether it must be there.
-type Field = (&'static str, &'static str, Holds, bool);
+type Field = (&'static str, &'static str, FieldType, bool);
 
 const SHOPIFY: &[Field] = &[
-    ("order", "Name", Holds::Id, true),
-    ("date", "Created at", Holds::Date, true),
-    ("amount", "Total", Holds::Money, true),
-    ("financial_status", "Financial Status", Holds::Text, true),
-    ("cancelled", "Cancelled at", Holds::Date, true),
-    ("refunded", "Refunded Amount", Holds::Money, true),
-    ("fulfillment_status", "Fulfillment Status", Holds::Text, false),
-    ("currency", "Currency", Holds::Text, false),
-    ("tax", "Taxes", Holds::Money, false),
-    ("method", "Payment Method", Holds::Text, false),
-    ("product", "Lineitem name", Holds::Text, false),
-    ("sku", "Lineitem sku", Holds::Text, false),
-    ("quantity", "Lineitem quantity", Holds::Count, false),
-    ("price", "Lineitem price", Holds::Money, false),
-    ("email", "Email", Holds::Text, false),
-    ("phone", "Phone", Holds::Text, false),
-    ("billing_name", "Billing Name", Holds::Text, false),
-    ("billing_phone", "Billing Phone", Holds::Text, false),
-    ("shipping_name", "Shipping Name", Holds::Text, false),
-    ("shipping_phone", "Shipping Phone", Holds::Text, false),
-    ("city", "Shipping City", Holds::Text, false),
-    ("state", "Shipping Province Name", Holds::Text, false),
-    ("state_code", "Shipping Province", Holds::Text, false),
+    ("order", "Name", FieldType::Id, true),
+    ("date", "Created at", FieldType::Date, true),
+    ("amount", "Total", FieldType::Money, true),
+    ("financial_status", "Financial Status", FieldType::Text, true),
+    ("cancelled", "Cancelled at", FieldType::Date, true),
+    ("refunded", "Refunded Amount", FieldType::Money, true),
+    ("fulfillment_status", "Fulfillment Status", FieldType::Text, false),
+    ("currency", "Currency", FieldType::Text, false),
+    ("tax", "Taxes", FieldType::Money, false),
+    ("method", "Payment Method", FieldType::Text, false),
+    ("product", "Lineitem name", FieldType::Text, false),
+    ("sku", "Lineitem sku", FieldType::Text, false),
+    ("quantity", "Lineitem quantity", FieldType::Count, false),
+    ("price", "Lineitem price", FieldType::Money, false),
+    ("email", "Email", FieldType::Text, false),
+    ("phone", "Phone", FieldType::Text, false),
+    ("billing_name", "Billing Name", FieldType::Text, false),
+    ("billing_phone", "Billing Phone", FieldType::Text, false),
+    ("shipping_name", "Shipping Name", FieldType::Text, false),
+    ("shipping_phone", "Shipping Phone", FieldType::Text, false),
+    ("city", "Shipping City", FieldType::Text, false),
+    ("state", "Shipping Province Name", FieldType::Text, false),
+    ("state_code", "Shipping Province", FieldType::Text, false),
 ];
 const GOKWIK: &[Field] = &[
-    ("order", "Merchant Order ID", Holds::Id, true),
-    ("date", "Order Date", Holds::Date, true),
-    ("amount", "Amount", Holds::Money, true),
-    ("method", "Payment Method", Holds::Text, true),
-    ("status", "Payment Status", Holds::Text, true),
-    ("risk", "RTO Risk", Holds::Text, false),
-    ("id", "Payment ID", Holds::Text, false),
+    ("order", "Merchant Order ID", FieldType::Id, true),
+    ("date", "Order Date", FieldType::Date, true),
+    ("amount", "Amount", FieldType::Money, true),
+    ("method", "Payment Method", FieldType::Text, true),
+    ("status", "Payment Status", FieldType::Text, true),
+    ("risk", "RTO Risk", FieldType::Text, false),
+    ("id", "Payment ID", FieldType::Text, false),
 ];
 const NIMBUSPOST: &[Field] = &[
-    ("order", "Order ID", Holds::Id, true),
-    ("awb", "AWB", Holds::Id, true),
-    ("status", "Status", Holds::Text, true),
-    ("date", "Shipment Date", Holds::Date, true),
-    ("closed", "Delivery Date", Holds::Date, true),
-    ("cod", "COD Amount", Holds::Money, true),
-    ("remitted", "Remitted Amount", Holds::Money, true),
-    ("courier", "Courier", Holds::Text, false),
+    ("order", "Order ID", FieldType::Id, true),
+    ("awb", "AWB", FieldType::Id, true),
+    ("status", "Status", FieldType::Text, true),
+    ("date", "Shipment Date", FieldType::Date, true),
+    ("closed", "Delivery Date", FieldType::Date, true),
+    ("cod", "COD Amount", FieldType::Money, true),
+    ("remitted", "Remitted Amount", FieldType::Money, true),
+    ("courier", "Courier", FieldType::Text, false),
 ];
 /// What exports write in a cell that has nothing to say.
 const BLANKS: [&str; 6] = ["", "-", "NA", "N/A", "null", "NULL"];
@@ -94,7 +94,7 @@ pub(crate) struct Export {
 }
 
 /// One row, checked.
-pub(crate) struct Landed {
+pub(crate) struct RawRow {
     pub(crate) line: usize,
     /// What a later export replaces as a whole: an order's rows, or a shipment.
     pub(crate) key: String,
@@ -210,10 +210,10 @@ impl Export {
         };
         let stated =
             named.get("date_order").map(|order| serde_json::from_value::<DateOrder>(order.as_str().into())).transpose();
-        export.settle_dates(stated.map_err(|_| {
+        export.detect_date_order(stated.map_err(|_| {
             FileError::new(path, format!("date_order under {settings} must be day-first or month-first"))
         })?)?;
-        export.settle_decimals()?;
+        export.detect_decimal_mark()?;
         Ok(export)
     }
 
@@ -228,14 +228,14 @@ impl Export {
         self.sheet.walk(&self.path, |line, cells| line <= self.header.line || is_header(cells) || visit(line, cells))
     }
 
-    fn columns_of(&self, holds: Holds) -> impl Iterator<Item = usize> {
-        self.fields.iter().filter(move |(_, field)| field.2 == holds).map(|(column, _)| *column)
+    fn columns_of(&self, field_type: FieldType) -> impl Iterator<Item = usize> {
+        self.fields.iter().filter(move |(_, field)| field.2 == field_type).map(|(column, _)| *column)
     }
 
-    fn settle_decimals(&mut self) -> Result<(), FileError> {
+    fn detect_decimal_mark(&mut self) -> Result<(), FileError> {
         let mut mark = self.mark;
         self.rows(|_, cells| {
-            let amounts = self.columns_of(Holds::Money).filter_map(|column| cells.get(column).copied());
+            let amounts = self.columns_of(FieldType::Money).filter_map(|column| cells.get(column).copied());
             mark = amounts.fold(mark, DecimalMark::after);
             mark != DecimalMark::Point
         })?;
@@ -246,10 +246,10 @@ impl Export {
     }
 
     /// The source's own order, unless every date that can tell says otherwise, as after a save in Excel.
-    fn settle_dates(&mut self, stated: Option<DateOrder>) -> Result<(), FileError> {
+    fn detect_date_order(&mut self, stated: Option<DateOrder>) -> Result<(), FileError> {
         let (mut needs, mut latest, mut is_ambiguous) = ([false; 2], [None; 2], false);
         self.rows(|_, cells| {
-            for text in self.columns_of(Holds::Date).filter_map(|column| cells.get(column)) {
+            for text in self.columns_of(FieldType::Date).filter_map(|column| cells.get(column)) {
                 let days = [false, true].map(|is_month_first| day_of(text, is_month_first));
                 is_ambiguous |= days[0].zip(days[1]).is_some_and(|(a, b)| a != b);
                 for order in 0..2 {
@@ -279,7 +279,7 @@ impl Export {
     }
 
     /// Stops at the first row that is bad, or that `land` fails on.
-    pub(crate) fn walk<E: From<FileError>>(&self, mut land: impl FnMut(Landed) -> Result<(), E>) -> Result<(), E> {
+    pub(crate) fn walk<E: From<FileError>>(&self, mut land: impl FnMut(RawRow) -> Result<(), E>) -> Result<(), E> {
         let mut result = Ok(());
         self.rows(|line, cells| {
             result = match self.checked(line, cells) {
@@ -292,7 +292,7 @@ impl Export {
     }
 
     /// `None` for a row of totals that someone has added.
-    fn checked(&self, line: usize, cells: &[&str]) -> Result<Option<Landed>, String> {
+    fn checked(&self, line: usize, cells: &[&str]) -> Result<Option<RawRow>, String> {
         let cell = |column: usize| cells.get(column).copied().filter(|cell| !BLANKS.contains(cell));
         let field =
             |name: &str| self.fields.iter().find(|(_, field)| field.0 == name).and_then(|(column, _)| cell(*column));
@@ -312,16 +312,16 @@ impl Export {
         {
             return Err("the row stops short; the file may have been cut, so export it again".into());
         }
-        for (column, (.., holds, _)) in &self.fields {
+        for (column, (.., field_type, _)) in &self.fields {
             let Some(text) = cell(*column) else { continue };
-            let wanted = match holds {
-                Holds::Money if paise(text).is_none_or(|paise| paise < 0) => "an amount like 1250.50",
-                Holds::Money if may_mark_thousands(&self.mark.with_point(text)) => CLEAR_AMOUNT,
-                Holds::Date if day_of(text, self.is_month_first).is_none() => {
+            let wanted = match field_type {
+                FieldType::Money if paise(text).is_none_or(|paise| paise < 0) => "an amount like 1250.50",
+                FieldType::Money if may_mark_thousands(&self.mark.with_point(text)) => UNAMBIGUOUS_AMOUNT,
+                FieldType::Date if day_of(text, self.is_month_first).is_none() => {
                     "a date, in the order that the rest of the file has"
                 }
-                Holds::Count if text.strip_suffix(".0").unwrap_or(text).parse::<u32>().is_err() => "a whole number",
-                Holds::Id if text.contains("E+") => {
+                FieldType::Count if text.strip_suffix(".0").unwrap_or(text).parse::<u32>().is_err() => "a whole number",
+                FieldType::Id if text.contains("E+") => {
                     "an id: a spreadsheet has shortened it, so import the file as it was exported"
                 }
                 _ => continue,
@@ -356,7 +356,7 @@ impl Export {
         let progress = settled.saturating_add(steps.into_iter().map(i64::from).sum());
         // The marts read every amount with a point.
         let stored = |column: usize| match self.mark == DecimalMark::Comma
-            && self.columns_of(Holds::Money).any(|it| it == column)
+            && self.columns_of(FieldType::Money).any(|it| it == column)
         {
             true => cell(column).map(|text| self.mark.with_point(text)),
             false => cell(column).map(Cow::from),
@@ -365,7 +365,7 @@ impl Export {
             ((0..self.keys.len()).filter_map(|column| Some((&self.keys[column], stored(column)?))), Vec::new());
         serde::Serializer::collect_map(&mut serde_json::Serializer::new(&mut json), filled)
             .map_err(|error| error.to_string())?;
-        Ok(Some(Landed {
+        Ok(Some(RawRow {
             line,
             key,
             paise: amount,

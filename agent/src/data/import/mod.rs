@@ -19,7 +19,7 @@ mod whatsapp;
 mod zip;
 
 pub use duties::{GST_RATES, SAMPLE_DUTIES, read_duties, read_gst_rates};
-pub(crate) use exports::{Export, Landed, day_of, paise_of};
+pub(crate) use exports::{Export, RawRow, day_of, paise_of};
 pub use limit::{Limit, json_problem};
 pub(crate) use month::open_data;
 pub use month::{INVOICES, STATEMENTS, data_files, periods_in, read_both};

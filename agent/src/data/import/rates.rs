@@ -11,7 +11,7 @@ use super::records::{Record, Records};
 use super::table::{Sheet, sheets};
 use super::text::read_bytes;
 use super::zip::Zip;
-use crate::domain::money::{LOST_RUPEE, parse_decimal};
+use crate::domain::money::{GARBLED_RUPEE_SIGN, parse_decimal};
 use crate::domain::trade::{Quote, Rate, Rates};
 use crate::support::file_error::FileError;
 
@@ -89,7 +89,8 @@ fn parse(path: &Path, sheets: &[Sheet]) -> Result<Vec<Rate>, FileError> {
 /// No rate is written with its thousands marked, so `101,325` is refused unless other rates show a decimal comma.
 fn rate_in(record: Record, text: &str) -> Option<Decimal> {
     let text = record.with_point(text);
-    parse_decimal(text.trim_start_matches(['₹', LOST_RUPEE, ' '])).filter(|rate| !rate.is_zero() && !text.contains(','))
+    parse_decimal(text.trim_start_matches(['₹', GARBLED_RUPEE_SIGN, ' ']))
+        .filter(|rate| !rate.is_zero() && !text.contains(','))
 }
 
 fn above_zero(record: Record, name: &str) -> Result<Option<Decimal>, FileError> {

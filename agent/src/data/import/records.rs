@@ -11,7 +11,7 @@ use super::dates::{detect_order, parse_date};
 use super::decimals::DecimalMark;
 use super::table::{Sheet, check_one};
 use crate::domain::columns::DateOrder;
-use crate::domain::money::{CLEAR_AMOUNT, LOST_RUPEE, may_mark_thousands, parse_decimal};
+use crate::domain::money::{GARBLED_RUPEE_SIGN, UNAMBIGUOUS_AMOUNT, may_mark_thousands, parse_decimal};
 use crate::support::file_error::FileError;
 use crate::support::words::heading_key;
 
@@ -199,7 +199,7 @@ impl<'a> Record<'a> {
 
     pub(super) fn amount(self, name: &str) -> Result<Option<Decimal>, FileError> {
         if may_mark_thousands(&self.with_point(self.text(name))) {
-            Err(self.bad(name, CLEAR_AMOUNT))
+            Err(self.bad(name, UNAMBIGUOUS_AMOUNT))
         } else {
             self.figure(name)
         }
@@ -209,8 +209,10 @@ impl<'a> Record<'a> {
     pub(super) fn figure(self, name: &str) -> Result<Option<Decimal>, FileError> {
         let bare = |text: &str| {
             let text = self.with_point(text);
-            parse_decimal(text.trim_start_matches("Rs.").trim_start_matches(LOST_RUPEE).trim_matches(['₹', '%', ' ']))
-                .map(|figure| figure.normalize())
+            parse_decimal(
+                text.trim_start_matches("Rs.").trim_start_matches(GARBLED_RUPEE_SIGN).trim_matches(['₹', '%', ' ']),
+            )
+            .map(|figure| figure.normalize())
         };
         self.read(name, "a figure; write it like 2.5", bare)
     }

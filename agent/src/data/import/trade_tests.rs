@@ -8,7 +8,7 @@ use rust_decimal::Decimal;
 
 use super::duties::tables;
 use super::rates::read_rates;
-use crate::domain::trade::{Amount, LandedCost, Line, Order, Rated, Tables, currencies_of, landed_cost};
+use crate::domain::trade::{Amount, LandedCost, Line, Order, RateLookup, Tables, currencies_of, landed_cost};
 
 #[test]
 fn the_rate_follows_code_date_and_price_or_says_what_it_lacks() {
@@ -25,7 +25,7 @@ fn the_rate_follows_code_date_and_price_or_says_what_it_lacks() {
         ("7009", "2026-01-01", None, "NeedsFullCode"),
     ] {
         let found = match rates.rate(code, day.parse().unwrap(), price.map(Decimal::from)) {
-            Rated::At(row) => row.rate.to_string(),
+            RateLookup::At(row) => row.rate.to_string(),
             other => format!("{other:?}"),
         };
         assert_eq!(found, expected, "{code} {day}");

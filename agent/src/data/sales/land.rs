@@ -8,7 +8,7 @@ use rusqlite::OptionalExtension;
 use serde::Serialize;
 
 use super::{SalesError, Warehouse};
-use crate::data::import::{Export, Landed, data_files};
+use crate::data::import::{Export, RawRow, data_files};
 use crate::domain::sales::Source;
 use crate::support::file_error::FileError;
 
@@ -98,7 +98,7 @@ impl Warehouse {
         // For each key met: whether one of its rows had the amount, or `None` if a newer export has it.
         let (mut met, mut previous, mut outdated, name) =
             (HashMap::<String, Option<bool>>::new(), String::new(), 0, source.to_string());
-        export.walk(|Landed { line, key, mut paise, progress, json }| {
+        export.walk(|RawRow { line, key, mut paise, progress, json }| {
             let state = met.get(&key).copied();
             let stored = state
                 .is_none()

@@ -7,7 +7,7 @@ use jiff::civil::DateTime;
 
 use super::{SalesError, Warehouse};
 use crate::data::import::{Chat, ChatMessage};
-use crate::domain::sales::Clues;
+use crate::domain::sales::ChatClues;
 
 /// No zone is further than this from India's.
 const FURTHEST_ZONE: SignedDuration = SignedDuration::from_hours(18);
@@ -26,7 +26,7 @@ struct Stored {
 }
 
 /// The same moment, had the day been taken for the month.
-fn swapped(at: &str) -> Option<String> {
+fn with_day_and_month_swapped(at: &str) -> Option<String> {
     Some(format!("{}{}-{}{}", at.get(..5)?, at.get(8..10)?, at.get(5..7)?, at.get(10..)?))
 }
 
@@ -52,7 +52,8 @@ impl Warehouse {
         notes: &mut Vec<String>,
     ) -> Result<(Vec<&'a ChatMessage>, Readings), SalesError> {
         // With no number in it, a message holds no order and no price, and need not be kept.
-        let mut messages: Vec<_> = chat.messages.iter().filter(|message| Clues::may_matter(&message.text)).collect();
+        let mut messages: Vec<_> =
+            chat.messages.iter().filter(|message| ChatClues::may_matter(&message.text)).collect();
         let (stored, readings) = self.stored()?;
         let now: HashMap<(String, &str), &str> =
             messages.iter().map(|it| ((it.minute(), it.text.as_str()), it.sender.as_str())).collect();
@@ -76,7 +77,8 @@ impl Warehouse {
             let is_here = sender_now(&old.at, &old.text).is_some();
             let is_gone = !is_here && (is_renamed || party.unwrap_or(&old.sender) == old.party);
             let slot = (old.at.clone(), (*renamed.get(old.sender.as_str()).unwrap_or(&&*old.sender)).to_owned());
-            let other_day = swapped(&old.at).filter(|at| is_gone && sender_now(at, &old.text).is_some());
+            let other_day =
+                with_day_and_month_swapped(&old.at).filter(|at| is_gone && sender_now(at, &old.text).is_some());
             if is_here && is_renamed
                 || is_gone && edited.contains(&slot)
                 || other_day.is_some() && chat.is_order_certain

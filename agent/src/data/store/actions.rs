@@ -10,7 +10,7 @@ use serde_json::json;
 use super::{EntryKind, MUNSHI, Note, Store, StoreError};
 use crate::domain::gst::{Gstin, Heads, Key, Period};
 use crate::domain::money::Money;
-use crate::domain::reconcile::{Carried, Earlier, Line, Side};
+use crate::domain::reconcile::{Carried, EarlierClaims, Line, Side};
 use crate::support::fingerprint::fingerprint;
 
 /// A month's credit, put to the owner. Its hash covers all that approving it would record.
@@ -222,8 +222,8 @@ impl Store {
     }
 
     /// What the claims that stand for the months before `period` have settled.
-    pub(crate) fn earlier(&self, registration: Option<Gstin>, period: Period) -> Result<Earlier, StoreError> {
-        let (mut earlier, months) = (Earlier::default(), self.months()?);
+    pub(crate) fn earlier(&self, registration: Option<Gstin>, period: Period) -> Result<EarlierClaims, StoreError> {
+        let (mut earlier, months) = (EarlierClaims::default(), self.months()?);
         let (own, others): (Vec<Action>, Vec<Action>) =
             months.into_iter().partition(|it| it.request.is_of(registration));
         let (claims, unapproved): (Vec<&Action>, Vec<&Action>) =

@@ -9,7 +9,8 @@ use crate::data::import::year_in;
 use crate::support::words::Words;
 
 /// A line that opens so only narrows its parent.
-const NARROWING: &str = "other others of with without containing for in not having weighing made parts exceeding";
+const NARROWING_OPENERS: &str =
+    "other others of with without containing for in not having weighing made parts exceeding";
 
 #[derive(Default)]
 pub(super) struct Merged {
@@ -17,7 +18,7 @@ pub(super) struct Merged {
     pub(super) terms: BTreeMap<String, BTreeSet<String>>,
 }
 
-struct Stated {
+struct SourceLine {
     code: String,
     text: String,
     is_valid: bool,
@@ -34,7 +35,7 @@ impl Merged {
         let stated = select.query_map([], |row| {
             let (code, text, is_valid, is_current, vintage, source): (_, _, _, bool, Option<String>, _) =
                 row.try_into()?;
-            Ok(Stated {
+            Ok(SourceLine {
                 code,
                 text,
                 is_valid,
@@ -54,10 +55,11 @@ impl Merged {
         Ok(merged)
     }
 
-    fn settle(&mut self, stated: &[Stated]) {
-        let mut best: BTreeMap<&str, &Stated> = BTreeMap::new();
+    fn settle(&mut self, stated: &[SourceLine]) {
+        let mut best: BTreeMap<&str, &SourceLine> = BTreeMap::new();
         // Capitals are the portal's, whose lines are the most often garbled; a longer line stands better alone.
-        let merit = |line: &Stated| (line.year, line.text.contains(char::is_lowercase), line.text.len(), line.source);
+        let merit =
+            |line: &SourceLine| (line.year, line.text.contains(char::is_lowercase), line.text.len(), line.source);
         for line in stated {
             best.entry(&line.code)
                 .and_modify(|kept| *kept = std::cmp::max_by_key(*kept, line, |it| merit(it)))
@@ -79,7 +81,7 @@ impl Merged {
             let parent = (2..code.len()).step_by(2).rev().find_map(|length| self.lines.get(&code[..length]));
             let words = Words::of(&own);
             let stands_alone = code.len() <= 4 && !words.is_among(0, "other")
-                || code.len() == 6 && words.as_slice().len() > 4 && !words.is_among(0, NARROWING);
+                || code.len() == 6 && words.as_slice().len() > 4 && !words.is_among(0, NARROWING_OPENERS);
             let text = match parent.filter(|_| !stands_alone) {
                 Some(parent) if code.ends_with("00") && (code.len() == 8 || parent.own.eq_ignore_ascii_case(&own)) => {
                     parent.text.clone()
@@ -93,7 +95,7 @@ impl Merged {
 }
 
 /// A list speaks only to its own depth, so a 6-digit table retires no tariff item under a live subheading.
-fn retirement(stated: &[Stated]) -> impl Fn(&str) -> bool {
+fn retirement(stated: &[SourceLine]) -> impl Fn(&str) -> bool {
     let listed = [6, 8].map(|depth| {
         let deep = || stated.iter().filter(|line| line.code.len() >= depth && line.year.is_some());
         let newest = deep().map(|line| line.year).max();

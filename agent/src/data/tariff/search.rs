@@ -14,7 +14,7 @@ use crate::support::words::{Words, among};
 /// They say nothing of what a thing is.
 const STOP_WORDS: &str = "a an and or of the for with in on to by from other than not nes no none whether including like similar thereof such as at is are its their heading item new material made";
 /// What a material counts for in a heading that has none of the other words.
-const BARE_MATERIAL: f64 = 0.6;
+const MATERIAL_ONLY_WEIGHT: f64 = 0.6;
 /// Past this a text is not one product, and each word costs time.
 const MAX_WORDS: usize = 120;
 
@@ -27,7 +27,7 @@ pub(crate) struct Query {
     pub(crate) names_material: bool,
 }
 
-fn telling(text: &str) -> impl Iterator<Item = String> {
+fn search_words(text: &str) -> impl Iterator<Item = String> {
     let words = text.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase);
     words.filter(|word| word.len() > 1 && !among(word, STOP_WORDS))
 }
@@ -40,14 +40,16 @@ impl Query {
     pub(crate) fn new(description: &str) -> Self {
         let description = description.split_whitespace().take(MAX_WORDS).collect::<Vec<_>>().join(" ");
         let mut counts: BTreeMap<(Vec<String>, bool), f64> = BTreeMap::new();
-        for word in telling(&description).filter(|word| !word.contains(|c: char| c.is_ascii_digit())).take(MAX_WORDS) {
+        for word in
+            search_words(&description).filter(|word| !word.contains(|c: char| c.is_ascii_digit())).take(MAX_WORDS)
+        {
             let is_material = synonyms_in(&Words::of(&word)).iter().any(|synonym| synonym.is_material);
             *counts.entry((vec![singular(&word).into()], is_material)).or_default() += 1.0;
         }
         let (synonyms, mut added) = (synonyms_in(&Words::of(&description)), Vec::new());
         let mut said: BTreeMap<(Vec<String>, bool), f64> = BTreeMap::new();
         for synonym in &synonyms {
-            let words: Vec<String> = telling(synonym.tariff).collect();
+            let words: Vec<String> = search_words(synonym.tariff).collect();
             added.extend(words.iter().filter(|word| !added.contains(*word)).cloned().collect::<Vec<_>>());
             *said.entry((words, synonym.is_material)).or_default() += 1.0;
         }
@@ -83,10 +85,11 @@ pub(super) fn index(connection: &Connection, merged: &Merged) -> rusqlite::Resul
     let below = |code: &str| {
         merged.lines.range(format!("{code}0")..format!("{code}:")).map(|(_, line)| line).filter(|line| !line.retired)
     };
-    let words = |text: &str| telling(text).collect::<Vec<_>>().join(" ");
+    let words = |text: &str| search_words(text).collect::<Vec<_>>().join(" ");
     // Once each, or a subheading with forty tariff items would outshout the rest.
-    let words_below =
-        |code: &str| Vec::from_iter(below(code).flat_map(|line| telling(&line.own)).collect::<BTreeSet<_>>()).join(" ");
+    let words_below = |code: &str| {
+        Vec::from_iter(below(code).flat_map(|line| search_words(&line.own)).collect::<BTreeSet<_>>()).join(" ")
+    };
     let terms = |code: &str| {
         let terms = merged.terms.range(code.to_owned()..format!("{code}:")).flat_map(|(_, terms)| terms);
         terms.map(|term| words(term)).collect::<Vec<_>>().join(" ")
@@ -142,7 +145,7 @@ impl Tariff {
                 )?,
             ))
         })?;
-        let bare_material = if headings.iter().any(|[goods, _]| *goods > 0.0) { BARE_MATERIAL } else { 0.0 };
+        let bare_material = if headings.iter().any(|[goods, _]| *goods > 0.0) { MATERIAL_ONLY_WEIGHT } else { 0.0 };
         let score = |own: [f64; 2], heading: [f64; 2]| {
             let [goods, material] = [own[0] + heading[0], own[1] + heading[1]];
             goods + material * if goods > 0.0 { 1.0 } else { bare_material }
@@ -176,10 +179,11 @@ impl Tariff {
         let mut items = self.under(&line.code)?;
         items.retain(|item| item.code.len() == 8 && line.code.len() < 8 && !item.retired);
         let is_said = |item: &&Line| {
-            let is_its_own =
-                |word: &String| items.iter().all(|other| other == *item || telling(&other.own).all(|it| it != *word));
-            let is_inherited = |word: &String| telling(&line.text).any(|it| singular(&it) == singular(word));
-            telling(&item.own).any(|word| is_its_own(&word) && !is_inherited(&word) && query.says(&word))
+            let is_its_own = |word: &String| {
+                items.iter().all(|other| other == *item || search_words(&other.own).all(|it| it != *word))
+            };
+            let is_inherited = |word: &String| search_words(&line.text).any(|it| singular(&it) == singular(word));
+            search_words(&item.own).any(|word| is_its_own(&word) && !is_inherited(&word) && query.says(&word))
         };
         Ok(match (items.as_slice(), items.iter().filter(is_said).collect::<Vec<_>>().as_slice()) {
             ([only], _) if only.code.ends_with("00") => (only.clone(), Vec::new()),

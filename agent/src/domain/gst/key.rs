@@ -18,7 +18,7 @@ impl Key {
     }
 
     /// Whether it is among a share of all keys that `salt` picks at random.
-    pub(crate) fn is_drawn(self, salt: &str, percent: f64) -> bool {
+    pub(crate) fn is_sampled(self, salt: &str, percent: f64) -> bool {
         ((Self::of(&format!("{salt}{self}")).0 % 1_000_000) as f64) < percent * 10_000.0
     }
 }
@@ -53,7 +53,7 @@ impl Document {
     }
 
     /// For an entry of the books: the same after its date or its amounts have been corrected.
-    pub(crate) fn lasting_key(&self) -> Option<Key> {
+    pub(crate) fn stable_key(&self) -> Option<Key> {
         let (supplier, number) = (folded(Some(self.supplier())), folded(Some(self.number.as_deref()?)));
         Some(Key::of(&format!(
             "bill|{supplier}|{}|{number}|{}",

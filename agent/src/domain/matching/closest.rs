@@ -1,8 +1,8 @@
 //! For a document that found no partner, the candidate that came closest.
 
+use super::index::{ANY_SUPPLIER, NumberIndex, TaxIndex};
 use super::number::Number;
 use super::pairing::weakness;
-use super::shelf::{ANYONE, NumberIndex, Shelf};
 use super::signals::number_of;
 use super::suppliers::{Block, Suppliers};
 use super::{Assessment, Signal, Thresholds};
@@ -19,7 +19,7 @@ struct Side<'a> {
     documents: Vec<&'a Document>,
     /// `None` for a supplier that the other side does not have.
     blocks: Vec<Option<Block>>,
-    shelf: Shelf,
+    tax_index: TaxIndex,
     numbers: NumberIndex,
 }
 
@@ -33,14 +33,14 @@ impl<'a> Side<'a> {
         order.sort_unstable_by_key(|index| documents[*index as usize]);
         let placed: Vec<(Block, u32)> = order
             .iter()
-            .flat_map(|index| blocks[*index as usize].into_iter().chain([ANYONE]).map(|block| (block, *index)))
+            .flat_map(|index| blocks[*index as usize].into_iter().chain([ANY_SUPPLIER]).map(|block| (block, *index)))
             .collect();
         let numbers = blocks
             .iter()
             .zip(0..)
             .filter_map(|(block, index)| Some((index, number_of(documents[index as usize])?, salt((*block)?))));
         Self {
-            shelf: Shelf::new(&placed, &documents, thresholds.tax_tolerance().paise()),
+            tax_index: TaxIndex::new(&placed, &documents, thresholds.tax_tolerance().paise()),
             numbers: NumberIndex::new(numbers),
             documents,
             blocks,
@@ -52,11 +52,15 @@ impl<'a> Side<'a> {
         let by_number = |(block, number): (Block, Number)| self.numbers.sharing(&number, salt(block)).0;
         let mut found: Vec<u32> = block.zip(number_of(document)).map(by_number).into_iter().flatten().collect();
         found.extend(
-            block.iter().flat_map(|block| self.shelf.nearest_tax(*block, document).found).map(|(index, _)| index),
+            block.iter().flat_map(|block| self.tax_index.nearest_tax(*block, document).found).map(|(index, _)| index),
         );
         if found.is_empty() {
-            let near =
-                self.shelf.same_tax(ANYONE, document, thresholds.date_days).found.into_iter().map(|(index, _)| index);
+            let near = self
+                .tax_index
+                .same_tax(ANY_SUPPLIER, document, thresholds.date_days)
+                .found
+                .into_iter()
+                .map(|(index, _)| index);
             found.extend(
                 near.filter(|index| {
                     self.documents[*index as usize].tax.within(&document.tax, thresholds.tax_tolerance())
@@ -70,7 +74,7 @@ impl<'a> Side<'a> {
 impl<'a> Closest<'a> {
     pub(crate) fn new(books: Vec<&'a Document>, portal: Vec<&'a Document>, thresholds: &Thresholds) -> Self {
         let suppliers = Suppliers::new(&books, &portal, thresholds);
-        let books_blocks = (0..books.len()).map(|index| suppliers.home(index)).collect();
+        let books_blocks = (0..books.len()).map(|index| suppliers.likeliest_block(index)).collect();
         let portal_blocks = suppliers.of_portal.iter().copied().map(Some).collect();
         let (books, portal) =
             rayon::join(|| Side::new(books, books_blocks, thresholds), || Side::new(portal, portal_blocks, thresholds));
@@ -78,13 +82,13 @@ impl<'a> Closest<'a> {
     }
 
     /// The position on the portal of what is most like an entry in the books.
-    pub(crate) fn to_books(&self, books: usize) -> Option<usize> {
+    pub(crate) fn for_books_entry(&self, books: usize) -> Option<usize> {
         let candidates =
             self.portal.candidates(self.books.blocks[books], self.books.documents[books], &self.thresholds);
         candidates.into_iter().min_by_key(|portal| (self.distance(books, *portal), self.portal.documents[*portal]))
     }
 
-    pub(crate) fn to_portal(&self, portal: usize) -> Option<usize> {
+    pub(crate) fn for_portal_entry(&self, portal: usize) -> Option<usize> {
         let candidates =
             self.books.candidates(self.portal.blocks[portal], self.portal.documents[portal], &self.thresholds);
         candidates.into_iter().min_by_key(|books| (self.distance(*books, portal), self.books.documents[*books]))

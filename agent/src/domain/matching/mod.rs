@@ -1,10 +1,10 @@
 //! Decides which entries in the books and on the portal are the same documents.
 
 mod closest;
+mod index;
 mod name;
 mod number;
 mod pairing;
-mod shelf;
 mod signals;
 mod suppliers;
 

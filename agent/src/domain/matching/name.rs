@@ -35,7 +35,7 @@ const EXPANSIONS: [(&str, &str); 27] = [
     ("SRI", "SHRI"),
 ];
 /// Words that two unrelated firms share as often as not.
-const FORMS: [&str; 10] =
+const GENERIC_WORDS: [&str; 10] =
     ["PRIVATE", "LIMITED", "LLP", "COMPANY", "INCORPORATED", "AND", "THE", "MESSRS", "SHRI", "OPC"];
 /// Spellings of one sound in Indian names.
 const SOUNDS: [(&str, &str); 6] = [("KSH", "X"), ("EE", "I"), ("OO", "U"), ("AA", "A"), ("W", "V"), ("PH", "F")];
@@ -66,7 +66,7 @@ impl Name {
             .filter(|word| !word.is_empty())
         {
             let expanded = EXPANSIONS.iter().find(|(short, _)| *short == word).map_or(word, |(_, long)| long);
-            words.extend(expanded.split(' ').filter(|word| !FORMS.contains(word)).map(by_sound));
+            words.extend(expanded.split(' ').filter(|word| !GENERIC_WORDS.contains(word)).map(by_sound));
         }
         Self { joined: words.concat(), words }
     }
@@ -84,7 +84,7 @@ impl Name {
     }
 
     /// The similarity, if it reaches `least`. Lengths alone rule out most edit distances.
-    pub(super) fn likeness(&self, other: &Self, least: f64) -> Option<f64> {
+    pub(super) fn similarity_at_least(&self, other: &Self, least: f64) -> Option<f64> {
         let (a, b) = (self.joined.len() as f64, other.joined.len() as f64);
         let similarity = if a.min(b) / a.max(b) >= least { self.similarity(other) } else { self.token_set(other) };
         (similarity >= least).then_some(similarity)
@@ -92,7 +92,7 @@ impl Name {
 
     /// Keys of which two similar names nearly always share one: first the whole name, then each
     /// word, then each end.
-    pub(super) fn clues(&self) -> impl Iterator<Item = u64> {
+    pub(super) fn index_keys(&self) -> impl Iterator<Item = u64> {
         let bytes = self.joined.as_bytes();
         let end = bytes.len().min(6);
         let parts = [(0, bytes)]

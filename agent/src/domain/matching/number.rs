@@ -9,7 +9,7 @@ const LABELS: [&str; 5] = ["INV", "INVOICE", "BILL", "NO", "FY"];
 /// Series of the buyer's own vouchers, whose serials agree with a supplier's only by chance.
 const VOUCHERS: [&str; 5] = ["PV", "JV", "PUR", "VCH", "GRN"];
 /// A run of digits as long as this rarely recurs by chance.
-const TELLING_DIGITS: usize = 4;
+const DISTINCTIVE_DIGITS: usize = 4;
 
 /// How two numbers relate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -94,7 +94,7 @@ impl<'a> Number<'a> {
         let pairs = || self.serials().flat_map(|a| other.serials().map(move |b| (a, b)));
         let one_series = self.tokens.len() == other.tokens.len() && self.letters().eq(other.letters());
         let ends = |a: Token, b: Token| {
-            b.text.len() >= TELLING_DIGITS && a.text.len() > b.text.len() + 1 && a.text.ends_with(b.text)
+            b.text.len() >= DISTINCTIVE_DIGITS && a.text.len() > b.text.len() + 1 && a.text.ends_with(b.text)
         };
         if self.squeezed().eq(other.squeezed())
             || !one_series && pairs().any(|(a, b)| a == b || ends(a, b) || ends(b, a))

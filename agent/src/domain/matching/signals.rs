@@ -137,12 +137,18 @@ impl Assessment {
         relation: Option<Relation>,
         thresholds: &Thresholds,
     ) -> Self {
-        let gstins = books.gstin.zip(portal.gstin).map(|(books, portal)| match () {
-            () if books == portal => Gstins::Same,
-            () if !books.is_valid() && books.characters_apart(&portal) <= 2 => Gstins::Mistyped,
-            () if books.state_and_pan() == portal.state_and_pan() => Gstins::SameHolder,
-            () if books.pan().is_some() && books.pan() == portal.pan() => Gstins::OtherState,
-            () => Gstins::Different,
+        let gstins = books.gstin.zip(portal.gstin).map(|(books, portal)| {
+            if books == portal {
+                Gstins::Same
+            } else if !books.is_valid() && books.characters_apart(&portal) <= 2 {
+                Gstins::Mistyped
+            } else if books.state_and_pan() == portal.state_and_pan() {
+                Gstins::SameHolder
+            } else if books.pan().is_some() && books.pan() == portal.pan() {
+                Gstins::OtherState
+            } else {
+                Gstins::Different
+            }
         });
         let dates = books.date.zip(portal.date);
         let days_apart =

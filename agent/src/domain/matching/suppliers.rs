@@ -11,22 +11,22 @@ use super::{Name, Signal, Thresholds};
 use crate::domain::gst::{Document, Gstin};
 
 /// More suppliers than this under one word, and the word tells nothing.
-const COMMON_WORD: usize = 48;
+const MAX_SUPPLIERS_PER_KEY: usize = 48;
 const MAX_BLOCKS: usize = 4;
 
 pub(super) type Block = u32;
 /// The blocks that an entry may belong to. The signal is `Agrees` when its name led there.
-type Routes = SmallVec<[(Block, Signal); 2]>;
+type CandidateBlocks = SmallVec<[(Block, Signal); 2]>;
 
 /// A block is one PAN: all of a business's registrations.
 pub(super) struct Suppliers {
     pub(super) count: usize,
     pub(super) of_portal: Vec<Block>,
     holders: Vec<Option<[u8; 15]>>,
-    /// A block; or, from `count` up, a place in `strangers`.
+    /// A block; or, from `count` up, a place in `unknown_suppliers`.
     of_books: Vec<u32>,
     /// For each GSTIN and name in the books whose PAN is not on the portal.
-    strangers: Vec<Routes>,
+    unknown_suppliers: Vec<CandidateBlocks>,
 }
 
 fn holder(gstin: Gstin) -> [u8; 15] {
@@ -36,8 +36,8 @@ fn holder(gstin: Gstin) -> [u8; 15] {
 }
 
 /// Two slips cannot spoil all three.
-fn thirds(gstin: Gstin) -> [(usize, [u8; 5]); 3] {
-    std::array::from_fn(|third| (third, std::array::from_fn(|at| gstin.as_str().as_bytes()[at * 3 + third])))
+fn gstin_slices(gstin: Gstin) -> [(usize, [u8; 5]); 3] {
+    std::array::from_fn(|slice| (slice, std::array::from_fn(|at| gstin.as_str().as_bytes()[at * 3 + slice])))
 }
 
 impl Suppliers {
@@ -78,24 +78,24 @@ impl Suppliers {
             });
         }
         let directory = Directory::new(if first_seen.is_empty() { Vec::new() } else { samples });
-        let strangers = first_seen
+        let unknown_suppliers = first_seen
             .par_iter()
-            .map(|document| directory.routes(document.gstin, document.name.as_deref(), thresholds))
+            .map(|document| directory.candidate_blocks(document.gstin, document.name.as_deref(), thresholds))
             .collect();
         let mut by_block = vec![None; holders.len()];
         holders.into_iter().for_each(|(holder, block)| by_block[block as usize] = holder);
-        Self { count: known as usize, of_portal, holders: by_block, of_books, strangers }
+        Self { count: known as usize, of_portal, holders: by_block, of_books, unknown_suppliers }
     }
 
-    pub(super) fn routes(&self, books: usize) -> impl Iterator<Item = (Block, Signal)> + Clone {
+    pub(super) fn candidate_blocks(&self, books: usize) -> impl Iterator<Item = (Block, Signal)> + Clone {
         let place = self.of_books[books];
-        let found = (place as usize).checked_sub(self.count).map(|stranger| self.strangers[stranger].as_slice());
+        let found = (place as usize).checked_sub(self.count).map(|unknown| self.unknown_suppliers[unknown].as_slice());
         found.is_none().then_some((place, Signal::Missing)).into_iter().chain(found.unwrap_or_default().iter().copied())
     }
 
     /// The likeliest of its blocks.
-    pub(super) fn home(&self, books: usize) -> Option<Block> {
-        self.routes(books).next().map(|(block, _)| block)
+    pub(super) fn likeliest_block(&self, books: usize) -> Option<Block> {
+        self.candidate_blocks(books).next().map(|(block, _)| block)
     }
 
     /// A name for a block that, unlike its number, does not depend on the order of the rows.
@@ -108,8 +108,8 @@ impl Suppliers {
 struct Directory {
     /// In an order that does not depend on the file's.
     suppliers: Vec<(Option<Gstin>, Name, Block)>,
-    by_third: FxHashMap<(usize, [u8; 5]), Vec<u32>>,
-    by_clue: FxHashMap<u64, Vec<u32>>,
+    by_slice: FxHashMap<(usize, [u8; 5]), Vec<u32>>,
+    by_name_key: FxHashMap<u64, Vec<u32>>,
 }
 
 impl Directory {
@@ -120,33 +120,35 @@ impl Directory {
             .par_iter()
             .map(|(sample, block)| (sample.gstin, Name::new(sample.name.as_deref().unwrap_or("")), *block))
             .collect();
-        let (mut by_third, mut by_clue): (FxHashMap<_, Vec<u32>>, FxHashMap<_, Vec<u32>>) = Default::default();
+        let (mut by_slice, mut by_name_key): (FxHashMap<_, Vec<u32>>, FxHashMap<_, Vec<u32>>) = Default::default();
         for ((gstin, name, _), index) in suppliers.iter().zip(0..) {
             gstin
                 .iter()
-                .flat_map(|gstin| thirds(*gstin))
-                .for_each(|third| by_third.entry(third).or_default().push(index));
-            name.clues().for_each(|clue| by_clue.entry(clue).or_default().push(index));
+                .flat_map(|gstin| gstin_slices(*gstin))
+                .for_each(|slice| by_slice.entry(slice).or_default().push(index));
+            name.index_keys().for_each(|name_key| by_name_key.entry(name_key).or_default().push(index));
         }
-        Self { suppliers, by_third, by_clue }
+        Self { suppliers, by_slice, by_name_key }
     }
 
-    fn routes(&self, gstin: Option<Gstin>, name: Option<&str>, thresholds: &Thresholds) -> Routes {
-        let mut routes = Routes::new();
+    fn candidate_blocks(&self, gstin: Option<Gstin>, name: Option<&str>, thresholds: &Thresholds) -> CandidateBlocks {
+        let mut candidate_blocks = CandidateBlocks::new();
         if let Some(typed) = gstin.filter(|gstin| !gstin.is_valid()) {
-            let near = thirds(typed)
+            let near = gstin_slices(typed)
                 .into_iter()
-                .filter_map(|third| self.by_third.get(&third))
-                .filter(|listed| listed.len() <= COMMON_WORD)
+                .filter_map(|slice| self.by_slice.get(&slice))
+                .filter(|listed| listed.len() <= MAX_SUPPLIERS_PER_KEY)
                 .flatten();
-            let slips = near
+            let mistyped = near
                 .map(|index| &self.suppliers[*index as usize])
                 .filter(|(real, ..)| real.is_some_and(|real| real.characters_apart(&typed) <= 2));
-            routes.extend(slips.map(|(.., block)| (*block, Signal::Missing)));
+            candidate_blocks.extend(mistyped.map(|(.., block)| (*block, Signal::Missing)));
         }
         // A valid GSTIN that is not on the portal may still be a wrong one, so its name is tried too.
-        let name = Name::new(name.filter(|_| routes.is_empty()).unwrap_or(""));
-        let mut listed = name.clues().map(|clue| self.by_clue.get(&clue).filter(|listed| listed.len() <= COMMON_WORD));
+        let name = Name::new(name.filter(|_| candidate_blocks.is_empty()).unwrap_or(""));
+        let mut listed = name
+            .index_keys()
+            .map(|name_key| self.by_name_key.get(&name_key).filter(|listed| listed.len() <= MAX_SUPPLIERS_PER_KEY));
         // The first clue is the whole name; when that is on the portal, near misses are other firms.
         let mut candidates: Vec<u32> = match listed.next().flatten() {
             Some(exact) => exact.clone(),
@@ -157,12 +159,14 @@ impl Directory {
         let supplier = |index: u32| &self.suppliers[index as usize];
         let mut alike: Vec<(f64, u32)> = candidates
             .into_iter()
-            .filter_map(|index| Some((name.likeness(&supplier(index).1, thresholds.name_similarity)?, index)))
+            .filter_map(|index| {
+                Some((name.similarity_at_least(&supplier(index).1, thresholds.name_similarity)?, index))
+            })
             .collect();
         alike.sort_by(|a, b| b.0.total_cmp(&a.0));
-        routes.extend(alike.into_iter().map(|(_, index)| (supplier(index).2, Signal::Agrees)));
-        let mut distinct = Routes::new();
-        for route in routes {
+        candidate_blocks.extend(alike.into_iter().map(|(_, index)| (supplier(index).2, Signal::Agrees)));
+        let mut distinct = CandidateBlocks::new();
+        for route in candidate_blocks {
             if distinct.len() < MAX_BLOCKS && distinct.iter().all(|(block, _)| *block != route.0) {
                 distinct.push(route);
             }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Earlier, History};
+use super::{EarlierClaims, History};
 use crate::domain::gst::{Heads, Period, Source, Standing, Statement, financial_year};
 use crate::support::words::heading_key;
 
@@ -30,7 +30,7 @@ pub(super) struct Difference {
 }
 
 impl Amendments {
-    pub(super) fn of(statement: &Statement, claims: &Earlier) -> Self {
+    pub(super) fn of(statement: &Statement, claims: &EarlierClaims) -> Self {
         let (entries, mut found) = (&statement.entries, Self::default());
         let is_available = |index: &usize| entries[*index].standing == Standing::Available;
         let mut amending: Vec<usize> =

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Earlier, Reconciliation, Treatment};
+use super::{EarlierClaims, Reconciliation, Treatment};
 use crate::domain::gst::{Document, Gstin, Key, Kind};
 use crate::domain::money::Money;
 
@@ -15,7 +15,7 @@ fn listed<'a>(documents: impl Iterator<Item = &'a Document>) -> Option<String> {
 }
 
 impl Reconciliation {
-    pub(super) fn find_cautions(&self, earlier: &Earlier) -> Vec<String> {
+    pub(super) fn find_cautions(&self, earlier: &EarlierClaims) -> Vec<String> {
         let found = [
             self.other_business(earlier),
             self.skipped(earlier),
@@ -27,14 +27,14 @@ impl Reconciliation {
         found.into_iter().flatten().collect()
     }
 
-    fn other_business(&self, earlier: &Earlier) -> Option<String> {
+    fn other_business(&self, earlier: &EarlierClaims) -> Option<String> {
         let (own, other) = self.statement.gstin.zip(earlier.other_registration)?;
         Some(format!(
             "This statement is of {own}, and your earlier claims are of {other}. Each registration has claims of its own."
         ))
     }
 
-    fn skipped(&self, earlier: &Earlier) -> Option<String> {
+    fn skipped(&self, earlier: &EarlierClaims) -> Option<String> {
         let first = self.statement.periods.first().copied().unwrap_or(self.period);
         let previous = earlier.periods.last().copied().filter(|last| *last < first);
         // A quarterly statement names only its last month.
@@ -53,7 +53,7 @@ impl Reconciliation {
         })
     }
 
-    fn reused_numbers(&self, earlier: &Earlier) -> Option<String> {
+    fn reused_numbers(&self, earlier: &EarlierClaims) -> Option<String> {
         let mut repeats: Vec<&Document> = (self.rulings.repeats.iter().map(|index| &self.statement.entries[*index]))
             .filter(|entry| {
                 entry.amends.is_none()
@@ -69,7 +69,7 @@ impl Reconciliation {
     }
 
     /// A credit note does not name its bill, so only she can tell whether that bill was claimed.
-    fn notes_on_unclaimed(&self, earlier: &Earlier) -> Option<String> {
+    fn notes_on_unclaimed(&self, earlier: &EarlierClaims) -> Option<String> {
         let entries = || self.statement.entries.iter().map(|entry| &entry.document).enumerate();
         let is_deducted = |(index, document): &(usize, &Document)| {
             document.kind == Kind::CreditNote && self.shares(*index)[0].0 == Treatment::Claimable

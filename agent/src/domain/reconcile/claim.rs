@@ -38,7 +38,7 @@ pub(super) fn claimable(shares: &Shares) -> Heads {
 
 impl Treatment {
     /// Whether it could still become credit.
-    fn waits(self) -> bool {
+    fn may_become_credit(self) -> bool {
         matches!(self, Self::InReview | Self::NotInBooks | Self::Held)
     }
 }
@@ -67,7 +67,7 @@ impl Reconciliation {
         let (treatment, tax, earlier) = (shares[0].0, claimable(&shares), self.amendments.settled.get(&index));
         let is_orphan = self.amendments.orphans.contains(&index);
         let is_old = self.rulings.repeats.contains(&index) && earlier.is_none();
-        if treatment.waits()
+        if treatment.may_become_credit()
             || is_old
             || treatment == Treatment::AlreadyClaimed
             || !treatment.is_available() && !is_orphan
@@ -101,7 +101,7 @@ impl Reconciliation {
     pub(crate) fn carried(&self) -> Vec<Carried> {
         let (mut carried, mut is_open) = (Vec::new(), self.booked.iter().map(|booked| !booked).collect::<Vec<_>>());
         for (index, entry) in
-            self.statement.entries.iter().enumerate().filter(|(index, _)| self.shares(*index)[0].0.waits())
+            self.statement.entries.iter().enumerate().filter(|(index, _)| self.shares(*index)[0].0.may_become_credit())
         {
             let (document, since) = (entry.document.clone(), entry.period.unwrap_or(self.period));
             carried.push(Carried {

@@ -108,17 +108,14 @@ impl Reconciliation {
         let (tax, change) = (entry.signed_tax(), entry.signed_tax() - history.reported);
         let is_blocked = history.is_blocked || self.rulings.entries.get(&index) == Some(&Treatment::Blocked);
         let is_late = entry.document.is_late(self.as_of);
-        let due = match () {
-            () if entry.source == Source::ReverseCharge => return whole(Treatment::ReverseCharge, change),
-            () if entry.document.kind == Kind::CreditNote => {
-                if is_blocked {
-                    history.claimed
-                } else {
-                    tax
-                }
-            }
-            () if is_blocked || is_late => tax.zip(history.claimed, Money::min),
-            () => tax.zip(self.allowed(index), Money::min),
+        let due = if entry.source == Source::ReverseCharge {
+            return whole(Treatment::ReverseCharge, change);
+        } else if entry.document.kind == Kind::CreditNote {
+            if is_blocked { history.claimed } else { tax }
+        } else if is_blocked || is_late {
+            tax.zip(history.claimed, Money::min)
+        } else {
+            tax.zip(self.allowed(index), Money::min)
         };
         let (moved, rest) = (due - history.claimed, if is_blocked { Treatment::Blocked } else { Treatment::AmendedUp });
         let mut shares: Shares = smallvec::smallvec![(Treatment::Claimable, moved), (rest, change - moved)];

@@ -10,7 +10,7 @@ use super::{History, Reconciliation, Rules};
 use crate::domain::gst::{Books, Document, Entry, Gstin, Heads, Key, Kind, Period, Purchase, Source, Statement};
 
 #[derive(Debug, Default)]
-pub(crate) struct Earlier {
+pub(crate) struct EarlierClaims {
     pub(crate) periods: BTreeSet<Period>,
     /// Months since the last claim that were prepared and not approved.
     pub(crate) unapproved: Vec<Period>,
@@ -30,7 +30,7 @@ pub enum Side {
     Portal,
 }
 
-impl Earlier {
+impl EarlierClaims {
     /// What the claims have made of an entry, or of the one that it amends.
     pub(super) fn history_of(&self, entry: &Entry) -> Option<&History> {
         entry.original_key().into_iter().chain([entry.key()]).find_map(|key| self.settled.get(&key))
@@ -50,7 +50,7 @@ pub struct Carried {
 }
 
 /// Where the documents brought forward begin, after the month's own.
-pub(super) struct Brought {
+pub(super) struct BroughtForward {
     pub(super) follows_a_claim: bool,
     pub(super) first_entry: usize,
     pub(super) first_purchase: usize,
@@ -59,18 +59,18 @@ pub(super) struct Brought {
     pub(super) closed: Heads,
 }
 
-impl Earlier {
+impl EarlierClaims {
     pub(super) fn bring_forward(
         &self,
         statement: &mut Statement,
         books: &mut Books,
         rules: &Rules,
         as_of: Date,
-    ) -> Brought {
+    ) -> BroughtForward {
         let closed = self.close(statement, rules, as_of);
         let (first_entry, first_purchase) = (statement.entries.len(), books.purchases.len());
         let follows_a_claim = !self.periods.is_empty();
-        let mut brought = Brought { follows_a_claim, first_entry, first_purchase, since: Vec::new(), closed };
+        let mut brought = BroughtForward { follows_a_claim, first_entry, first_purchase, since: Vec::new(), closed };
         if self.carried.is_empty() {
             return brought;
         }
@@ -88,7 +88,7 @@ impl Earlier {
                     statement.entries.push(Entry { document, source, period: Some(since), ..Entry::default() });
                 }
                 // A register for the year so far holds it again, perhaps corrected.
-                Side::Books if !alike.any(|again| is_one_entry(&document, again)) => {
+                Side::Books if !alike.any(|again| is_same_entry(&document, again)) => {
                     let blocked = blocked.map(Box::new);
                     purchases.push(Purchase { document, blocked, either_note, ..Purchase::default() });
                     brought.since.push(since);
@@ -124,7 +124,7 @@ impl Earlier {
 }
 
 /// For two entries of the books with one number. Of a numbered one, one thing may have been corrected.
-fn is_one_entry(a: &Document, b: &Document) -> bool {
+fn is_same_entry(a: &Document, b: &Document) -> bool {
     let same_supplier = a.gstin.is_some() && a.gstin == b.gstin || a.name.is_some() && a.name == b.name;
     let agreeing = [same_supplier, a.signed_tax() == b.signed_tax(), a.date == b.date]
         .into_iter()

@@ -16,7 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use claim::{History, Line};
 pub use credit::Treatment;
-pub(crate) use earlier::Earlier;
+pub(crate) use earlier::EarlierClaims;
 pub use earlier::{Carried, Side};
 pub use rows::{Row, Status};
 pub use summary::{AtRisk, Summary, Table4Row};
@@ -47,7 +47,7 @@ pub struct Reconciliation {
     partners: Vec<Option<(u32, Certainty)>>,
     amendments: amendments::Amendments,
     booked: Vec<bool>,
-    brought: earlier::Brought,
+    brought: earlier::BroughtForward,
     rulings: rulings::Rulings,
     pub(crate) cautions: Vec<String>,
 }
@@ -55,22 +55,22 @@ pub struct Reconciliation {
 impl Reconciliation {
     /// From the files alone.
     pub fn new(statement: Statement, books: Books, rules: &Rules, as_of: Date) -> Self {
-        Self::knowing(statement, books, rules, as_of, &Memory::default(), &Earlier::default())
+        Self::with_history(statement, books, rules, as_of, &Memory::default(), &EarlierClaims::default())
     }
 
-    pub(crate) fn knowing(
+    pub(crate) fn with_history(
         mut statement: Statement,
         mut books: Books,
         rules: &Rules,
         as_of: Date,
         memory: &Memory,
-        earlier: &Earlier,
+        earlier: &EarlierClaims,
     ) -> Self {
         let period = statement.period(as_of);
         let brought = earlier.bring_forward(&mut statement, &mut books, rules, as_of);
         let purchases = books.purchases.iter_mut().map(|purchase| &mut purchase.document);
         resolve_suppliers(purchases, statement.entries.iter().map(|entry| &entry.document), rules, memory);
-        settle_debit_notes(&mut books, &statement, &rules.matching);
+        identify_debit_notes(&mut books, &statement, &rules.matching);
         let mut month = Self {
             rulings: rulings::Rulings::find(&statement, &mut books, (brought.first_purchase, period), memory, earlier),
             amendments: amendments::Amendments::of(&statement, earlier),
@@ -85,7 +85,7 @@ impl Reconciliation {
             brought,
         };
         month.pair();
-        month.question(memory, earlier);
+        month.send_doubtful_to_review(memory, earlier);
         month.cautions = month.find_cautions(earlier);
         month
     }
@@ -118,7 +118,7 @@ impl Reconciliation {
     }
 
     /// Sends to review the automatic matches that history gives a reason to doubt.
-    fn question(&mut self, memory: &Memory, earlier: &Earlier) {
+    fn send_doubtful_to_review(&mut self, memory: &Memory, earlier: &EarlierClaims) {
         let calibration = memory.calibration();
         let distrusts = calibration.levels.iter().any(|tally| tally.level.is_automatic() && tally.unreliable);
         if !distrusts && earlier.periods.is_empty() {
@@ -131,17 +131,17 @@ impl Reconciliation {
             // One that was brought forward stood beside its twin on an earlier statement, as a bill of its own.
             let is_new =
                 entry.amends.is_none() && index < self.brought.first_entry && !self.rulings.repeats.contains(&index);
-            let doubt = match () {
-                () if self.booked_since(books as usize).is_some_and(|since| self.rulings.relisted.contains(&since)) => {
-                    Doubt::Withdrawn
-                }
-                () if is_new && twins.contains(&entry.document.twin_key()) => Doubt::Repeated,
-                () if distrusts
-                    && calibration.is_unreliable(Assessment::of(ours, &entry.document, &self.thresholds).level()) =>
-                {
-                    Doubt::Unreliable
-                }
-                () => continue,
+            let doubt = if self.booked_since(books as usize).is_some_and(|since| self.rulings.relisted.contains(&since))
+            {
+                Doubt::Withdrawn
+            } else if is_new && twins.contains(&entry.document.twin_key()) {
+                Doubt::Repeated
+            } else if distrusts
+                && calibration.is_unreliable(Assessment::of(ours, &entry.document, &self.thresholds).level())
+            {
+                Doubt::Unreliable
+            } else {
+                continue;
             };
             self.partners[index] = Some((books, Certainty::Questioned(doubt)));
         }
@@ -180,7 +180,7 @@ pub(crate) fn resolve_suppliers<'a>(
 
 /// Books rarely name a supplier's debit note as one. It is entered as an ordinary bill, or as a
 /// "debit note", which is more often the buyer's word for a credit note. The portal settles it.
-fn settle_debit_notes(books: &mut Books, statement: &Statement, thresholds: &Thresholds) {
+fn identify_debit_notes(books: &mut Books, statement: &Statement, thresholds: &Thresholds) {
     let key = |document: &Document, step: i128| (document.gstin, document.tax.total().paise() / 1000 + step);
     let mut debit_notes: FxHashMap<_, Vec<&Document>> = FxHashMap::default();
     for document in

@@ -67,8 +67,8 @@ impl Reconciliation {
             let lone_books = (0..self.booked.len()).filter(|index| !self.booked[*index]).map(Ok);
             let lone_portal = entries().filter(|index| self.partners[*index].is_none()).map(Err);
             lone_books.chain(lone_portal).map(move |lone| match lone {
-                Ok(books) => self.books_row(books, closest.to_books(books)),
-                Err(portal) => self.portal_row(portal, closest.to_portal(portal)),
+                Ok(books) => self.books_row(books, closest.for_books_entry(books)),
+                Err(portal) => self.portal_row(portal, closest.for_portal_entry(portal)),
             })
         });
         paired(false).chain(unmatched).chain(paired(true))

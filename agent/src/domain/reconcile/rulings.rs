@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Earlier, Treatment};
+use super::{EarlierClaims, Treatment};
 use crate::domain::gst::{Books, Entry, Key, Kind, Period, Purchase, Statement};
 use crate::domain::memory::{Fact, Memory};
 
@@ -27,7 +27,7 @@ impl Rulings {
         books: &mut Books,
         (own_purchases, period): (usize, Period),
         memory: &Memory,
-        earlier: &Earlier,
+        earlier: &EarlierClaims,
     ) -> Self {
         let mut rulings = Self::default();
         if memory.facts().next().is_none() && earlier.periods.is_empty() {
@@ -44,7 +44,7 @@ impl Rulings {
             rulings.relisted.extend((2 * (rulings.claimed_books.len() - before) > keys.len()).then_some(claim));
         }
         let lasting = positions(
-            books.purchases.par_iter().map(|it| it.document.lasting_key().unwrap_or_else(|| it.key())).collect(),
+            books.purchases.par_iter().map(|it| it.document.stable_key().unwrap_or_else(|| it.key())).collect(),
         );
         let (mut books_taken, mut entries_taken) = (rulings.claimed_books.clone(), FxHashSet::default());
         // Newest first, so that a later pairing takes a document from an earlier one.

@@ -3,7 +3,7 @@
 mod reading;
 mod source;
 
-pub(crate) use reading::{Clues, FIELDS};
+pub(crate) use reading::{ChatClues, FIELDS};
 pub use reading::{Intent, Reading, goods_key};
 pub use source::Source;
 pub(crate) use source::order_key;

@@ -6,7 +6,7 @@ use regex::Regex;
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
-use crate::domain::figures::{amounts_in_their_settings, western_digit};
+use crate::domain::figures::{amounts_with_context, western_digit};
 use crate::domain::money::{Money, parse_decimal};
 use crate::support::words::{Words, among};
 
@@ -63,19 +63,19 @@ pub struct Reading {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Marked {
+enum NumberKind {
     Pieces,
     Dozens,
     Size,
     Price,
-    No,
+    Unmarked,
 }
 
 /// What code can tell of a message without understanding it: its numbers, and the words that mark them.
-pub(crate) struct Clues {
+pub(crate) struct ChatClues {
     text: String,
     words: Words,
-    numbers: Vec<(Decimal, Marked)>,
+    numbers: Vec<(Decimal, NumberKind)>,
 }
 
 /// The same for `Brass Diyas` and `brass diya`, or `6"` and `6 inches`.
@@ -95,38 +95,35 @@ pub fn goods_key(text: &str) -> String {
     Words::of(&spelt).as_slice().iter().map(singular).collect()
 }
 
-impl Clues {
+impl ChatClues {
     pub(crate) fn of(text: &str) -> Self {
         // The sign is spelt out, since it marks a price here and a tax rate elsewhere; and a hyphen is no minus.
         let spaced = text.replace('@', " Rs ").replace("/-", " Rs ").replace(" -", " , ").replace('"', " inch ");
         let spaced = RATE.replace_all(&spaced, "price");
         let mark = |(before, value, after): (String, Decimal, String)| {
             let (lead, trail) = (Words::of(&before), Words::of(after.split([',', '\n', ';']).next().unwrap_or("")));
-            let marked = match () {
-                () if trail.is_among(0, DOZENS) => Marked::Dozens,
-                () if trail.is_among(0, MEASURES) && !trail.is_among(1, "total all") || before.ends_with('x') => {
-                    Marked::Size
-                }
-                () if before.trim_end().ends_with('₹') => Marked::Price,
-                () if trail.is_among(0, PIECES)
-                    && !lead.is_among(lead.as_slice().len().wrapping_sub(1), PRICE_BEFORE) =>
-                {
-                    Marked::Pieces
-                }
-                () if lead.is_among(lead.as_slice().len().wrapping_sub(1), PRICE_BEFORE)
-                    || trail.is_among(0, PRICE_AFTER)
-                        && trail.as_slice().len() + usize::from(!after.trim_end().ends_with("Rs")) > 1 =>
-                {
-                    Marked::Price
-                }
-                () => Marked::No,
+            let marked = if trail.is_among(0, DOZENS) {
+                NumberKind::Dozens
+            } else if trail.is_among(0, MEASURES) && !trail.is_among(1, "total all") || before.ends_with('x') {
+                NumberKind::Size
+            } else if before.trim_end().ends_with('₹') {
+                NumberKind::Price
+            } else if trail.is_among(0, PIECES) && !lead.is_among(lead.as_slice().len().wrapping_sub(1), PRICE_BEFORE) {
+                NumberKind::Pieces
+            } else if lead.is_among(lead.as_slice().len().wrapping_sub(1), PRICE_BEFORE)
+                || trail.is_among(0, PRICE_AFTER)
+                    && trail.as_slice().len() + usize::from(!after.trim_end().ends_with("Rs")) > 1
+            {
+                NumberKind::Price
+            } else {
+                NumberKind::Unmarked
             };
             (value, marked)
         };
         let (words, mut numbers) =
-            (Words::of(text), amounts_in_their_settings(&spaced).into_iter().map(mark).collect::<Vec<_>>());
+            (Words::of(text), amounts_with_context(&spaced).into_iter().map(mark).collect::<Vec<_>>());
         for (at, word) in words.as_slice().iter().enumerate() {
-            let marked = if words.is_among(at + 1, DOZENS) { Marked::Dozens } else { Marked::No };
+            let marked = if words.is_among(at + 1, DOZENS) { NumberKind::Dozens } else { NumberKind::Unmarked };
             numbers.extend(
                 NUMBER_WORDS.iter().find(|(names, _)| among(word, names)).map(|(_, value)| ((*value).into(), marked)),
             );
@@ -135,7 +132,7 @@ impl Clues {
             numbers.extend(
                 small
                     .iter()
-                    .find(|(names, _)| marked == Marked::Dozens && among(word, names))
+                    .find(|(names, _)| marked == NumberKind::Dozens && among(word, names))
                     .map(|(_, value)| ((*value).into(), marked)),
             );
         }
@@ -153,14 +150,18 @@ impl Clues {
         !self.numbers.is_empty()
     }
 
-    fn marked(&self, wanted: &[Marked]) -> Vec<Decimal> {
+    fn marked(&self, wanted: &[NumberKind]) -> Vec<Decimal> {
         self.numbers.iter().filter(|(_, marked)| wanted.contains(marked)).map(|(value, _)| *value).collect()
     }
 
     /// The numbers that could be this field: those marked as it, or failing that those not marked.
     pub(crate) fn possible(&self, field: &str) -> (Vec<Decimal>, bool) {
-        let marked = self.marked(if field == "price" { &[Marked::Price] } else { &[Marked::Pieces, Marked::Dozens] });
-        if marked.is_empty() { (self.marked(&[Marked::No]), false) } else { (marked, true) }
+        let marked = self.marked(if field == "price" {
+            &[NumberKind::Price]
+        } else {
+            &[NumberKind::Pieces, NumberKind::Dozens]
+        });
+        if marked.is_empty() { (self.marked(&[NumberKind::Unmarked]), false) } else { (marked, true) }
     }
 
     /// Each field that fails, with what is wrong with it.
@@ -174,10 +175,10 @@ impl Clues {
             && quantity == price
             && self.numbers.iter().filter(|(value, _)| Some(*value) == price).count() < 2;
         let is_size = |size: &str| {
-            let sizes = self.marked(&[Marked::Size, Marked::No]);
+            let sizes = self.marked(&[NumberKind::Size, NumberKind::Unmarked]);
             Self::of(size).numbers.iter().all(|(value, _)| {
                 sizes.contains(value) && ![quantity, price].contains(&Some(*value))
-                    || self.marked(&[Marked::Size]).contains(value)
+                    || self.marked(&[NumberKind::Size]).contains(value)
             })
         };
         let checks = [
@@ -195,7 +196,7 @@ impl Clues {
                 reading
                     .size
                     .as_deref()
-                    .map_or(!self.marked(&[Marked::Size]).is_empty(), |size| !is_said(size) || !is_size(size)),
+                    .map_or(!self.marked(&[NumberKind::Size]).is_empty(), |size| !is_said(size) || !is_size(size)),
                 "must be the size as the message has it, or empty if it gives none",
             ),
             (
@@ -241,7 +242,9 @@ impl Clues {
             _ if is_counted && quantities.0.len() > 1 || is_priced && prices.0.len() > 1 => {
                 Some("it has more than one quantity or price")
             }
-            _ if self.words.has("and|aur|ani|aani|आणि|और") && self.marked(&[Marked::No]).iter().any(is_left_over) => {
+            _ if self.words.has("and|aur|ani|aani|आणि|और")
+                && self.marked(&[NumberKind::Unmarked]).iter().any(is_left_over) =>
+            {
                 Some("it may hold more than one order")
             }
             _ if reading.price.is_some() && self.words.has(IN_ALL) && !says_each => {
@@ -257,7 +260,7 @@ impl Clues {
     /// With dozens made into pieces, and with nothing that its intent does not need.
     pub(crate) fn finished(&self, reading: Reading) -> Reading {
         let pieces = |count: Decimal| {
-            if self.marked(&[Marked::Dozens]).contains(&count) { count * Decimal::from(12) } else { count }
+            if self.marked(&[NumberKind::Dozens]).contains(&count) { count * Decimal::from(12) } else { count }
         };
         match reading.intent {
             Intent::Order => Reading {
@@ -325,7 +328,7 @@ mod tests {
     fn check(message: &str, changes: Value, expected: &str) {
         let mut fields = json!({"quote": "2 dozen brass diyas", "intent": "order", "product": "Brass diya", "size": "6\"", "quantity": "2", "price": "85"});
         changes.as_object().unwrap().iter().for_each(|(key, value)| fields[key] = value.clone());
-        let (clues, reading) = (Clues::of(message), serde_json::from_value::<Reading>(fields).unwrap());
+        let (clues, reading) = (ChatClues::of(message), serde_json::from_value::<Reading>(fields).unwrap());
         let failed: Vec<&str> = clues.failures(&reading).into_iter().map(|(field, _)| field).collect();
         let found =
             Some(failed.join(" ")).filter(|failed| !failed.is_empty()).or(clues.doubt(&reading).map(str::to_owned));
@@ -347,12 +350,12 @@ mod tests {
 
     #[test]
     fn reads_marathi_digits_and_numbers_in_words() {
-        let possible = |text, field| Clues::of(text).possible(field).0;
+        let possible = |text, field| ChatClues::of(text).possible(field).0;
         assert_eq!(
             [possible("५० नग पणत्या, दर ८५", "quantity"), possible("५० नग पणत्या, दर ८५", "price")],
             [[50.into()], [85.into()]]
         );
         assert_eq!(possible("pachas diye bhejo", "quantity"), [50.into()]);
-        assert!(!Clues::may_matter("do send it soon"));
+        assert!(!ChatClues::may_matter("do send it soon"));
     }
 }

@@ -8,7 +8,7 @@ use crate::support::words::{Words, among};
 const MAX_CANDIDATES: usize = 6;
 /// Electricity moves most articles to another chapter of the tariff.
 const POWERED: &str = "electric|electrical|electronic|led|battery|usb|solar";
-const SAID_OF_ANYTHING: &str = "with hand handmade handcrafted made other similar kind stated";
+const GENERIC_WORDS: &str = "with hand handmade handcrafted made other similar kind stated";
 
 pub(crate) struct Catalogue {
     pub(super) entries: Vec<Entry>,
@@ -138,8 +138,8 @@ impl Catalogue {
     fn by_shared_words(&self, description: &Description) -> Vec<&Entry> {
         // Five letters are stem enough for "painted" to find "painting".
         let stems = |words: &Words| -> Vec<String> {
-            let telling = words.as_slice().iter().filter(|word| word.len() > 3 && !among(word, SAID_OF_ANYTHING));
-            telling.map(|word| word.chars().take(5).collect()).collect()
+            let distinctive = words.as_slice().iter().filter(|word| word.len() > 3 && !among(word, GENERIC_WORDS));
+            distinctive.map(|word| word.chars().take(5).collect()).collect()
         };
         let wanted = stems(&description.words);
         let mut ranked: Vec<(usize, &Entry)> = Vec::new();

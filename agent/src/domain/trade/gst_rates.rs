@@ -21,7 +21,7 @@ pub(crate) struct GstRate {
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) enum Rated<'a> {
+pub(crate) enum RateLookup<'a> {
     At(&'a GstRate),
     NeedsPrice,
     /// The table has rates for some of the codes under this one, which may differ from the rest.
@@ -30,7 +30,7 @@ pub(crate) enum Rated<'a> {
 }
 
 impl GstRates {
-    pub(crate) fn rate(&self, code: &str, day: Date, price: Option<Decimal>) -> Rated<'_> {
+    pub(crate) fn rate(&self, code: &str, day: Date, price: Option<Decimal>) -> RateLookup<'_> {
         let in_force = || self.0.iter().filter(|row| row.span.holds(day));
         let suits = |row: &&GstRate| {
             price.is_none_or(|price| {
@@ -42,10 +42,10 @@ impl GstRates {
         let best = best.max_by_key(|row| (row.code.len(), row.span.from, is_banded(row)));
         let mut finer = in_force().filter(|row| row.code.len() > code.len() && row.code.starts_with(code));
         match best {
-            _ if finer.any(|row| best.is_none_or(|best| best.rate != row.rate)) => Rated::NeedsFullCode,
-            Some(row) if price.is_none() && is_banded(row) => Rated::NeedsPrice,
-            Some(row) => Rated::At(row),
-            None => Rated::NotListed,
+            _ if finer.any(|row| best.is_none_or(|best| best.rate != row.rate)) => RateLookup::NeedsFullCode,
+            Some(row) if price.is_none() && is_banded(row) => RateLookup::NeedsPrice,
+            Some(row) => RateLookup::At(row),
+            None => RateLookup::NotListed,
         }
     }
 }

@@ -7,7 +7,7 @@ use jiff::civil::Date;
 use rust_decimal::Decimal;
 use serde::Serialize;
 
-use super::{Amount, Charge, Duties, GstRates, Levy, Rated, Rates, name_of};
+use super::{Amount, Charge, Duties, GstRates, Levy, RateLookup, Rates, name_of};
 
 pub(crate) struct Order {
     pub(crate) goods: Amount,
@@ -54,7 +54,7 @@ pub(crate) struct LandedCost {
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) enum Unquotable {
+pub(crate) enum QuoteError {
     NoRate(Currency),
     TooLarge,
 }
@@ -89,7 +89,7 @@ const DUTIES: [Charge; 3] = [Charge::Duty, Charge::Surcharge, Charge::AntiDumpin
 /// Far past any order, and low enough that no sum of lines overflows.
 const LARGEST: i64 = 10_i64.pow(17);
 
-pub(crate) fn landed_cost(order: &Order, tables: &Tables) -> Result<LandedCost, Unquotable> {
+pub(crate) fn landed_cost(order: &Order, tables: &Tables) -> Result<LandedCost, QuoteError> {
     let mut working = Working { order, tables, lines: Vec::new(), notes: Vec::new() };
     let (is_domestic, is_to_india) = (order.origin == order.to, order.to == Country::IN);
     working.add(Charge::Goods, "Goods", Worked::given(order.goods))?;
@@ -144,18 +144,18 @@ impl Working<'_> {
     }
 
     /// Between two foreign currencies, by way of the rupee.
-    fn convert(&mut self, amount: Amount, to: Currency) -> Result<Amount, Unquotable> {
+    fn convert(&mut self, amount: Amount, to: Currency) -> Result<Amount, QuoteError> {
         let (rates, as_of, mut amount) = (&self.tables.rates, self.tables.as_of, amount);
         let steps = if amount.currency == to { Vec::new() } else { vec![amount.currency, to] };
         for foreign in steps.into_iter().filter(|currency| *currency != Currency::INR) {
-            let rate = rates.on(as_of, foreign).ok_or(Unquotable::NoRate(foreign))?;
+            let rate = rates.on(as_of, foreign).ok_or(QuoteError::NoRate(foreign))?;
             self.note(rates.caveat(rate, as_of));
-            amount = rate.convert(amount).ok_or(Unquotable::TooLarge)?;
+            amount = rate.convert(amount).ok_or(QuoteError::TooLarge)?;
         }
-        Some(amount).filter(|amount| amount.value < LARGEST.into()).ok_or(Unquotable::TooLarge)
+        Some(amount).filter(|amount| amount.value < LARGEST.into()).ok_or(QuoteError::TooLarge)
     }
 
-    fn add(&mut self, charge: Charge, label: &'static str, worked: Worked) -> Result<(), Unquotable> {
+    fn add(&mut self, charge: Charge, label: &'static str, worked: Worked) -> Result<(), QuoteError> {
         let Worked { amount: arisen, basis, at_least, sample } = worked;
         let amount = arisen.map(|amount| self.convert(amount, self.order.currency)).transpose()?;
         let rupees = arisen.map(|amount| self.convert(amount, Currency::INR)).transpose()?;
@@ -175,7 +175,7 @@ impl Working<'_> {
     }
 
     /// A charge from the table. One that is not `is_due` is left out when the table has none.
-    fn levy(&mut self, charge: Charge, label: &'static str, base: &[Charge], is_due: bool) -> Result<(), Unquotable> {
+    fn levy(&mut self, charge: Charge, label: &'static str, base: &[Charge], is_due: bool) -> Result<(), QuoteError> {
         let (order, name) = (self.order, label.to_lowercase().replace("vat", "VAT"));
         let listed = self.tables.duties.listed(charge, (order.origin, order.to), &order.code, self.tables.as_of);
         if let Some(day) = listed.expired.filter(|_| listed.row.is_none()).and_then(|row| row.span.to) {
@@ -198,7 +198,7 @@ impl Working<'_> {
                     (Levy::Percent(percent), _) => self.percent_of(percent, &base),
                     (Levy::Each(each), Some(units)) => {
                         let amount =
-                            Amount::new(each.value.checked_mul(units).ok_or(Unquotable::TooLarge)?, each.currency);
+                            Amount::new(each.value.checked_mul(units).ok_or(QuoteError::TooLarge)?, each.currency);
                         let basis =
                             if is_carriage(&charge) { "your table's".into() } else { format!("{units} × {each}") };
                         Worked { basis, ..Worked::given(amount) }
@@ -211,7 +211,7 @@ impl Working<'_> {
         self.add(charge, label, worked)
     }
 
-    fn tax(&mut self, label: &'static str) -> Result<(), Unquotable> {
+    fn tax(&mut self, label: &'static str) -> Result<(), QuoteError> {
         let (order, tables, base) = (self.order, self.tables, [VALUE, DUTIES].concat());
         let is_listed =
             tables.duties.listed(Charge::Vat, (order.origin, order.to), &order.code, tables.as_of).row.is_some();
@@ -220,13 +220,13 @@ impl Working<'_> {
             (Some(percent), _) => self.percent_of(percent, &base),
             _ if is_listed || order.to != Country::IN => return self.levy(Charge::Vat, label, &base, true),
             _ if order.code.is_empty() => Worked::unknown("name the product, or give its GST rate"),
-            (_, Rated::At(row)) => {
+            (_, RateLookup::At(row)) => {
                 self.note(format!("{label} is {}%. {}", row.rate, row.terms()));
                 self.percent_of(row.rate, &base)
             }
-            (_, Rated::NeedsPrice) => Worked::unknown("it depends on the price of a piece; give the quantity"),
-            (_, Rated::NeedsFullCode) => Worked::unknown("it depends on the full HSN code"),
-            (_, Rated::NotListed) => Worked::unknown("data/gst-rates.csv has no rate for it"),
+            (_, RateLookup::NeedsPrice) => Worked::unknown("it depends on the price of a piece; give the quantity"),
+            (_, RateLookup::NeedsFullCode) => Worked::unknown("it depends on the full HSN code"),
+            (_, RateLookup::NotListed) => Worked::unknown("data/gst-rates.csv has no rate for it"),
         };
         self.add(Charge::Vat, label, worked)
     }

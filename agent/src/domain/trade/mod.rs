@@ -12,9 +12,9 @@ mod synonyms;
 pub(crate) use catalogue::{Entry, Lookup, catalogue};
 pub(crate) use duties::{Charge, Duties, Duty, Levy, Span};
 pub(crate) use exchange::{Amount, Quote, Rate, Rates};
-pub(crate) use gst_rates::{GstRate, GstRates, Rated};
+pub(crate) use gst_rates::{GstRate, GstRates, RateLookup};
 #[cfg(test)]
 pub(crate) use landed::{LandedCost, Line};
-pub(crate) use landed::{Order, Tables, Unquotable, landed_cost};
+pub(crate) use landed::{Order, QuoteError, Tables, landed_cost};
 pub(crate) use places::{Area, Place, PlaceKind, currencies_of, name_of, places_in};
 pub(crate) use synonyms::synonyms_in;

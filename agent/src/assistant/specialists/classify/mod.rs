@@ -10,7 +10,7 @@ pub use answer::Classification;
 use retrieve::{Found, retrieve};
 
 use crate::assistant::context::Context;
-use crate::assistant::job::Work;
+use crate::assistant::job::Job;
 use crate::data::tariff::{Line, Query, Tariff};
 use crate::domain::judgment::Confidence;
 use crate::domain::memory::Fact;
@@ -25,7 +25,7 @@ const NEED_MATERIAL: &str = "Need the main material";
 const NONE_FITS: &str = "None of these";
 const MAX_TOKENS: u32 = 40;
 /// The catalogue's rules read a plain name. A web listing mentions too much that it is not.
-const PLAIN_WORDS: usize = 16;
+const MAX_PLAIN_NAME_WORDS: usize = 16;
 const CHOICES: usize = 5;
 const LABEL_CHARS: usize = 110;
 
@@ -46,16 +46,16 @@ impl From<&Entry> for Line {
     }
 }
 
-fn her_code(product: &str, context: &Context) -> Result<Option<String>, Failure> {
+fn owners_code(product: &str, context: &Context) -> Result<Option<String>, Failure> {
     let fact = context.store()?.map(|store| store.on_product(product)).transpose()?.flatten();
     Ok(if let Some(Fact::Product { hsn, .. }) = fact { Some(hsn) } else { None })
 }
 
 /// A code that is safe to compute on: hers, or one that the rules have settled.
-pub(crate) fn sure_code(product: &str, context: &Context) -> Result<Option<String>, Failure> {
+pub(crate) fn settled_code(product: &str, context: &Context) -> Result<Option<String>, Failure> {
     let settled =
         || if let Lookup::Settled(entry) = catalogue().look_up(product) { Some(entry.code.into()) } else { None };
-    Ok(her_code(product, context)?.or_else(settled))
+    Ok(owners_code(product, context)?.or_else(settled))
 }
 
 /// A warning, if the owner's tariff has retired the code or has never had it.
@@ -72,34 +72,34 @@ pub(crate) fn code_warning(code: &str, context: &Context) -> Result<Option<Strin
     })
 }
 
-pub(crate) async fn classify(product: &str, work: &mut Work<'_>) -> Result<Classification, Failure> {
-    let (context, lookup) = (work.context, catalogue().look_up(product));
+pub(crate) async fn classify(product: &str, job: &mut Job<'_>) -> Result<Classification, Failure> {
+    let (context, lookup) = (job.context, catalogue().look_up(product));
     let tariff = context.classifier.tariff.as_deref();
-    if let Some(code) = her_code(product, context)? {
-        work.note(StepKind::Rule, "the owner has given this product's code");
+    if let Some(code) = owners_code(product, context)? {
+        job.note(StepKind::Rule, "the owner has given this product's code");
         let own = "the code that you gave for this product".to_owned();
         let line = Line { code, text: own.clone(), own, retired: false };
         return Classification::sure(line, &[], tariff);
     }
     let Some(tariff) = tariff else {
-        return Ok(by_catalogue(lookup, product, work).await?.without_a_tariff());
+        return Ok(by_catalogue(lookup, product, job).await?.without_a_tariff());
     };
-    let (query, is_plain) = (Query::new(product), Words::of(product).as_slice().len() <= PLAIN_WORDS);
+    let (query, is_plain) = (Query::new(product), Words::of(product).as_slice().len() <= MAX_PLAIN_NAME_WORDS);
     let found = retrieve(&query, tariff, context.classifier.meaning.as_deref()).await?;
-    let (result, rule) = match (lookup, work.model().filter(|_| context.classifier.model_chooses)) {
+    let (result, rule) = match (lookup, job.model().filter(|_| context.classifier.model_chooses)) {
         (Lookup::Settled(entry), _) if is_plain => {
             (Classification::sure(entry.into(), &found.lines, Some(tariff))?, SETTLED)
         }
         (Lookup::NeedsMaterial, _) if is_plain && !query.names_material => {
-            (Classification::needs_material(&found.lines), UNSTATED)
+            (Classification::needs_material(&found.lines), MATERIAL_NOT_GIVEN)
         }
         _ if is_plain && !query.names_material && found.differ_by_material => {
-            (Classification::needs_material(&found.lines), UNSTATED)
+            (Classification::needs_material(&found.lines), MATERIAL_NOT_GIVEN)
         }
         _ if found.lines.is_empty() => (Classification::unknown("the tariff", &[]), "nothing in the tariff fits"),
         (_, Some(model)) if found.lines.len() > 1 => {
             let offered = &found.lines[..found.lines.len().min(CHOICES)];
-            let result = match choose(offered, product, model, work).await? {
+            let result = match choose(offered, product, model, job).await? {
                 Chosen::Line(at) => from_search(&found, at, &query, tariff)?,
                 Chosen::NeedsMaterial => Classification::needs_material(&found.lines),
                 Chosen::None => Classification::unknown("the tariff", &found.lines),
@@ -108,24 +108,24 @@ pub(crate) async fn classify(product: &str, work: &mut Work<'_>) -> Result<Class
         }
         _ => (from_search(&found, 0, &query, tariff)?, "the search's first answer stands"),
     };
-    work.note(StepKind::Rule, rule);
+    job.note(StepKind::Rule, rule);
     Ok(result)
 }
 
 const SETTLED: &str = "one catalogue entry fits the article and its material";
-const UNSTATED: &str = "the article's code depends on a material that was not given";
+const MATERIAL_NOT_GIVEN: &str = "the article's code depends on a material that was not given";
 
 fn from_search(found: &Found, at: usize, query: &Query, tariff: &Tariff) -> Result<Classification, Failure> {
     let (line, items) = tariff.narrow(found.lines[at].clone(), query)?;
-    let confidence = if at == 0 && found.first_leads { Confidence::Medium } else { Confidence::Low };
+    let confidence = if at == 0 && found.has_clear_leader { Confidence::Medium } else { Confidence::Low };
     Ok(Classification::likely(line, confidence, &found.lines).among_items(&items))
 }
 
-async fn by_catalogue(lookup: Lookup<'_>, product: &str, work: &mut Work<'_>) -> Result<Classification, Failure> {
+async fn by_catalogue(lookup: Lookup<'_>, product: &str, job: &mut Job<'_>) -> Result<Classification, Failure> {
     let lines = |entries: Vec<&Entry>| entries.into_iter().map(Line::from).collect::<Vec<_>>();
-    let (result, rule) = match (lookup, work.model().filter(|_| work.context.classifier.model_chooses)) {
+    let (result, rule) = match (lookup, job.model().filter(|_| job.context.classifier.model_chooses)) {
         (Lookup::Settled(entry), _) => (Classification::sure(entry.into(), &[], None)?, SETTLED),
-        (Lookup::NeedsMaterial, _) => (Classification::needs_material(&[]), UNSTATED),
+        (Lookup::NeedsMaterial, _) => (Classification::needs_material(&[]), MATERIAL_NOT_GIVEN),
         (Lookup::Unknown, _) => {
             (Classification::unknown("my handicraft catalogue", &[]), "nothing in the catalogue fits")
         }
@@ -134,7 +134,7 @@ async fn by_catalogue(lookup: Lookup<'_>, product: &str, work: &mut Work<'_>) ->
         }
         (Lookup::Candidates(entries), Some(model)) => {
             let offered = lines(entries);
-            let result = match choose(&offered, product, model, work).await? {
+            let result = match choose(&offered, product, model, job).await? {
                 Chosen::Line(at) => Classification::likely(offered[at].clone(), Confidence::Low, &offered),
                 Chosen::NeedsMaterial => Classification::needs_material(&offered),
                 Chosen::None => Classification::unknown("my handicraft catalogue", &offered),
@@ -142,12 +142,12 @@ async fn by_catalogue(lookup: Lookup<'_>, product: &str, work: &mut Work<'_>) ->
             return Ok(result.chosen_among(&offered));
         }
     };
-    work.note(StepKind::Rule, rule);
+    job.note(StepKind::Rule, rule);
     Ok(result)
 }
 
 /// The model picks by words, since a small one favours a position or a digit when it picks by number.
-async fn choose(offered: &[Line], product: &str, model: &Model, work: &mut Work<'_>) -> Result<Chosen, Failure> {
+async fn choose(offered: &[Line], product: &str, model: &Model, job: &mut Job<'_>) -> Result<Chosen, Failure> {
     let mut labels: Vec<String> = Vec::new();
     for line in offered {
         let label = answer::shortened(&line.text, LABEL_CHARS).replace('"', "");
@@ -155,11 +155,11 @@ async fn choose(offered: &[Line], product: &str, model: &Model, work: &mut Work<
     }
     let choices: Vec<&str> = labels.iter().map(String::as_str).chain([NEED_MATERIAL, NONE_FITS]).collect();
     let request = format!("Choices:\n{}\nProduct: {product}", choices.join("\n"));
-    work.note(StepKind::Request, &request);
+    job.note(StepKind::Request, &request);
     let (schema, longest) =
         (object_schema([("goods", one_of(&choices))]), labels.iter().map(String::len).max().unwrap_or(0));
     let tokens = if longest > 80 { 2 * MAX_TOKENS } else { MAX_TOKENS };
-    let Choice { goods } = work.consult(model, Role::Classifying, &[Message::User(request)], schema, tokens).await?;
+    let Choice { goods } = job.consult(model, Role::Classification, &[Message::User(request)], schema, tokens).await?;
     match labels.iter().position(|label| *label == goods) {
         Some(at) => Ok(Chosen::Line(at)),
         None if goods == NEED_MATERIAL => Ok(Chosen::NeedsMaterial),

@@ -9,16 +9,16 @@ const CANDIDATES: usize = 100;
 /// What the best match by words adds to a cosine. Scores and not ranks are fused, which keeps a clear lead clear.
 const WORDS_WEIGHT: f64 = 0.3;
 /// With no word in common, anything less near than this is not the thing.
-const NEAR_ENOUGH: f64 = 0.45;
+const MIN_SIMILARITY: f64 = 0.45;
 /// A rival within this share of the best score is a live possibility.
-const CLOSE: f64 = 0.85;
+const RIVAL_SCORE_SHARE: f64 = 0.85;
 const RIVALS: usize = 5;
 
 pub(super) struct Found {
     /// Likeliest first.
     pub(super) lines: Vec<Line>,
     /// No other is close to the first.
-    pub(super) first_leads: bool,
+    pub(super) has_clear_leader: bool,
     /// The first names a material, and one that is close to it, or under its heading, names another.
     pub(super) differ_by_material: bool,
 }
@@ -28,13 +28,13 @@ pub(super) async fn retrieve(query: &Query, tariff: &Tariff, meaning: Option<&Me
     let top = |scores: &[f64]| scores.iter().copied().fold(0.0, f64::max);
     if let Some(meaning) = meaning {
         let (nearness, best) = (meaning.nearness(tariff, query).await?, top(&scores));
-        if best > 0.0 || top(&nearness) >= NEAR_ENOUGH {
+        if best > 0.0 || top(&nearness) >= MIN_SIMILARITY {
             let share = |score: f64| if best > 0.0 { score / best } else { 0.0 };
             scores = scores.iter().zip(nearness).map(|(score, near)| near + WORDS_WEIGHT * share(*score)).collect();
         }
     }
     let best = tariff.best(&scores, CANDIDATES)?;
-    let close = best.iter().take_while(|(_, score)| *score >= CLOSE * best[0].1).count();
+    let close = best.iter().take_while(|(_, score)| *score >= RIVAL_SCORE_SHARE * best[0].1).count();
     let materials = |line: &Line| {
         let named = synonyms_in(&Words::of(&line.own)).into_iter().filter(|synonym| synonym.is_material);
         named.map(|synonym| synonym.tariff).collect::<Vec<_>>()
@@ -51,5 +51,9 @@ pub(super) async fn retrieve(query: &Query, tariff: &Tariff, meaning: Option<&Me
         };
         rivals.into_iter().any(|(_, (line, _))| names_another(line))
     });
-    Ok(Found { first_leads: close == 1, differ_by_material, lines: best.into_iter().map(|(line, _)| line).collect() })
+    Ok(Found {
+        has_clear_leader: close == 1,
+        differ_by_material,
+        lines: best.into_iter().map(|(line, _)| line).collect(),
+    })
 }

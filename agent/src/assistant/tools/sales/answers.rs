@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use serde_json::{Value, json};
 
 use crate::assistant::missing_fact::MissingFact;
-use crate::assistant::tools::Finding;
+use crate::assistant::tools::ToolOutput;
 use crate::data::sales::{Exception, KINDS, Marts, Rows, SalesError};
 use crate::domain::gst::{Period, short_date};
 use crate::domain::money::Money;
@@ -20,16 +20,19 @@ fn day(iso: &str) -> String {
 }
 
 /// An opening, and under it the first few of `lines`.
-fn listing(opening: String, lines: Vec<String>, args: Value) -> Finding {
+fn listing(opening: String, lines: Vec<String>, args: Value) -> ToolOutput {
     let rest = Some(lines.len().saturating_sub(LISTED)).filter(|rest| *rest > 0).map(|rest| format!("and {rest} more"));
     let shown: String = lines.into_iter().take(LISTED).chain(rest).map(|line| format!("- {line}\n")).collect();
-    Finding::result(format!("{opening}\n{shown}"), args, Vec::new())
+    ToolOutput::result(format!("{opening}\n{shown}"), args, Vec::new())
 }
 
-pub(super) fn order_status(marts: &Marts, asked: &str) -> Result<Finding, SalesError> {
+pub(super) fn order_status(marts: &Marts, asked: &str) -> Result<ToolOutput, SalesError> {
     let Some(key) = marts.identify(asked)? else {
         let args = json!({"order": asked.trim_start_matches('#'), "status": null});
-        return Ok(Finding { args, ..Finding::refusal(format!("I find no order {asked} in any of your exports.")) });
+        return Ok(ToolOutput {
+            args,
+            ..ToolOutput::refusal(format!("I find no order {asked} in any of your exports."))
+        });
     };
     let (order, exceptions) = (marts.order(&key)?, marts.exceptions(None, Some(&key))?);
     let opening = order.as_ref().map_or(format!("Order #{key} is in no Shopify export."), |order| {
@@ -55,7 +58,7 @@ pub(super) fn order_status(marts: &Marts, asked: &str) -> Result<Finding, SalesE
 }
 
 /// With no courier's export, finding nothing would read as all being well.
-fn blind_spot(marts: &Marts) -> Result<Vec<String>, SalesError> {
+fn missing_courier_caveats(marts: &Marts) -> Result<Vec<String>, SalesError> {
     let warning = "With no NimbusPost export I cannot see returns, COD or re-shipments, so this is incomplete.";
     Ok(Vec::from_iter((!marts.has(Source::Nimbuspost)?).then(|| warning.into())))
 }
@@ -64,7 +67,7 @@ fn title(kind: &str) -> &str {
     KINDS.iter().find(|(own, _)| *own == kind).map_or(kind, |(_, title)| title)
 }
 
-pub(super) fn exceptions(marts: &Marts, kind: Option<&str>) -> Result<Finding, SalesError> {
+pub(super) fn exceptions(marts: &Marts, kind: Option<&str>) -> Result<ToolOutput, SalesError> {
     let found = marts.exceptions(kind, None)?;
     let line = |it: &Exception| {
         format!(
@@ -82,10 +85,13 @@ pub(super) fn exceptions(marts: &Marts, kind: Option<&str>) -> Result<Finding, S
         if found.is_empty() { "none".into() } else { found.len().to_string() }
     );
     let args = json!({"kind": kind, "count": found.len(), "exceptions": found});
-    Ok(Finding { caveats: blind_spot(marts)?, ..listing(opening, found.iter().map(line).collect(), args) })
+    Ok(ToolOutput {
+        caveats: missing_courier_caveats(marts)?,
+        ..listing(opening, found.iter().map(line).collect(), args)
+    })
 }
 
-pub(super) fn summary(marts: &Marts) -> Result<Finding, SalesError> {
+pub(super) fn summary(marts: &Marts) -> Result<ToolOutput, SalesError> {
     let found = marts.exceptions(None, None)?;
     let kinds = KINDS.map(|(kind, title)| {
         let own = || found.iter().filter(|it| it.kind == kind);
@@ -103,19 +109,19 @@ pub(super) fn summary(marts: &Marts) -> Result<Finding, SalesError> {
     let lines = kinds.iter().map(line).collect();
     let by_kind: Vec<Value> =
         kinds.iter().map(|(kind, _, count, amount)| json!({"kind": kind, "count": count, "amount": amount})).collect();
-    let finding = listing(
+    let output = listing(
         format!("Exceptions: {}. Orders affected: {orders}.", found.len()),
         lines,
         json!({"count": found.len(), "kinds": by_kind}),
     );
-    Ok(Finding { caveats: blind_spot(marts)?, ..finding })
+    Ok(ToolOutput { caveats: missing_courier_caveats(marts)?, ..output })
 }
 
 pub(super) fn revenue(
     marts: &Marts,
     months: [Option<Period>; 2],
     channel: Option<&str>,
-) -> Result<Finding, SalesError> {
+) -> Result<ToolOutput, SalesError> {
     let rows = marts.revenue(months, channel)?;
     let (total, mut by_month): (Money, BTreeMap<&str, (Money, Vec<String>)>) =
         (rows.iter().map(|row| row.revenue).sum(), BTreeMap::new());
@@ -159,14 +165,14 @@ pub(super) fn revenue(
             .map(|count| format!("Chat messages that are unread, unclear or unpriced, and so not in it: {count}.")),
     );
     let args = json!({"total": total, "from": months[0], "to": months[1], "channel": channel, "rows": rows});
-    Ok(Finding {
+    Ok(ToolOutput {
         caveats,
         ..listing(format!("{what} {when}: {}.", total.rupees()), by_month.into_iter().rev().map(line).collect(), args)
     })
 }
 
 /// `goods` may be a whole question, with the vendor's name in it.
-pub(super) fn price(marts: &Marts, goods: &str, vendor: Option<&str>, as_of: Date) -> Result<Finding, SalesError> {
+pub(super) fn price(marts: &Marts, goods: &str, vendor: Option<&str>, as_of: Date) -> Result<ToolOutput, SalesError> {
     let (said, named) = (Words::of(goods), marts.parties_named(Words::of(vendor.unwrap_or(goods)).as_slice())?);
     let keys: Vec<String> = said.as_slice().iter().map(|word| goods_key(word)).collect();
     let shared = |product: &str| {
@@ -197,9 +203,9 @@ pub(super) fn price(marts: &Marts, goods: &str, vendor: Option<&str>, as_of: Dat
     prices.retain(|it| it.valid_from <= today && it.valid_to.as_ref().is_none_or(|last| *last >= today));
     let args = json!({"as_of": as_of, "price": if let [only] = prices.as_slice() { Some(only.price) } else { None }, "prices": prices});
     if prices.iter().any(|it| it.party != prices[0].party) {
-        return Ok(Finding {
+        return Ok(ToolOutput {
             args: json!({"as_of": as_of}),
-            ..Finding::question(MissingFact::Vendor, "With whom? More than one of your chats has a price for that.")
+            ..ToolOutput::question(MissingFact::Vendor, "With whom? More than one of your chats has a price for that.")
         });
     }
     let line = |it: &crate::data::sales::Price| {
@@ -215,11 +221,11 @@ pub(super) fn price(marts: &Marts, goods: &str, vendor: Option<&str>, as_of: Dat
         named.is_empty().then(|| "I recognised no vendor's name; that is from the only chat with such a price.".into()),
     );
     Ok(match prices.is_empty() {
-        true => Finding {
+        true => ToolOutput {
             args,
-            ..Finding::refusal(format!("Your chats show no agreed price for that on {}.", day(&today)))
+            ..ToolOutput::refusal(format!("Your chats show no agreed price for that on {}.", day(&today)))
         },
-        false => Finding {
+        false => ToolOutput {
             caveats,
             ..listing(
                 format!("The agreed price on {}, as read from your chats:", day(&today)),
@@ -230,7 +236,7 @@ pub(super) fn price(marts: &Marts, goods: &str, vendor: Option<&str>, as_of: Dat
     })
 }
 
-pub(super) fn customer(marts: &Marts, asked: &str) -> Result<Finding, SalesError> {
+pub(super) fn customer(marts: &Marts, asked: &str) -> Result<ToolOutput, SalesError> {
     let mut found = Vec::new();
     for (key, who) in marts.orders_of(asked)? {
         found.extend(marts.order(&key)?.map(|order| (order, who)));
@@ -243,7 +249,7 @@ pub(super) fn customer(marts: &Marts, asked: &str) -> Result<Finding, SalesError
         })
         .collect();
     let orders: Vec<Value> = found.iter().map(|(order, who)| json!({"order": order, "customer": who})).collect();
-    Ok(Finding {
+    Ok(ToolOutput {
         is_private: true,
         ..listing(
             format!("Orders found for “{asked}”: {}.", found.len()),
@@ -253,7 +259,7 @@ pub(super) fn customer(marts: &Marts, asked: &str) -> Result<Finding, SalesError
     })
 }
 
-pub(super) fn table(rows: &Rows) -> Finding {
+pub(super) fn table(rows: &Rows) -> ToolOutput {
     let is_rescaled = rows.sql.contains('/') || rows.sql.contains(".01");
     let cell = |(value, column): (&Value, &String)| match value {
         Value::Null => "none".into(),
@@ -280,8 +286,8 @@ pub(super) fn table(rows: &Rows) -> Finding {
         rows.truncated.then(|| format!("Only the first {} rows are shown.", rows.rows.len())),
         has_bare_paise.then(|| "The tables hold money in PAISE, 100 to the rupee.".into()),
     ];
-    Finding {
+    ToolOutput {
         caveats: caveats.into_iter().flatten().collect(),
-        ..Finding::result(text + "\n", json!(rows), Vec::new())
+        ..ToolOutput::result(text + "\n", json!(rows), Vec::new())
     }
 }

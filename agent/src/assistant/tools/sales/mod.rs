@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 
 pub(crate) use asked::is_about_sales;
 
-use super::{Bearing, CallError, Finding, Running, Signature, Tool, decode};
-use crate::assistant::job::Work;
-use crate::assistant::message::Heard;
+use super::{CallError, Relevance, Signature, Tool, ToolFuture, ToolOutput, decode};
+use crate::assistant::job::Job;
+use crate::assistant::message::ParsedMessage;
 use crate::assistant::missing_fact::MissingFact;
 use crate::assistant::specialists::write_sql;
 use crate::data::sales::{KINDS, Marts};
@@ -116,42 +116,42 @@ impl Tool for Sales {
         matches!(self, Self::ListExceptions | Self::RevenueSummary)
     }
 
-    fn bearing(&self, heard: &Heard) -> Bearing {
-        if is_about_sales(heard) && self.could_answer(heard) { Bearing::Named } else { Bearing::RuledOut }
+    fn relevance(&self, parsed: &ParsedMessage) -> Relevance {
+        if is_about_sales(parsed) && self.could_answer(parsed) { Relevance::Named } else { Relevance::RuledOut }
     }
 
-    fn parameters(&self, heard: &Heard) -> Vec<(&'static str, Value)> {
+    fn parameters(&self, parsed: &ParsedMessage) -> Vec<(&'static str, Value)> {
         match self {
-            Self::OrderStatus => vec![("order", one_of(asked::orders(heard)))],
-            Self::ListExceptions if asked::kind(heard).is_none() => {
+            Self::OrderStatus => vec![("order", one_of(asked::orders(parsed)))],
+            Self::ListExceptions if asked::kind(parsed).is_none() => {
                 vec![("kind", one_of(KINDS.iter().map(|(kind, _)| *kind).chain(["all"])))]
             }
-            Self::FindCustomerOrders if asked::contact(heard).is_none() => {
+            Self::FindCustomerOrders if asked::contact(parsed).is_none() => {
                 vec![("customer", json!({"type": "string", "maxLength": 60}))]
             }
             _ => Vec::new(),
         }
     }
 
-    fn by_rule(&self, heard: &Heard) -> Option<Value> {
-        (self.bearing(heard) == Bearing::Named && self.is_plainly_asked(heard))
-            .then(|| json!({"order": asked::orders(heard).first()}))
+    fn by_rule(&self, parsed: &ParsedMessage) -> Option<Value> {
+        (self.relevance(parsed) == Relevance::Named && self.is_plainly_asked(parsed))
+            .then(|| json!({"order": asked::orders(parsed).first()}))
     }
 
-    fn run<'a>(&'a self, args: Value, heard: &'a Heard, work: &'a mut Work<'_>) -> Running<'a> {
+    fn run<'a>(&'a self, args: Value, parsed: &'a ParsedMessage, job: &'a mut Job<'_>) -> ToolFuture<'a> {
         Box::pin(async move {
             if *self != Self::RunSql {
-                return self.call(self.understand(&args, heard, work.context.as_of)?, work).await;
+                return self.call(self.understand(&args, parsed, job.context.as_of)?, job).await;
             }
-            let Some(rows) = write_sql(&heard.message, ROWS_IN_AN_ANSWER, work).await? else {
+            let Some(rows) = write_sql(&parsed.text, ROWS_IN_AN_ANSWER, job).await? else {
                 return Ok(no_sales());
             };
-            let mut finding = answers::table(&rows);
-            finding
+            let mut output = answers::table(&rows);
+            output
                 .caveats
                 .push(format!("The model wrote this query, so check that it asks what you meant: {}\n", rows.sql));
-            finding.caveats.extend(work.context.marts()?.map(|marts| marts.freshness(work.context.as_of)).transpose()?);
-            Ok(finding)
+            output.caveats.extend(job.context.marts()?.map(|marts| marts.freshness(job.context.as_of)).transpose()?);
+            Ok(output)
         })
     }
 
@@ -179,22 +179,22 @@ impl Tool for Sales {
         }
     }
 
-    fn call<'a>(&'a self, args: Value, work: &'a mut Work<'_>) -> Running<'a> {
+    fn call<'a>(&'a self, args: Value, job: &'a mut Job<'_>) -> ToolFuture<'a> {
         Box::pin(async move {
-            let Some(marts) = work.context.marts()? else {
+            let Some(marts) = job.context.marts()? else {
                 return Ok(no_sales());
             };
-            let freshness = marts.freshness(work.context.as_of)?;
-            let mut finding = self.answer(args, marts, work.context.as_of)?;
-            finding.args["freshness"] = json!(freshness);
-            finding.caveats.push(freshness);
-            Ok(finding)
+            let freshness = marts.freshness(job.context.as_of)?;
+            let mut output = self.answer(args, marts, job.context.as_of)?;
+            output.args["freshness"] = json!(freshness);
+            output.caveats.push(freshness);
+            Ok(output)
         })
     }
 }
 
-fn no_sales() -> Finding {
-    Finding::question(
+fn no_sales() -> ToolOutput {
+    ToolOutput::question(
         MissingFact::Files,
         "I have no sales data yet. Could you add your exports under Sales, or with `munshi sales import`?",
     )
@@ -211,7 +211,7 @@ fn among<'a>(given: &'a Option<String>, known: &[&str]) -> Result<Option<&'a str
 }
 
 impl Sales {
-    fn answer(self, args: Value, marts: Marts, today: jiff::civil::Date) -> Result<Finding, CallError> {
+    fn answer(self, args: Value, marts: Marts, today: jiff::civil::Date) -> Result<ToolOutput, CallError> {
         Ok(match self {
             Self::OrderStatus => answers::order_status(&marts, &decode::<OneOrder>(args)?.order)?,
             Self::ListExceptions => {

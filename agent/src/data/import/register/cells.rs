@@ -6,8 +6,8 @@ use jiff::civil::Date;
 use regex::Regex;
 
 use super::columns::Layout;
-use super::eligibility::Question;
-use super::titles::Holds;
+use super::eligibility::EligibilityColumn;
+use super::titles::RowKind;
 use crate::data::import::dates::parse_date;
 use crate::data::import::decimals::DecimalMark;
 use crate::domain::columns::DateOrder;
@@ -24,15 +24,15 @@ static NUMBER_IN_NARRATION: LazyLock<Regex> = LazyLock::new(|| {
 
 /// How a whole file writes its dates and decimals.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Spelling {
+pub(super) struct Notation {
     pub(super) dates: DateOrder,
     pub(super) mark: DecimalMark,
 }
 
 pub(super) struct Cells<'a> {
     pub(super) layout: &'a Layout,
-    pub(super) holds: Holds,
-    pub(super) spelling: Spelling,
+    pub(super) holds: RowKind,
+    pub(super) notation: Notation,
     pub(super) cells: &'a [&'a str],
 }
 
@@ -92,7 +92,7 @@ impl<'a> Cells<'a> {
             let words = Words::of(kind);
             words.has("sale|order|receipt|contra|quotation") || !has_tax && words.has("payment|journal")
         };
-        self.holds == Holds::NoPurchases
+        self.holds == RowKind::NoPurchases
             || self
                 .text(&self.layout.kind)
                 .is_some_and(|kind| !is_any(kind, &["purchase", "regular"]) && is_other(kind))
@@ -153,7 +153,7 @@ impl<'a> Cells<'a> {
 
     pub(super) fn date(&self) -> Result<Option<Date>, String> {
         let read = |text: &str| {
-            parse_date(text, self.spelling.dates)
+            parse_date(text, self.notation.dates)
                 .ok_or_else(|| format!("{text:?} is not a date; write it like 31-07-2026"))
         };
         self.text(&self.layout.date).map(read).transpose()
@@ -162,7 +162,7 @@ impl<'a> Cells<'a> {
     /// The sum of `columns`, or `None` when all are blank. `Cr` after an amount gives `on_credit`.
     pub(super) fn amount(&self, columns: &[usize], on_credit: fn(Money) -> Money) -> Result<Option<Money>, String> {
         let mut sum = None;
-        if let ([only], DecimalMark::Point) = (columns, self.spelling.mark)
+        if let ([only], DecimalMark::Point) = (columns, self.notation.mark)
             && let Some(simple) = self.cells.get(*only).and_then(|cell| Money::parse_simple(cell))
         {
             return Ok(Some(simple));
@@ -173,7 +173,7 @@ impl<'a> Cells<'a> {
                 .split_at_checked(text.trim_end_matches('.').len().saturating_sub(2))
                 .filter(|(_, side)| is_any(side, &["dr", "cr"]))
                 .unwrap_or((text, ""));
-            let amount = read_amount(&self.spelling.mark.with_point(figure)).ok_or_else(|| {
+            let amount = read_amount(&self.notation.mark.with_point(figure)).ok_or_else(|| {
                 format!("{text:?} under {:?} is not an amount; write it like 1,250.50", self.layout.headings[column])
             })?;
             let amount = if side.eq_ignore_ascii_case("cr") { on_credit(amount) } else { amount };
@@ -212,7 +212,7 @@ impl<'a> Cells<'a> {
             }
         }
         let is_purchase = || self.text(&self.layout.kind).is_some_and(|kind| is_any(kind, &["purchase"]));
-        if self.holds == Holds::Notes && !is_purchase() { (Kind::CreditNote, true) } else { (Kind::Invoice, false) }
+        if self.holds == RowKind::Notes && !is_purchase() { (Kind::CreditNote, true) } else { (Kind::Invoice, false) }
     }
 
     pub(super) fn is_reverse_charge(&self) -> bool {
@@ -221,7 +221,7 @@ impl<'a> Cells<'a> {
 
     /// The heading under which it says that its credit was not taken, without saying that it cannot be.
     pub(super) fn unclaimed_under(&self) -> Option<&'a str> {
-        let says_no = |(column, question): &&(usize, Question)| {
+        let says_no = |(column, question): &&(usize, EligibilityColumn)| {
             self.text(&[*column]).is_some_and(|answer| question.may_mean_not_yet(answer))
         };
         self.layout.eligibility.iter().find(says_no).map(|(column, _)| self.layout.headings[*column].as_str())
@@ -229,7 +229,7 @@ impl<'a> Cells<'a> {
 
     /// The part of `tax` that the books do not take as credit.
     pub(super) fn blocked(&self, tax: Heads) -> Option<Heads> {
-        if self.holds == Holds::Blocked
+        if self.holds == RowKind::Blocked
             || self.is_remarked("blocked|blocked 17 5|ineligible|not eligible|no itc|not to be claimed|do not claim")
         {
             return Some(tax);

@@ -1,6 +1,6 @@
 //! Finds a register's header row, and which column holds what.
 
-use super::eligibility::Question;
+use super::eligibility::EligibilityColumn;
 use crate::data::import::Row;
 use crate::domain::columns::{Columns, Headings};
 use crate::support::words::{Words, among, heading_key};
@@ -56,7 +56,7 @@ pub(super) struct Layout {
     pub(super) kind: Vec<usize>,
     pub(super) narration: Vec<usize>,
     pub(super) reverse_charge: Vec<usize>,
-    pub(super) eligibility: Vec<(usize, Question)>,
+    pub(super) eligibility: Vec<(usize, EligibilityColumn)>,
     pub(super) status: Vec<usize>,
     /// Whether the settings name its tax columns.
     is_tax_mapped: bool,
@@ -128,9 +128,9 @@ impl Layout {
         let tax_maps = [&map.igst, &map.cgst, &map.sgst, &map.cess];
         let marks = or(&map.eligibility, (0..keys.len()).filter(|column| is_eligibility(&headings[*column])).collect());
         // A column that the owner has named is known to be about eligibility.
-        let question = |column: usize| match Question::of(&headings[column]) {
-            Some(asked) if asked == Question::Blocked || mapped(&map.eligibility).is_empty() => asked,
-            _ => Question::Eligible,
+        let question = |column: usize| match EligibilityColumn::of(&headings[column]) {
+            Some(asked) if asked == EligibilityColumn::Blocked || mapped(&map.eligibility).is_empty() => asked,
+            _ => EligibilityColumn::Eligible,
         };
         Self {
             line,
@@ -246,7 +246,7 @@ fn availed_columns(headings: &[String], head: usize) -> Vec<usize> {
 
 fn is_eligibility(heading: &str) -> bool {
     let words = Words::of(heading);
-    Question::of(heading).is_some()
+    EligibilityColumn::of(heading).is_some()
         && !words.has("amount|amt|value")
         && !HEAD_WORDS.iter().any(|names| words.has(names))
 }

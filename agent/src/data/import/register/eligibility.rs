@@ -15,7 +15,7 @@ const NO: &str = "n no false";
 
 /// What a column's heading asks.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Question {
+pub(super) enum EligibilityColumn {
     /// Any answer but a plain yes blocks, since the other mistake would be a wrong claim.
     Eligible,
     /// A heading such as "ITC", under which a month or a remark may stand too. Only a plain no blocks.
@@ -25,21 +25,22 @@ pub(super) enum Question {
     Blocked,
 }
 
-impl Question {
+impl EligibilityColumn {
     pub(super) fn of(heading: &str) -> Option<Self> {
         let words = Words::of(heading);
         let all = words.as_slice();
         let is_affirmed =
             |at: usize| among(&all[at], "eligible eligibility") && (at == 0 || !among(&all[at - 1], "not non"));
-        match () {
-            () if (0..all.len()).any(is_affirmed) => Some(Self::Eligible),
-            () if words.has(BLOCKED) => Some(Self::Blocked),
-            () if !words.has("itc|input credit|input available|input allowed|tax credit|gst credit|claimable") => None,
-            () if all.iter().all(|word| among(word, CREDIT_WORDS)) => Some(Self::Credit),
-            () => all
-                .iter()
-                .all(|word| among(word, CREDIT_WORDS) || among(word, PROGRESS_WORDS))
-                .then_some(Self::Progress),
+        if (0..all.len()).any(is_affirmed) {
+            Some(Self::Eligible)
+        } else if words.has(BLOCKED) {
+            Some(Self::Blocked)
+        } else if !words.has("itc|input credit|input available|input allowed|tax credit|gst credit|claimable") {
+            None
+        } else if all.iter().all(|word| among(word, CREDIT_WORDS)) {
+            Some(Self::Credit)
+        } else {
+            all.iter().all(|word| among(word, CREDIT_WORDS) || among(word, PROGRESS_WORDS)).then_some(Self::Progress)
         }
     }
 

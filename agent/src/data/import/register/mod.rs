@@ -13,19 +13,19 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-use cells::Spelling;
+use cells::Notation;
 use columns::Layout;
 pub use columns::Unknown;
 use pass::{MAX_UNREADABLE, Pass};
 use tables::Table;
-use titles::Holds;
+use titles::RowKind;
 
 use super::Limit;
 use super::decimals::DecimalMark;
 use super::table::{Sheet, read_sheets};
 use crate::domain::columns::{Columns, DateOrder};
 use crate::domain::gst::Books;
-use crate::domain::money::{CLEAR_AMOUNT, may_mark_thousands};
+use crate::domain::money::{UNAMBIGUOUS_AMOUNT, may_mark_thousands};
 use crate::support::file_error::FileError;
 
 /// The header must be among this many opening rows.
@@ -61,15 +61,15 @@ fn add_file(books: &mut Books, path: &Path, map: &Columns) -> Result<(), FileErr
         let file = if sheets.len() == 1 { path.into() } else { sheet.within(path) };
         let opening = sheet.first_rows(&file, OPENING_ROWS)?;
         // A lone sheet is often named after its file, or after whatever it was made from.
-        let named = Holds::titled(&sheet.name).filter(|holds| filled > 1 || *holds == Holds::Notes);
+        let named = RowKind::titled(&sheet.name).filter(|holds| filled > 1 || *holds == RowKind::Notes);
         let (why, problem) = match Layout::find(&opening, map) {
             Ok(_) if sheet.is_hidden => ("it is hidden", "is hidden; show it if it is the register".into()),
-            Ok(_) if named == Some(Holds::NoPurchases) => (
+            Ok(_) if named == Some(RowKind::NoPurchases) => (
                 "its name is not that of purchases",
                 "is not named as purchases; rename it if it is the register".into(),
             ),
             Ok(layout) => {
-                let tables = tables::split(&file, sheet, layout, named.unwrap_or(Holds::Bills), map)?;
+                let tables = tables::split(&file, sheet, layout, named.unwrap_or(RowKind::Bills), map)?;
                 add_sheet(books, &file, sheet, &tables, map)?;
                 read.push(format!("{:?}", sheet.name));
                 continue;
@@ -99,7 +99,7 @@ pub fn unknown_layout(path: &Path, map: &Columns) -> Result<Option<Unknown>, Fil
 }
 
 /// Tax may be worked to three decimals, so `8.550` is believed if another amount shows the point to be a decimal one.
-fn check_points(file: &Path, sheet: &Sheet, tables: &[Table]) -> Result<(), FileError> {
+fn check_decimal_points(file: &Path, sheet: &Sheet, tables: &[Table]) -> Result<(), FileError> {
     let mut doubt = None;
     sheet.walk(file, |line, cells| {
         let layout = tables::at(tables, line).and_then(|table| table.layout.as_ref().ok());
@@ -111,7 +111,7 @@ fn check_points(file: &Path, sheet: &Sheet, tables: &[Table]) -> Result<(), File
                 doubt = None;
                 return false;
             }
-            doubt.get_or_insert_with(|| FileError::at(file, line, format!("{text:?} is not {CLEAR_AMOUNT}")));
+            doubt.get_or_insert_with(|| FileError::at(file, line, format!("{text:?} is not {UNAMBIGUOUS_AMOUNT}")));
         }
         true
     })?;
@@ -120,17 +120,17 @@ fn check_points(file: &Path, sheet: &Sheet, tables: &[Table]) -> Result<(), File
 
 fn add_sheet(books: &mut Books, file: &Path, sheet: &Sheet, tables: &[Table], map: &Columns) -> Result<(), FileError> {
     let index = books.files.len() as u32;
-    let pass = |spelling| Pass::over(file, index, sheet, tables, spelling);
-    let mut best = pass(Spelling { dates: map.date_order.unwrap_or_default(), mark: DecimalMark::Point })?;
+    let pass = |notation| Pass::over(file, index, sheet, tables, notation);
+    let mut best = pass(Notation { dates: map.date_order.unwrap_or_default(), mark: DecimalMark::Point })?;
     // Another spelling is taken only when some rows need it and none contradicts it.
     if best.fits_other_order && !best.needs_this_order && map.date_order.is_none() {
-        best = pass(Spelling { dates: DateOrder::MonthFirst, ..best.spelling })?;
+        best = pass(Notation { dates: DateOrder::MonthFirst, ..best.notation })?;
         books.notes.push(format!("{} writes the month before the day, and was read so.", file.display()));
     } else if best.reads_both_ways && !best.needs_this_order && map.date_order.is_none() {
         books.notes.push(format!("The dates in {} could be read either way, and were read day first; date_order under [columns] changes that.", file.display()));
     }
     if !best.unreadable.is_empty() {
-        let other = pass(Spelling { mark: DecimalMark::Comma, ..best.spelling })?;
+        let other = pass(Notation { mark: DecimalMark::Comma, ..best.notation })?;
         let failed_before: FxHashSet<_> = best.unreadable.iter().map(|problem| problem.row).collect();
         if other.unreadable.len() < best.unreadable.len()
             && other.unreadable.iter().all(|problem| failed_before.contains(&problem.row))
@@ -145,8 +145,8 @@ fn add_sheet(books: &mut Books, file: &Path, sheet: &Sheet, tables: &[Table], ma
             ..first.clone()
         });
     }
-    if best.spelling.mark == DecimalMark::Point {
-        check_points(file, sheet, tables)?;
+    if best.notation.mark == DecimalMark::Point {
+        check_decimal_points(file, sheet, tables)?;
     }
     books.notes.extend(notes::on_sheet(file, tables, &best));
     books.files.push(file.display().to_string());

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::pass::Pass;
 use super::tables::Table;
-use super::titles::Holds;
+use super::titles::RowKind;
 use crate::support::words::counted;
 
 pub(super) fn on_sheet(file: &Path, tables: &[Table], pass: &Pass) -> Vec<String> {
@@ -18,12 +18,12 @@ pub(super) fn on_sheet(file: &Path, tables: &[Table], pass: &Pass) -> Vec<String
             counted(count, "row")
         ));
     }
-    for (holds, what) in [(Holds::Notes, "credit notes"), (Holds::Blocked, "blocked credit")] {
+    for (holds, what) in [(RowKind::Notes, "credit notes"), (RowKind::Blocked, "blocked credit")] {
         notes.extend(tables.iter().find(|table| table.holds == holds).map(|Table { line, .. }| {
             format!("{file}: the table under row {line} was read as {what}, going by its title or its sheet's name.")
         }));
     }
-    if let Some(Table { line, .. }) = tables.iter().find(|table| table.is_unclear && table.holds == Holds::Bills) {
+    if let Some(Table { line, .. }) = tables.iter().find(|table| table.is_unclear && table.holds == RowKind::Bills) {
         let advice =
             "If its title or its sheet's name means otherwise, make that just Debit Notes, Cancelled or Blocked";
         notes.push(format!("{file}: the table under row {line} was read as ordinary purchases. {advice}."));
@@ -38,8 +38,11 @@ pub(super) fn on_sheet(file: &Path, tables: &[Table], pass: &Pass) -> Vec<String
         let advice = "If only one of them is the tax, name it under [columns]";
         notes.push(format!("{file}: the columns {summed:?} were added up. {advice}."));
     }
-    if pass.void > 0 {
-        notes.push(format!("{file}: left out {} as cancelled, draft or not a purchase.", counted(pass.void, "row")));
+    if pass.skipped_rows > 0 {
+        notes.push(format!(
+            "{file}: left out {} as cancelled, draft or not a purchase.",
+            counted(pass.skipped_rows, "row")
+        ));
     }
     notes
 }

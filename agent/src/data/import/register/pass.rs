@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::cells::{Cells, Spelling};
+use super::cells::{Cells, Notation};
 use super::tables::{self, Table};
-use super::titles::Holds;
+use super::titles::RowKind;
 use crate::data::import::dates::parse_date;
 use crate::data::import::table::Sheet;
 use crate::domain::columns::DateOrder;
@@ -18,7 +18,7 @@ pub(super) const MAX_UNREADABLE: usize = 10_000;
 pub(super) struct Pass<'a> {
     file: &'a Path,
     file_index: u32,
-    pub(super) spelling: Spelling,
+    pub(super) notation: Notation,
     /// One a row, until a document's rows are joined.
     pub(super) rows: Vec<Purchase>,
     pub(super) unreadable: Vec<FileError>,
@@ -26,7 +26,7 @@ pub(super) struct Pass<'a> {
     pub(super) bad_gstins: Vec<usize>,
     /// The first row whose credit the books show as not taken, and the heading that shows it.
     pub(super) unclaimed: Option<(usize, String)>,
-    pub(super) void: usize,
+    pub(super) skipped_rows: usize,
     /// Tax as written, over the whole sheet, since its last total row, and since its last title or header.
     running: [Heads; 3],
     /// Whether a row with no supplier, number or date would carry on from the last.
@@ -46,18 +46,18 @@ impl<'a> Pass<'a> {
         file_index: u32,
         sheet: &Sheet,
         tables: &[Table],
-        spelling: Spelling,
+        notation: Notation,
     ) -> Result<Self, FileError> {
         let mut pass = Self {
             file,
             file_index,
-            spelling,
+            notation,
             rows: Vec::new(),
             unreadable: Vec::new(),
             notes: Vec::new(),
             bad_gstins: Vec::new(),
             unclaimed: None,
-            void: 0,
+            skipped_rows: 0,
             running: Default::default(),
             can_continue: false,
             is_second_doubtful: false,
@@ -96,14 +96,14 @@ impl<'a> Pass<'a> {
             !cell.contains('.')
                 && cell.len() >= 6
                 && cell.parse::<u64>().is_err()
-                && parse_date(cell, self.spelling.dates).is_some()
+                && parse_date(cell, self.notation.dates).is_some()
         };
         match &table.layout {
             Ok(layout) if line <= layout.line => Ok(()),
-            Ok(layout) => self.read(line, &Cells { layout, holds: table.holds, spelling: self.spelling, cells }),
+            Ok(layout) => self.read(line, &Cells { layout, holds: table.holds, notation: self.notation, cells }),
             Err(_) if !(cells.iter().any(is_date) && cells.iter().any(|cell| cell.parse::<Money>().is_ok())) => Ok(()),
-            Err(_) if table.holds == Holds::NoPurchases => {
-                self.void += 1;
+            Err(_) if table.holds == RowKind::NoPurchases => {
+                self.skipped_rows += 1;
                 Ok(())
             }
             Err(lack) => Err(format!(
@@ -149,7 +149,7 @@ impl<'a> Pass<'a> {
             return Err("the row stops before its tax columns; it may have been cut short".into());
         }
         if row.is_no_purchase(tax.is_some_and(|tax| tax != Heads::default())) {
-            self.void += 1;
+            self.skipped_rows += 1;
             self.can_continue = false;
             return Ok(());
         }
@@ -227,7 +227,7 @@ impl<'a> Pass<'a> {
             self.opening_total = Some((line, tax));
             return true;
         }
-        self.settle_second(tax);
+        self.resolve_second_row(tax);
         let is_sum = self.running.contains(&tax) && tax != Heads::default();
         if is_sum && self.rows.len() == 1 {
             self.is_second_doubtful = true;
@@ -240,7 +240,7 @@ impl<'a> Pass<'a> {
     }
 
     /// The next total settles it: the second row was a total too, if this one adds up only without it.
-    fn settle_second(&mut self, stated: Heads) {
+    fn resolve_second_row(&mut self, stated: Heads) {
         let is_doubtful = std::mem::take(&mut self.is_second_doubtful) && !self.running.contains(&stated);
         let Some(second) = self.rows.get(1).filter(|_| is_doubtful).map(|row| row.document.tax) else { return };
         let (all, since) = (self.running[0] - second, self.running[0] - second - second);
@@ -260,8 +260,9 @@ impl<'a> Pass<'a> {
 
     /// The register's own total is the only witness to rows that were deleted or misread.
     fn check_total(&mut self, line: usize, stated: Option<Heads>) {
-        stated.into_iter().for_each(|stated| self.settle_second(stated));
-        let can_tell = !self.rows.is_empty() && self.notes.is_empty() && self.unreadable.is_empty() && self.void == 0;
+        stated.into_iter().for_each(|stated| self.resolve_second_row(stated));
+        let can_tell =
+            !self.rows.is_empty() && self.notes.is_empty() && self.unreadable.is_empty() && self.skipped_rows == 0;
         if let Some(stated) = stated.filter(|stated| can_tell && !self.adds_up_to(stated)) {
             let (file, stated, found) =
                 (self.file.display(), stated.total().rupees(), self.running[0].total().rupees());

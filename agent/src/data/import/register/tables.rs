@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use super::columns::{Layout, may_be_header};
-use super::titles::{CANCELLED, Holds};
+use super::titles::{CANCELLED, RowKind};
 use crate::data::import::table::Sheet;
 use crate::data::import::{Limit, Row};
 use crate::domain::columns::Columns;
@@ -17,14 +17,14 @@ pub(super) struct Table {
     pub(super) line: usize,
     /// Or what its headings lack.
     pub(super) layout: Result<Layout, String>,
-    pub(super) holds: Holds,
+    pub(super) holds: RowKind,
     /// Whether a caption over it speaks of other rows than bills, and not plainly enough to be heeded.
     pub(super) is_unclear: bool,
 }
 
 #[derive(Clone, Copy)]
 struct Title {
-    holds: Holds,
+    holds: RowKind,
     /// Whether it counts even with no header under it.
     stands_alone: bool,
 }
@@ -32,7 +32,7 @@ struct Title {
 struct Splitter<'a> {
     tables: Vec<Table>,
     map: &'a Columns,
-    of_sheet: Holds,
+    of_sheet: RowKind,
     /// What the captions since the last bill say of a table that may follow.
     title: Option<Title>,
     is_unclear: bool,
@@ -48,14 +48,14 @@ pub(super) fn split(
     file: &Path,
     sheet: &Sheet,
     first: Layout,
-    of_sheet: Holds,
+    of_sheet: RowKind,
     map: &Columns,
 ) -> Result<Vec<Table>, FileError> {
     let tables = vec![Table {
         line: first.line,
         layout: Ok(first),
         holds: of_sheet,
-        is_unclear: Holds::is_unclear(&sheet.name),
+        is_unclear: RowKind::is_unclear(&sheet.name),
     }];
     let mut splitter = Splitter {
         tables,
@@ -85,9 +85,10 @@ impl Splitter<'_> {
         if let [first] = self.tables.as_mut_slice()
             && line <= first.line
         {
-            let titled = caption.and_then(|(_, text)| Holds::titled(text));
-            first.holds = titled.map_or(first.holds, |holds| if holds == Holds::Bills { self.of_sheet } else { holds });
-            first.is_unclear |= caption.is_some_and(|(_, text)| Holds::is_unclear(text));
+            let titled = caption.and_then(|(_, text)| RowKind::titled(text));
+            first.holds =
+                titled.map_or(first.holds, |holds| if holds == RowKind::Bills { self.of_sheet } else { holds });
+            first.is_unclear |= caption.is_some_and(|(_, text)| RowKind::is_unclear(text));
             return;
         }
         if let Some(header) = self.header.take()
@@ -115,12 +116,12 @@ impl Splitter<'_> {
         if !is_set_apart && self.title.is_none() && first_column.is_some_and(|first| column > first) {
             return;
         }
-        self.is_unclear |= Holds::is_unclear(text);
+        self.is_unclear |= RowKind::is_unclear(text);
         let (words, plain) = (Words::of(text), |holds| Title { holds, stands_alone: false });
-        self.title = match Holds::titled(text) {
+        self.title = match RowKind::titled(text) {
             // Alone, that word marks a spoilt bill.
             Some(holds) if words.as_slice().len() == 1 && words.has(CANCELLED) => Some(plain(holds)),
-            Some(Holds::Bills) => Some(Title { holds: self.of_sheet, stands_alone: is_set_apart }),
+            Some(RowKind::Bills) => Some(Title { holds: self.of_sheet, stands_alone: is_set_apart }),
             Some(holds) => Some(Title { holds, stands_alone: is_set_apart }),
             None if words.has("page|contd|continued") => Some(plain(above.holds)),
             None if words.has("nil|none") => Some(plain(self.of_sheet)),
@@ -157,7 +158,7 @@ impl Splitter<'_> {
         let layout = Layout::find(&[header, below], self.map).map_err(|unknown| unknown.problem);
         let above = self.tables.iter().rfind(|table| table.layout.is_ok()).map_or(self.of_sheet, |table| table.holds);
         let holds = match self.title.take() {
-            _ if layout.is_err() && !names_tax => Holds::NoPurchases,
+            _ if layout.is_err() && !names_tax => RowKind::NoPurchases,
             title => title.map_or(above, |title| title.holds),
         };
         let end = layout.as_ref().map_or(line, |layout| layout.line);

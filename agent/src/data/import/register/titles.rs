@@ -18,7 +18,7 @@ const COUNTING: &str = "q h st nd rd th";
 pub(super) const CANCELLED: &str = "cancelled|canceled|deleted|void";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Holds {
+pub(super) enum RowKind {
     Bills,
     Notes,
     Blocked,
@@ -35,7 +35,7 @@ fn unnumbered(word: &str) -> &str {
     }
 }
 
-impl Holds {
+impl RowKind {
     /// `None` unless it plainly names one kind of row.
     pub(super) fn titled(title: &str) -> Option<Self> {
         // "Purchases & Returns" holds both. The slash of a date, or of "Debit/Credit Notes", joins no such parts.
@@ -55,18 +55,24 @@ impl Holds {
         let belongs = |word: &String| among(word, TITLE_WORDS) || month_named(word).is_some();
         let is_of_purchases = words.has("purchase|inward|books");
         let names_portal = words.has("2a|2b|gstr2a|gstr2b|portal");
-        Some(match () {
-            () if !words.as_slice().iter().all(belongs) => return None,
-            () if words.has(CANCELLED) => Self::NoPurchases,
-            () if words.has("sale|outward|gstr1") && !is_of_purchases => Self::NoPurchases,
-            () if names_portal && !words.has("for|books") && (words.has("per") || !is_of_purchases) => {
-                Self::NoPurchases
-            }
-            () if words.has("debit note|credit note|cdnr|purchase return") => Self::Notes,
-            () if words.has("return") && !words.has("gst|gstr|for") => Self::Notes,
-            () if words.has("blocked|ineligible") => Self::Blocked,
-            () if is_of_purchases => Self::Bills,
-            () => return None,
+        Some(if !words.as_slice().iter().all(belongs) {
+            return None;
+        } else if words.has(CANCELLED) {
+            Self::NoPurchases
+        } else if words.has("sale|outward|gstr1") && !is_of_purchases {
+            Self::NoPurchases
+        } else if names_portal && !words.has("for|books") && (words.has("per") || !is_of_purchases) {
+            Self::NoPurchases
+        } else if words.has("debit note|credit note|cdnr|purchase return") {
+            Self::Notes
+        } else if words.has("return") && !words.has("gst|gstr|for") {
+            Self::Notes
+        } else if words.has("blocked|ineligible") {
+            Self::Blocked
+        } else if is_of_purchases {
+            Self::Bills
+        } else {
+            return None;
         })
     }
 
@@ -82,7 +88,7 @@ impl Holds {
 
 #[cfg(test)]
 mod tests {
-    use super::Holds::{self, Bills, Blocked, NoPurchases, Notes};
+    use super::RowKind::{self, Bills, Blocked, NoPurchases, Notes};
 
     #[test]
     fn only_a_plain_title_says_what_its_rows_are() {
@@ -105,7 +111,7 @@ mod tests {
                 None,
             ),
         ] {
-            titles.split('|').for_each(|title| assert_eq!(Holds::titled(title), holds, "{title}"));
+            titles.split('|').for_each(|title| assert_eq!(RowKind::titled(title), holds, "{title}"));
         }
     }
 }

@@ -228,10 +228,12 @@ impl Record<'_> {
             .map(|amount| amount.0)
             .or_else(|| items.iter().filter_map(|item| item.txval).map(|amount| amount.0).reduce(|a, b| a + b));
         let tax = self.heads().unwrap_or_else(|| items.iter().filter_map(Record::heads).sum());
-        let kind = match () {
-            () if is(&self.typ, "C") || is(&self.typ, "ISDC") => Kind::CreditNote,
-            () if is(&self.typ, "D") => Kind::DebitNote,
-            () => Kind::Invoice,
+        let kind = if is(&self.typ, "C") || is(&self.typ, "ISDC") {
+            Kind::CreditNote
+        } else if is(&self.typ, "D") {
+            Kind::DebitNote
+        } else {
+            Kind::Invoice
         };
         let declared = if is(&self.itc_red_req, "N") {
             Some(Heads::default())
@@ -256,10 +258,12 @@ impl Record<'_> {
                 ..Document::default()
             },
             source: if is(&self.rev, "Y") { Source::ReverseCharge } else { Source::Other },
-            standing: match () {
-                () if is(&self.ims_status, "R") => Standing::Rejected,
-                () if is(&self.itcavl, "N") => Standing::Ineligible,
-                () => Standing::Available,
+            standing: if is(&self.ims_status, "R") {
+                Standing::Rejected
+            } else if is(&self.itcavl, "N") {
+                Standing::Ineligible
+            } else {
+                Standing::Available
             },
             period: None,
             amends,

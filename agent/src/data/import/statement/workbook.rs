@@ -13,7 +13,7 @@ use crate::data::import::dates::{detect_order, parse_date};
 use crate::data::import::table::Sheet;
 use crate::domain::columns::DateOrder;
 use crate::domain::gst::{Document, Entry, Gstin, Heads, Kind, Original, Period, Source, Standing};
-use crate::domain::money::{CLEAR_AMOUNT, Money, may_mark_thousands};
+use crate::domain::money::{Money, UNAMBIGUOUS_AMOUNT, may_mark_thousands};
 use crate::support::file_error::FileError;
 use crate::support::words::{Words, heading_key, month_named};
 
@@ -79,7 +79,7 @@ fn read_me(rows: &[Row]) -> (Option<Gstin>, Option<Period>) {
 fn amount(file: &Path, row: &Row, column: Option<usize>) -> Result<Option<Money>, FileError> {
     let cell = column.map(|column| row.cell(column)).filter(|cell| !matches!(*cell, "" | "-"));
     if let Some(cell) = cell.filter(|cell| may_mark_thousands(cell)) {
-        return Err(FileError::at(file, row.line, format!("{cell:?} is not {CLEAR_AMOUNT}")));
+        return Err(FileError::at(file, row.line, format!("{cell:?} is not {UNAMBIGUOUS_AMOUNT}")));
     }
     cell.map(|cell| cell.parse().map_err(|error| FileError::at(file, row.line, error))).transpose()
 }
@@ -115,12 +115,16 @@ fn summary(file: &Path, rows: &[Row]) -> Result<Option<Vec<SummaryLine>>, FileEr
                 tax: heads(file, row, columns)?.unwrap_or_default(),
             })
         };
-        let named = match () {
-            () if mentions("otherthanreversecharge") => Source::Other,
-            () if mentions("reversecharge") => Source::ReverseCharge,
-            () if mentions("isd") => Source::Distributor,
-            () if mentions("imp") => Source::Import,
-            () => Source::Other,
+        let named = if mentions("otherthanreversecharge") {
+            Source::Other
+        } else if mentions("reversecharge") {
+            Source::ReverseCharge
+        } else if mentions("isd") {
+            Source::Distributor
+        } else if mentions("imp") {
+            Source::Import
+        } else {
+            Source::Other
         };
         if labels.iter().any(|label| SECTIONS.iter().any(|section| label.starts_with(section))) {
             details.push(line(if in_part_b { named } else { source }, Some(mentions("amendment")))?);
@@ -266,17 +270,23 @@ impl Layout {
             None => None,
         };
         Ok(Entry {
-            source: match () {
-                () if sheet.starts_with("isd") => Source::Distributor,
-                () if sheet.starts_with("impg") => Source::Import,
-                () if begins(self.reverse_charge, 'y') => Source::ReverseCharge,
-                () => Source::Other,
+            source: if sheet.starts_with("isd") {
+                Source::Distributor
+            } else if sheet.starts_with("impg") {
+                Source::Import
+            } else if begins(self.reverse_charge, 'y') {
+                Source::ReverseCharge
+            } else {
+                Source::Other
             },
-            standing: match () {
-                () if sheet.contains("rejected") => Standing::Rejected,
-                () if sheet.contains("reversal") || sheet.starts_with("b2bdnr") => Standing::Reversal,
-                () if begins(self.available, 'n') || begins(self.available, 'i') => Standing::Ineligible,
-                () => Standing::Available,
+            standing: if sheet.contains("rejected") {
+                Standing::Rejected
+            } else if sheet.contains("reversal") || sheet.starts_with("b2bdnr") {
+                Standing::Reversal
+            } else if begins(self.available, 'n') || begins(self.available, 'i') {
+                Standing::Ineligible
+            } else {
+                Standing::Available
             },
             period: None,
             amends: amends.map(Box::new),

@@ -63,7 +63,7 @@ impl Book {
             };
             while let Some(cell) = cells.next_cell_with_formula().map_err(unreadable)? {
                 match (cell.value, cell.formula) {
-                    (DataRef::Empty, Some(formula)) => self.put(cell.pos, unworked(&formula)),
+                    (DataRef::Empty, Some(formula)) => self.put(cell.pos, uncalculated(&formula)),
                     (value, _) => self.put(cell.pos, text_of(&value.into())),
                 }?;
             }
@@ -88,7 +88,7 @@ impl Book {
             for (row, column, formula) in formulas.used_cells() {
                 let at = at(formulas.start(), row, column);
                 if values.get_value(at).is_none_or(|value| *value == Data::Empty) {
-                    self.put(at, unworked(formula))?;
+                    self.put(at, uncalculated(formula))?;
                 }
             }
             self.close(sheet);
@@ -118,7 +118,7 @@ impl Book {
 }
 
 /// A formula that no spreadsheet program has yet worked out must not read as a blank.
-fn unworked(formula: &str) -> String {
+fn uncalculated(formula: &str) -> String {
     format!("={formula}")
 }
 

@@ -9,8 +9,8 @@ mod review;
 
 use rustc_hash::FxHashSet;
 
+use super::index::TaxIndex;
 use super::number::Relation;
-use super::shelf::Shelf;
 use super::suppliers::{Block, Suppliers};
 use super::{Assessment, Class, Signal, Thresholds};
 use crate::domain::gst::Document;
@@ -57,7 +57,7 @@ struct Edge {
     portal: u32,
     class: Class,
     /// A rival may have been passed over.
-    crowded: bool,
+    truncated: bool,
     /// Lower is likelier.
     weakness: u32,
 }
@@ -127,7 +127,7 @@ pub(crate) fn pair_up_except(
     pairing.pairs
 }
 
-fn left(taken: &[bool]) -> impl Iterator<Item = u32> + Clone {
+fn untaken(taken: &[bool]) -> impl Iterator<Item = u32> + Clone {
     taken.iter().zip(0..).filter(|(taken, _)| !**taken).map(|(_, index)| index)
 }
 
@@ -161,13 +161,13 @@ impl Pairing<'_> {
             books,
             portal,
             class: pair.class,
-            crowded: false,
+            truncated: false,
             weakness: weakness(&pair),
         })
     }
 
-    fn shelf(&self, placed: &[(Block, u32)], side: &[&Document]) -> Shelf {
-        Shelf::new(placed, side, self.thresholds.tax_tolerance().paise())
+    fn tax_index(&self, placed: &[(Block, u32)], side: &[&Document]) -> TaxIndex {
+        TaxIndex::new(placed, side, self.thresholds.tax_tolerance().paise())
     }
 
     /// A test for whether one of `edges` shares neither of its documents with another.

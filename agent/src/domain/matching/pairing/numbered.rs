@@ -5,12 +5,12 @@ use rayon::prelude::*;
 use super::{Edge, Pairing};
 use crate::domain::gst::Document;
 use crate::domain::matching::Signal;
+use crate::domain::matching::index::{NumberIndex, grouped};
 use crate::domain::matching::number::{Number, Relation};
-use crate::domain::matching::shelf::{NumberIndex, grouped};
 use crate::domain::matching::signals::number_of;
 
 /// Below this, splitting one supplier's entries among threads costs more than it saves.
-const WORTH_SPLITTING: usize = 1024;
+const MIN_ENTRIES_TO_SPLIT: usize = 1024;
 /// Entries that are fetched from memory together.
 const BATCH: usize = 128;
 
@@ -18,7 +18,7 @@ impl<'a> Pairing<'a> {
     pub(super) fn edges_by_number(&self) -> Vec<Edge> {
         let count = self.suppliers.count;
         let routed = (0..self.books.len()).flat_map(|books| {
-            self.suppliers.routes(books).map(move |(block, name)| (block as usize, (books as u32, name)))
+            self.suppliers.candidate_blocks(books).map(move |(block, name)| (block as usize, (books as u32, name)))
         });
         let placed = self.suppliers.of_portal.iter().map(|block| *block as usize).zip(0..);
         let ((books_starts, books), (portal_starts, portal)) =
@@ -26,7 +26,7 @@ impl<'a> Pairing<'a> {
         let range = |starts: &[u32], block: usize| starts[block] as usize..starts[block + 1] as usize;
         let of_block = |mut edges: Vec<Edge>, block: usize| {
             let (books, portal) = (&books[range(&books_starts, block)], &portal[range(&portal_starts, block)]);
-            if books.len() + portal.len() < WORTH_SPLITTING {
+            if books.len() + portal.len() < MIN_ENTRIES_TO_SPLIT {
                 let numbers: Vec<Option<Number>> =
                     portal.iter().map(|index| number_of(self.portal[*index as usize])).collect();
                 let index = NumberIndex::new(
@@ -72,14 +72,16 @@ impl<'a> Pairing<'a> {
         Document::prefetch(
             sharers.iter().flat_map(|(found, _)| found).map(|at| self.portal[portal[*at as usize] as usize]),
         );
-        for (((books, name), number), (found, crowded)) in books.iter().zip(&numbers).zip(&sharers) {
+        for (((books, name), number), (found, truncated)) in books.iter().zip(&numbers).zip(&sharers) {
             for at in found.iter().map(|at| *at as usize) {
                 let relation = number
                     .as_ref()
                     .and_then(|number| relate(at, number))
                     .filter(|relation| *relation <= Relation::Shortened);
                 let edge = relation.and_then(|relation| self.edge(*books, portal[at], *name, Some(relation)));
-                edges.extend(edge.map(|edge| Edge { crowded: *crowded && relation != Some(Relation::Same), ..edge }));
+                edges.extend(
+                    edge.map(|edge| Edge { truncated: *truncated && relation != Some(Relation::Same), ..edge }),
+                );
             }
         }
     }

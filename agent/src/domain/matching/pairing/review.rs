@@ -2,11 +2,11 @@
 
 use rayon::prelude::*;
 
-use super::{Edge, Pairing, left};
+use super::{Edge, Pairing, untaken};
 use crate::domain::gst::Document;
 use crate::domain::matching::Signal;
+use crate::domain::matching::index::{ANY_SUPPLIER, NumberIndex, TaxIndex};
 use crate::domain::matching::number::{Number, Relation};
-use crate::domain::matching::shelf::{ANYONE, NumberIndex, Shelf};
 use crate::domain::matching::signals::number_of;
 use crate::domain::matching::suppliers::Block;
 
@@ -38,7 +38,7 @@ impl Pairing<'_> {
     /// Entries with no GSTIN whose name led nowhere: the same number and tax, under any supplier.
     pub(super) fn edges_across_suppliers(&self) -> Vec<Edge> {
         let lost: Vec<u32> =
-            left(&self.books_taken).filter(|index| self.books[*index as usize].gstin.is_none()).collect();
+            untaken(&self.books_taken).filter(|index| self.books[*index as usize].gstin.is_none()).collect();
         if lost.is_empty() {
             return Vec::new();
         }
@@ -46,7 +46,7 @@ impl Pairing<'_> {
         let salt = |document: &Document, step: i128| {
             ((document.tax.total().paise() / width + step) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
         };
-        let free: Vec<u32> = left(&self.portal_taken).collect();
+        let free: Vec<u32> = untaken(&self.portal_taken).collect();
         let numbers: Vec<Option<Number>> =
             free.par_iter().map(|index| number_of(self.portal[*index as usize])).collect();
         let index =
@@ -85,14 +85,14 @@ impl Pairing<'_> {
                 )
             };
             let mut free: Vec<_> =
-                left(taken).collect::<Vec<_>>().into_par_iter().map(|index| (place(index), index)).collect();
+                untaken(taken).collect::<Vec<_>>().into_par_iter().map(|index| (place(index), index)).collect();
             free.par_sort_unstable_by(|(a, first), (b, second)| {
                 a.cmp(b).then_with(|| side[*first as usize].cmp(side[*second as usize]))
             });
             free.into_iter().map(|(_, index)| index).collect::<Vec<u32>>()
         };
         let (books, portal) = rayon::join(
-            || in_order(self.books, &self.books_taken, &|index| self.suppliers.home(index as usize)),
+            || in_order(self.books, &self.books_taken, &|index| self.suppliers.likeliest_block(index as usize)),
             || in_order(self.portal, &self.portal_taken, &|index| Some(self.suppliers.of_portal[index as usize])),
         );
         let is_anonymous = |document: &Document| document.gstin.is_none() && document.name.is_none();
@@ -101,17 +101,18 @@ impl Pairing<'_> {
         for (books, by_supplier) in
             [(named, true), (anonymous, false)].into_iter().filter(|(books, _)| !books.is_empty())
         {
-            let block_of = |index: u32| if by_supplier { self.suppliers.of_portal[index as usize] } else { ANYONE };
+            let block_of =
+                |index: u32| if by_supplier { self.suppliers.of_portal[index as usize] } else { ANY_SUPPLIER };
             let placed: Vec<(Block, u32)> = portal
                 .iter()
                 .filter(|index| !self.portal_taken[**index as usize])
                 .map(|index| (block_of(*index), *index))
                 .collect();
-            let mut shelf = self.shelf(&placed, self.portal);
+            let mut tax_index = self.tax_index(&placed, self.portal);
             for days in [Some(0), Some(self.thresholds.date_days), None] {
                 for books in books.iter().copied() {
                     if !self.books_taken[books as usize] {
-                        self.take_nearest(books, &mut shelf, by_supplier, days);
+                        self.take_nearest(books, &mut tax_index, by_supplier, days);
                     }
                 }
             }
@@ -119,13 +120,18 @@ impl Pairing<'_> {
     }
 
     /// Looks among those with the same tax within `days`, or else among the nearest in tax.
-    fn take_nearest(&mut self, books: u32, shelf: &mut Shelf, by_supplier: bool, days: Option<u32>) {
+    fn take_nearest(&mut self, books: u32, tax_index: &mut TaxIndex, by_supplier: bool, days: Option<u32>) {
         let document = self.books[books as usize];
-        let routes = self.suppliers.routes(books as usize).chain((!by_supplier).then_some((ANYONE, Signal::Missing)));
+        let candidate_blocks = self
+            .suppliers
+            .candidate_blocks(books as usize)
+            .chain((!by_supplier).then_some((ANY_SUPPLIER, Signal::Missing)));
         let mut best = None;
-        for (block, name) in routes {
-            let near =
-                days.map_or_else(|| shelf.nearest_tax(block, document), |days| shelf.same_tax(block, document, days));
+        for (block, name) in candidate_blocks {
+            let near = days.map_or_else(
+                || tax_index.nearest_tax(block, document),
+                |days| tax_index.same_tax(block, document, days),
+            );
             let number = if near.found.is_empty() { None } else { number_of(document) };
             for (portal, slot) in near.found {
                 let relation =
@@ -138,7 +144,7 @@ impl Pairing<'_> {
             }
         }
         if let Some((edge, slot)) = best {
-            shelf.remove(&slot);
+            tax_index.remove(&slot);
             self.take_for_review(&edge);
         }
     }

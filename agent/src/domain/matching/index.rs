@@ -11,14 +11,14 @@ use super::suppliers::Block;
 use crate::domain::gst::{Document, Kind};
 
 /// The block that holds every supplier, for entries that name none.
-pub(super) const ANYONE: Block = Block::MAX;
+pub(super) const ANY_SUPPLIER: Block = Block::MAX;
 /// How many documents are looked at on each side of a date.
-const REACH: usize = 4;
+const MAX_PER_SIDE: usize = 4;
 /// More documents than this under one key, and it is a series code and no serial.
-const CROWD: usize = 32;
+const MAX_PER_KEY: usize = 32;
 
 /// Documents by block, kind, tax and date.
-pub(super) struct Shelf {
+pub(super) struct TaxIndex {
     /// The last field is a position in `documents`.
     slots: BTreeSet<Slot>,
     documents: Vec<u32>,
@@ -28,21 +28,21 @@ pub(super) struct Shelf {
 
 type Slot = (Block, Kind, i64, i32, u32);
 
-pub(super) struct Near {
+pub(super) struct Candidates {
     /// Each with the slot by which it can be removed.
     pub(super) found: SmallVec<[(u32, Slot); 8]>,
     /// Whether more were in range than were looked at.
-    pub(super) crowded: bool,
+    pub(super) truncated: bool,
 }
 
 fn day(document: &Document) -> i32 {
     document.date.map_or(0, |date| (date.duration_since(jiff::civil::Date::ZERO).as_hours() / 24) as i32)
 }
 
-impl Shelf {
+impl TaxIndex {
     /// Ties are broken by the order of `placed`.
     pub(super) fn new(placed: &[(Block, u32)], all: &[&Document], tolerance_paise: i128) -> Self {
-        let mut shelf = Self {
+        let mut tax_index = Self {
             slots: BTreeSet::new(),
             documents: placed.iter().map(|(_, index)| *index).collect(),
             bucket: (4 * tolerance_paise).max(1),
@@ -50,11 +50,11 @@ impl Shelf {
         let mut slots: Vec<Slot> = placed
             .par_iter()
             .enumerate()
-            .map(|(rank, (block, index))| shelf.slot(*block, all[*index as usize], rank as u32))
+            .map(|(rank, (block, index))| tax_index.slot(*block, all[*index as usize], rank as u32))
             .collect();
         slots.par_sort_unstable();
-        shelf.slots = slots.into_iter().collect();
-        shelf
+        tax_index.slots = slots.into_iter().collect();
+        tax_index
     }
 
     fn slot(&self, block: Block, document: &Document, rank: u32) -> Slot {
@@ -62,35 +62,38 @@ impl Shelf {
     }
 
     /// Those whose tax may agree with `document`'s, dated within `days` of it.
-    pub(super) fn same_tax(&self, block: Block, document: &Document, days: u32) -> Near {
+    pub(super) fn same_tax(&self, block: Block, document: &Document, days: u32) -> Candidates {
         let (_, kind, bucket, day, _) = self.slot(block, document, 0);
         let days = if document.date.is_some() { days.min(1 << 20) as i32 } else { 1 << 20 };
-        let mut near = Near { found: SmallVec::new(), crowded: false };
+        let mut near = Candidates { found: SmallVec::new(), truncated: false };
         for bucket in [bucket, bucket - 1, bucket + 1] {
             let at = |day, rank| (block, kind, bucket, day, rank);
             let (later, earlier) = (
                 self.slots.range(at(day, 0)..=at(day + days, u32::MAX)),
                 self.slots.range(at(day - days, 0)..at(day, 0)),
             );
-            near.crowded |= later.clone().nth(REACH).is_some() || earlier.clone().nth(REACH).is_some();
+            near.truncated |= later.clone().nth(MAX_PER_SIDE).is_some() || earlier.clone().nth(MAX_PER_SIDE).is_some();
             near.found.extend(
-                later.take(REACH).chain(earlier.rev().take(REACH)).map(|slot| (self.documents[slot.4 as usize], *slot)),
+                later
+                    .take(MAX_PER_SIDE)
+                    .chain(earlier.rev().take(MAX_PER_SIDE))
+                    .map(|slot| (self.documents[slot.4 as usize], *slot)),
             );
         }
         near
     }
 
     /// Those whose tax is nearest to `document`'s, however far.
-    pub(super) fn nearest_tax(&self, block: Block, document: &Document) -> Near {
+    pub(super) fn nearest_tax(&self, block: Block, document: &Document) -> Candidates {
         let middle = self.slot(block, document, 0);
         let end = |bucket| (block, document.kind, bucket, 0, 0);
         let (above, below) = (self.slots.range(middle..end(i64::MAX)), self.slots.range(end(i64::MIN)..middle));
         let found = above
-            .take(REACH)
-            .chain(below.rev().take(REACH))
+            .take(MAX_PER_SIDE)
+            .chain(below.rev().take(MAX_PER_SIDE))
             .map(|slot| (self.documents[slot.4 as usize], *slot))
             .collect();
-        Near { found, crowded: true }
+        Candidates { found, truncated: true }
     }
 
     pub(super) fn remove(&mut self, slot: &Slot) {
@@ -145,14 +148,14 @@ impl NumberIndex {
 
     /// Documents that share a key with `number`, and whether some were passed over.
     pub(super) fn sharing(&self, number: &Number, salt: u64) -> (SmallVec<[u32; 4]>, bool) {
-        let (mut found, mut crowded) = (SmallVec::<[u32; 4]>::new(), false);
+        let (mut found, mut truncated) = (SmallVec::<[u32; 4]>::new(), false);
         for key in number.keys().map(|key| key ^ salt) {
             let at = bucket(key, self.starts.len() - 2);
             let sharers = self.keyed[self.starts[at] as usize..self.starts[at + 1] as usize]
                 .iter()
                 .filter(|(other, _)| *other == key);
-            if sharers.clone().nth(CROWD).is_some() {
-                crowded = true;
+            if sharers.clone().nth(MAX_PER_KEY).is_some() {
+                truncated = true;
                 continue;
             }
             for (_, index) in sharers {
@@ -161,6 +164,6 @@ impl NumberIndex {
                 }
             }
         }
-        (found, crowded)
+        (found, truncated)
     }
 }

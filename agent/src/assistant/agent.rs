@@ -21,7 +21,7 @@ use crate::llm::soul::{Role, Soul};
 use crate::llm::trace::Traced;
 use crate::support::fingerprint::fingerprint;
 
-/// The assistant. Cases and the owner run this same code.
+/// The assistant. Evaluation cases and the owner's own questions both run through this same code.
 #[derive(Clone)]
 pub struct Agent {
     context: Context,
@@ -64,7 +64,7 @@ pub trait AgentInternals {
     /// Classifies against a whole tariff.
     fn with_classifier(self, classifier: Classifier) -> Self;
 
-    /// The same agent on another day.
+    /// Returns the same agent with another date as today.
     fn on(self, as_of: Date) -> Self;
 
     /// Reads and matches the owner's books by her own settings.
@@ -84,10 +84,12 @@ pub trait AgentInternals {
 
     fn has_model(&self) -> bool;
 
-    /// Tells apart advice from different models and prompts.
+    /// A short hash of the model and the judging prompt. It is stored with each piece of advice, so that advice from
+    /// different models or prompts can be told apart.
     fn adviser(&self) -> String;
 
-    /// The model's opinion of a pair in review, from its signals. `None` with no model.
+    /// Asks the model for its opinion of a pair that is in review, given the pair's signals as sentences. Returns
+    /// `None` if there is no model.
     async fn advise(&self, signals: &[String]) -> Option<Result<Judgment, Failure>>;
 }
 

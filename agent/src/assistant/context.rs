@@ -29,18 +29,18 @@ impl Context {
         Ok(self.home.as_deref().map(Marts::open).transpose()?.flatten())
     }
 
-    /// The store, if anything has ever been kept in it.
+    /// Opens the store if it exists. It is never created just to be read.
     pub(crate) fn store(&self) -> Result<Option<Store>, StoreError> {
         Ok(self.home.as_deref().map(Store::existing).transpose()?.flatten())
     }
 }
 
-/// What the agent has, beyond its catalogue, to classify with.
+/// What the agent can classify with, apart from its built-in catalogue.
 #[derive(Clone)]
 pub struct Classifier {
     pub tariff: Option<Arc<Tariff>>,
     pub meaning: Option<Arc<Meaning>>,
-    /// Otherwise the search's first answer stands.
+    /// Whether the model picks among the search results. If false, the first result is used.
     pub model_chooses: bool,
 }
 

@@ -11,7 +11,7 @@ use crate::llm::model::{Message, Model, Request};
 use crate::llm::soul::Role;
 use crate::llm::trace::{Step, StepKind, Traced};
 
-/// One job in progress, gathering its trace.
+/// One request being handled, with the steps that it has taken so far.
 pub(crate) struct Job<'a> {
     pub(crate) context: &'a Context,
     pub(crate) steps: Vec<Step>,
@@ -22,8 +22,8 @@ impl<'a> Job<'a> {
         Self { context, steps: Vec::new() }
     }
 
-    /// A result that could not be written to the audit log is not given. `outcome` words a result
-    /// that no tool's step already holds.
+    /// Writes the job to the audit log and returns its result. If the log cannot be written, that failure is returned
+    /// instead. `outcome` gives the sentence to log for a result that no tool step has already recorded.
     pub(super) fn finish<T>(
         self,
         description: &str,
@@ -53,8 +53,8 @@ impl<'a> Job<'a> {
         self.context.model.as_ref()
     }
 
-    /// One schema-constrained call under the sections of `role`. Servers do not always honour a
-    /// schema, so the reply is decoded and never trusted.
+    /// Makes one schema-constrained call to the model, with the SOUL.md sections for `role` as its system message.
+    /// Servers do not always honour a schema, so a reply that does not decode is reported as a failure.
     pub(crate) async fn consult<T: DeserializeOwned>(
         &mut self,
         model: &Model,

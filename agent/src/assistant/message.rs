@@ -1,4 +1,4 @@
-//! What the owner said, read once for every tool to check its arguments against.
+//! The owner's message, parsed once so that every tool can check its arguments against it.
 
 use crate::domain::figures::Figures;
 use crate::domain::trade::{Place, places_in};
@@ -11,10 +11,10 @@ const FILLER: &str = "a an the of on at in for to into is be will would it i my 
 
 pub(crate) struct ParsedMessage {
     pub(crate) text: String,
-    /// With currency symbols spelt out.
+    /// The message's words, with currency symbols spelt out.
     pub(crate) words: Words,
     pub(crate) places: Vec<Place>,
-    /// Grows with each tool result.
+    /// The figures in the message. Those in each tool's result are added as the conversation goes on.
     pub(crate) figures: Figures,
 }
 

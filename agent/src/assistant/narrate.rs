@@ -6,7 +6,7 @@ use crate::data::store::{EntryKind, MUNSHI, Note};
 use crate::llm::trace::{Step, StepKind};
 use crate::support::words::plain_text;
 
-/// Enough to tell what was asked, however long the message.
+/// Longer texts are cut to this length, which is enough to tell what was asked.
 const MAX_CHARS: usize = 2000;
 
 pub(crate) fn note(kind: EntryKind, text: &str) -> Note {

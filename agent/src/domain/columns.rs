@@ -21,7 +21,7 @@ pub struct Columns {
     pub(crate) reverse_charge: Headings,
     pub(crate) eligibility: Headings,
     pub(crate) date_order: Option<DateOrder>,
-    /// Tried in turn on a register that these do not fit.
+    /// Other layouts, which are tried in turn on a register that this one does not fit.
     #[serde(skip)]
     pub(crate) others: Vec<Columns>,
 }

@@ -65,8 +65,8 @@ impl Figures {
         self.0.iter().any(|(known, _)| *known == value)
     }
 
-    /// The first figure in `text` that is not among these. An amount spelt in words cannot be
-    /// checked, so it counts as invented.
+    /// Returns the first figure in `text` that is not one of these figures. An amount spelt in words cannot be checked,
+    /// so it counts as invented.
     pub(crate) fn first_invented(&self, text: &str) -> Option<String> {
         let traced = |value: Decimal, kind: FigureKind| {
             value != Decimal::MAX
@@ -81,10 +81,10 @@ impl Figures {
     }
 }
 
-/// Each figure, with the place of its digits and their scale.
+/// Finds each figure in `text`, with the byte range of its digits and of any scale word such as "lakh".
 fn found_in(text: &str) -> Vec<(Range<usize>, Decimal, FigureKind)> {
     let mut figures = Vec::new();
-    // The 2 of "GSTR-2B" is part of a name.
+    // The 2 of "GSTR-2B" is part of a name, so the pattern matches it without capturing any digits.
     for found in FIGURE.captures_iter(text) {
         let Some(digits) = found.name("digits") else { continue };
         let place = digits.start()..found.name("scale").map_or(digits.end(), |scale| scale.end());
@@ -114,7 +114,7 @@ fn found_in(text: &str) -> Vec<(Range<usize>, Decimal, FigureKind)> {
     figures
 }
 
-/// Each amount, with the text between it and the amounts on either side.
+/// Returns each amount with the text before and after it, as far as the neighbouring amounts.
 pub(crate) fn amounts_with_context(text: &str) -> Vec<(String, Decimal, String)> {
     let text: String = text.chars().map(western_digit).collect();
     let amounts: Vec<_> = found_in(&text).into_iter().filter(|(.., kind)| *kind == FigureKind::Amount).collect();

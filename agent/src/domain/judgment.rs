@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// There are these three levels, and will be no more.
+/// How confident an answer is. No levels will be added, so it is safe to match on all three.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Confidence {

@@ -58,15 +58,15 @@ impl Money {
         format!("{sign}₹{}", grouped(self.0.abs(), Grouping::Indian))
     }
 
-    /// Every `Money` has two decimals, so sums and comparisons need only the whole paise. That is
-    /// several times faster than `Decimal`'s own, which also forgets the scale of a zero.
+    /// Every `Money` has exactly two decimals, so sums and comparisons can work on whole paise. That is several times
+    /// faster than `Decimal`'s own arithmetic, which also drops the decimals of a zero.
     #[inline]
     fn of_paise(paise: i128) -> Self {
         let size = paise.unsigned_abs();
         Self(Decimal::from_parts(size as u32, (size >> 32) as u32, (size >> 64) as u32, paise < 0, 2))
     }
 
-    /// Nearly every amount in a file: a few digits, and at most two decimals.
+    /// A fast path for nearly every amount in a file: a few digits, and at most two decimals.
     #[inline]
     pub(crate) fn parse_simple(text: &str) -> Option<Self> {
         let (whole, fraction) = match text.as_bytes() {
@@ -82,7 +82,7 @@ impl Money {
     }
 }
 
-/// `round_dp` alone rounds half to even, which tax law does not.
+/// Rounds half up, as tax law requires. `round_dp` alone would round half to even.
 pub(crate) fn round_half_up(value: Decimal, places: u32) -> Decimal {
     let mut rounded = value.round_dp_with_strategy(places, RoundingStrategy::MidpointAwayFromZero);
     rounded.rescale(places);
@@ -160,7 +160,7 @@ impl FromStr for Money {
         }
         let mut rest = text.trim();
         rest = rest.strip_suffix("/-").unwrap_or(rest);
-        // How a spreadsheet's accounting format writes nothing.
+        // A spreadsheet's accounting format writes zero as a rupee sign and a dash.
         if rest != "-" && without_rupee_mark(rest) == "-" {
             return Ok(Self::ZERO);
         }
@@ -183,7 +183,8 @@ impl FromStr for Money {
     }
 }
 
-/// Only when its digits reach the paisa. `5.61E+04` is what a spreadsheet leaves of 56,050.
+/// Parses scientific notation, but only if its digits are precise to the paisa. A spreadsheet shortens 56,050 to
+/// `5.61E+04`, which has lost the real amount.
 fn with_exponent(text: &str) -> Option<Decimal> {
     let (digits, exponent) = text.split_once(['e', 'E'])?;
     let digits = parse_decimal(digits)?;
@@ -193,7 +194,7 @@ fn with_exponent(text: &str) -> Option<Decimal> {
     (decimals >= 2).then(|| parse_decimal(&value.to_string()))?
 }
 
-/// `1.440` is over a thousand to a spreadsheet that is set up for much of Europe.
+/// Returns true if the point could be a thousands separator. In much of Europe, `1.440` means 1,440.
 pub(crate) fn may_mark_thousands(text: &str) -> bool {
     let digits = text.trim_matches(|c: char| !c.is_ascii_digit());
     digits.split_once('.').is_some_and(|(whole, rest)| {
@@ -202,11 +203,11 @@ pub(crate) fn may_mark_thousands(text: &str) -> bool {
     })
 }
 
-/// How a complaint about such an amount ends.
+/// The end of the error message for such an ambiguous amount.
 pub(crate) const UNAMBIGUOUS_AMOUNT: &str =
     "a clear amount, since its separator could mark thousands; write it like 1440 or 1.4400";
 
-/// What Excel's plain CSV makes of `₹`, which its encoding lacks.
+/// Excel's plain CSV encoding has no `₹`, and writes this character in its place.
 pub(crate) const GARBLED_RUPEE_SIGN: char = '?';
 
 fn without_rupee_mark(text: &str) -> &str {

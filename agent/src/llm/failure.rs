@@ -28,7 +28,7 @@ pub enum Failure {
 }
 
 impl Failure {
-    /// Whether the set-up is at fault. Otherwise the model is.
+    /// Returns true if the set-up (a server, a file or a store) is at fault, and false if the model is.
     pub fn is_setup(&self) -> bool {
         matches!(self, Self::Server(_) | Self::File(_) | Self::Store(_))
     }

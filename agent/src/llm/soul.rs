@@ -6,7 +6,7 @@ use regex::Regex;
 
 use crate::support::fingerprint::fingerprint;
 
-/// However it is spaced or cased, since a mark that was missed would unlock its section silently.
+/// Matches the lock mark with any spacing or case, since a mark that was missed would silently unlock its section.
 #[expect(clippy::unwrap_used, reason = "a constant pattern, which every test here compiles")]
 static LOCK_MARK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i)<!--\s*locked\s*-->").unwrap());
 
@@ -60,8 +60,8 @@ impl Role {
         }
     }
 
-    /// Both steps of a conversation share one system message, which keeps the server's prefix
-    /// cache warm between them.
+    /// Returns true if a request of this role includes the section for `other`. Choosing a tool and answering share one
+    /// system message, which keeps the server's prefix cache warm between the two steps.
     fn includes_section_of(self, other: Self) -> bool {
         let converses = |role| matches!(role, Self::ToolChoice | Self::Answering);
         self == other || converses(self) && converses(other)

@@ -23,7 +23,7 @@ pub struct Step {
     /// For a tool's result, the tool.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,
-    /// It holds customers' details, which the audit log must not.
+    /// True if the text holds customers' details, which must stay out of the audit log.
     #[serde(skip)]
     pub(crate) is_private: bool,
 }
@@ -42,7 +42,7 @@ pub enum StepKind {
     Tool,
     /// A bad call, sent back to the model.
     Repair,
-    /// Code set aside what the model said.
+    /// A check in code overruled what the model said.
     Guard,
     /// What another agent reported of its own work.
     Reported,

@@ -1,4 +1,4 @@
-//! The one error for bad input.
+//! The error type for every problem in an input file.
 
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 #[non_exhaustive]
 pub struct FileError {
     pub file: PathBuf,
-    /// From 1.
+    /// The row of the problem, counted from 1.
     pub row: Option<usize>,
     pub problem: String,
 }

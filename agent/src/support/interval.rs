@@ -1,4 +1,4 @@
-//! How much a count of successes can be trusted.
+//! The confidence interval of a success rate.
 
 const Z_95: f64 = 1.959_963_984_540_054;
 

@@ -24,7 +24,7 @@ impl OpenError {
     }
 }
 
-/// SQLite's complaint, with what to do about it.
+/// SQLite's error message, with advice on what to do about it.
 pub fn explained(error: &rusqlite::Error) -> String {
     use rusqlite::ErrorCode::{CannotOpen, DatabaseBusy, DatabaseCorrupt, DiskFull, NotADatabase, ReadOnly};
     let advice = match error.sqlite_error_code() {

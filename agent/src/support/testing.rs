@@ -1,6 +1,6 @@
 //! What the property tests of every layer share.
 
-/// The same inputs on every run, so that a failing property fails again.
+/// A proptest configuration with a fixed seed, so that a property that fails once fails on every run.
 pub(crate) fn seeded() -> proptest::test_runner::Config {
     proptest::test_runner::Config {
         rng_seed: proptest::test_runner::RngSeed::Fixed(2017),

@@ -90,7 +90,7 @@ pub(crate) fn among(word: &str, list: &str) -> bool {
     list.split_whitespace().any(|listed| listed == word)
 }
 
-/// A heading reduced to what people do not vary: `GSTIN/UIN ` is `gstinuin`.
+/// Normalises a heading by dropping case, spaces and punctuation, so that `GSTIN/UIN ` becomes `gstinuin`.
 pub fn heading_key(heading: &str) -> String {
     heading.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
@@ -100,7 +100,7 @@ pub(crate) fn begins(word: &str, text: &str) -> bool {
     text.len() >= 3 && word.get(..text.len()).is_some_and(|start| start.eq_ignore_ascii_case(text))
 }
 
-/// `1 attempt`, `2 attempts`
+/// Formats a count with its noun, as in `1 attempt` or `2 attempts`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

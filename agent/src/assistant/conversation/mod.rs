@@ -21,7 +21,7 @@ use crate::support::words::Words;
 const MAX_STEPS: usize = 6;
 const MAX_REPAIRS: usize = 2;
 const MAX_TOKENS: u32 = 160;
-/// Rules and schemas grow with a message, and no question needs more.
+/// The rules' work and the schemas' size grow with the message, and no real question is longer than this.
 const MAX_MESSAGE_CHARS: usize = 4000;
 
 struct Conversation<'w, 'a> {
@@ -117,8 +117,9 @@ impl Conversation<'_, '_> {
         Err(Failure::TooManySteps)
     }
 
-    /// Left free after a result, a small model feeds each tool its own output for ever. So a tool
-    /// is offered then only if the message mentions it, and again only for another of her amounts.
+    /// The tools that the model may call next. Given a free choice after a result, a small model feeds each tool its
+    /// own output for ever. So after the first result, a tool is offered only if the message mentions it, and a tool
+    /// that has already run is offered again only if the message has an amount that has not been used yet.
     fn offered_tools(&self) -> std::vec::IntoIter<&'static dyn Tool> {
         if self.outputs.is_empty() {
             return tools::first_step_tools(&self.parsed).into_iter();
@@ -141,7 +142,8 @@ impl Conversation<'_, '_> {
         found.ok_or_else(|| CallError::Bad(format!("{name} is not a tool for this; choose from {}", names())))
     }
 
-    /// A call to a tool; or an answer, once there is a result to answer from.
+    /// The schema of the model's next reply: a call to one of the offered tools or, once a tool has given a result, an
+    /// answer.
     fn schema(&self) -> Value {
         let answer = (!self.outputs.is_empty()).then(|| object_schema([("answer", json!({"type": "string"}))]));
         let calls = self.offered_tools().map(|tool| {
@@ -158,7 +160,7 @@ impl Conversation<'_, '_> {
         Ok(())
     }
 
-    /// Takes the model's words only if they invent no figure and give one that a tool found.
+    /// Accepts the model's wording only if it invents no figure and states at least one that a tool found.
     fn check_phrasing(self, phrasing: &str) -> Answer {
         if let Some(figure) = self.parsed.figures.first_invented(phrasing) {
             return self.fall_back(&format!("the model's answer invented {figure}"));
@@ -167,7 +169,7 @@ impl Conversation<'_, '_> {
         if !self.outputs.iter().any(|(_, output)| output.key_figures.iter().any(|figure| stated.contains(*figure))) {
             return self.fall_back("the model's answer left out the result");
         }
-        // A small model calls any figure "the GST", be it a price in francs.
+        // A small model calls any figure "the GST", even a price in francs.
         let speaks_of_gst = |text: &str| Words::of(text).has("gst");
         if speaks_of_gst(phrasing) && !self.outputs.iter().any(|(_, output)| speaks_of_gst(&output.text)) {
             return self.fall_back("the model's answer speaks of GST, and no tool's result does");
@@ -180,8 +182,8 @@ impl Conversation<'_, '_> {
         self.conclude(None)
     }
 
-    /// The tools' own wording always follows the model's: a real figure can still be put in the
-    /// wrong sentence, and the owner must be able to see that.
+    /// Builds the final answer. The tools' own wording is always shown after the model's, because the model can put a
+    /// real figure in the wrong sentence, and the owner must be able to see that.
     fn conclude(mut self, phrasing: Option<&str>) -> Answer {
         let workings: Vec<String> = self.outputs.iter().map(|(_, output)| output.in_full()).collect();
         let adds_something =

@@ -42,7 +42,7 @@ pub(crate) async fn advise(signals: &str, model: &Model, job: &mut Job<'_>) -> R
     ]);
     let mut judgment: Judgment =
         job.consult(model, Role::PairJudgment, &[Message::User(signals.into())], schema, MAX_TOKENS).await?;
-    // The schema's limit stops a ramble in mid-sentence.
+    // The schema's length limit cuts a long reply in mid-sentence, so the cut is marked.
     if judgment.reasoning.chars().count() >= MAX_REASONING_CHARS as usize {
         judgment.reasoning.push('…');
     }

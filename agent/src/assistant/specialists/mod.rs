@@ -1,4 +1,5 @@
-//! Narrow jobs for the model, each under the Charter and its own section, for what rules cannot settle.
+//! Single-purpose calls to the model, for what rules cannot decide. Each sees the Charter and its own section of
+//! SOUL.md.
 
 mod classify;
 mod judge;

@@ -13,7 +13,7 @@ use crate::llm::trace::StepKind;
 
 const MAX_REPAIRS: usize = 2;
 const MAX_TOKENS: u32 = 260;
-/// A longer message is a list or a forwarded notice, and no single order.
+/// A longer message is a list or a forwarded notice, not a single order.
 const MAX_CHARS: usize = 600;
 
 #[derive(Clone, Debug, Serialize)]

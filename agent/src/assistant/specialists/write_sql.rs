@@ -14,7 +14,8 @@ use crate::support::words::{Words, month_named};
 const MAX_REPAIRS: usize = 2;
 const MAX_TOKENS: u32 = 220;
 
-/// A small model takes the first table that sounds right, so beside `orders` it sees only those that the question bears on.
+/// The words that make each table relevant. A small model takes the first table that sounds right, so apart from
+/// `orders` it is shown only the tables that the question mentions.
 const TABLE_WORDS: [(&str, &str); 6] = [
     ("order_items", "product|item|sku|piece|quantity|unit|selling|bestseller|maal|saman"),
     ("shipments", "courier|shipment|parcel|awb|remit|remitted|remittance|collected"),
@@ -32,12 +33,13 @@ const OTHER_WORDS: [(&str, &str); 4] = [
     ("in_transit", "way|transit|raste"),
 ];
 
+/// The model's reply. serde puts this type's name into the message for a reply that does not decode.
 #[derive(Deserialize)]
-struct SqlReply {
+struct Written {
     sql: String,
 }
 
-/// From `orders(order_id, …)`.
+/// Takes the table's name from a description such as `orders(order_id, …)`.
 fn name_of(table: &str) -> &str {
     table.split('(').next().unwrap_or(table)
 }
@@ -47,7 +49,8 @@ fn is_relevant(table: &str, question: &Words) -> bool {
     name == "orders" || TABLE_WORDS.iter().any(|(own, words)| *own == name && question.has(words))
 }
 
-/// A quoted value that the question does not give. It would narrow the result, which would still look like an answer.
+/// Finds a quoted value in the query that does not come from the question. Such a condition would silently narrow the
+/// result, which would still look like an answer.
 fn invented<'a>(sql: &'a str, question: &str) -> Option<&'a str> {
     let (words, lower) = (Words::of(question), question.to_lowercase());
     let names_a_time = words.has(WHEN)
@@ -62,7 +65,7 @@ fn invented<'a>(sql: &'a str, question: &str) -> Option<&'a str> {
     })
 }
 
-/// SQLite takes `2026-10` for a subtraction, and finds nothing.
+/// Returns true if the query has an unquoted month. SQLite reads `2026-10` as a subtraction, and finds nothing.
 fn has_bare_month(sql: &str) -> bool {
     let is_month = |word: &str| matches!(word.as_bytes(), [b'2', b'0', _, _, b'-', b'0'..=b'1', ..]);
     sql.split('\'').step_by(2).flat_map(|code| code.split([' ', '=', '(', '<', '>'])).any(is_month)
@@ -80,7 +83,7 @@ pub(crate) async fn write_sql(question: &str, most_rows: usize, job: &mut Job<'_
     let mut repairs = 0;
     loop {
         let schema = object_schema([("sql", json!({"type": "string", "maxLength": 600}))]);
-        let SqlReply { sql } = job.consult(model, Role::SqlWriting, &turns, schema, MAX_TOKENS).await?;
+        let Written { sql } = job.consult(model, Role::SqlWriting, &turns, schema, MAX_TOKENS).await?;
         // A query that reads no table would pass an invented figure off as the database's.
         let written = Words::of(&sql);
         let reads_a_mart = described.lines().any(|table| written.has(&format!("from {}", name_of(table))));

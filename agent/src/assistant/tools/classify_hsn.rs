@@ -76,8 +76,8 @@ impl Tool for ClassifyHsn {
     }
 }
 
-/// The model's description of the product, unless it has added or dropped something. A material
-/// would change the code.
+/// Returns the model's description of the product if it is faithful to the owner's message, and otherwise her whole
+/// message. A material that the model added or dropped would change the code.
 pub(super) fn grounded_description(product: &str, parsed: &ParsedMessage, job: &mut Job<'_>) -> String {
     let said = Words::of(&parsed.text);
     let is_grounded = Words::of(product).as_slice().iter().all(|word| said.has(word));

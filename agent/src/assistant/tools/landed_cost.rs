@@ -101,13 +101,12 @@ impl Tool for LandedCost {
             Relevance::RuledOut
         } else if parsed.words.has("landed|landing cost|ddp")
             || parsed.words.has(PLAINLY_FOR_THIS) && !sums(parsed).is_empty()
+            || sums(parsed).iter().any(|sum| sum.part != Part::Other) && parsed.figures.percents().is_empty()
         {
             Relevance::Named
-        } else if sums(parsed).iter().any(|sum| sum.part != Part::Other) && parsed.figures.percents().is_empty() {
-            Relevance::Named
-        } else if parsed.words.has(PLAINLY_FOR_THIS) {
-            Relevance::Possible
-        } else if parsed.words.has(MAYBE_FOR_THIS) && route(parsed).iter().any(|named| !named.is_empty()) {
+        } else if parsed.words.has(PLAINLY_FOR_THIS)
+            || parsed.words.has(MAYBE_FOR_THIS) && route(parsed).iter().any(|named| !named.is_empty())
+        {
             Relevance::Possible
         } else {
             Relevance::RuledOut

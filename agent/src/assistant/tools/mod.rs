@@ -58,15 +58,15 @@ pub(crate) type ToolFuture<'a> = Pin<Box<dyn Future<Output = Result<ToolOutput, 
 pub(crate) trait Tool: Sync {
     fn name(&self) -> &'static str;
 
-    /// How "I can …" goes on.
+    /// What the tool does, worded to complete the sentence "I can …".
     fn purpose(&self) -> &'static str;
 
-    /// Whether to tell an owner who asked for something else about it.
+    /// Whether the tool is listed when the owner is told what the agent can do.
     fn is_advertised(&self) -> bool {
         true
     }
 
-    /// What the owner's words alone say about this tool.
+    /// How relevant the tool is, judged from the owner's words alone.
     fn relevance(&self, parsed: &ParsedMessage) -> Relevance;
 
     /// The arguments' schemas. Figures and places are offered as a choice among those that the
@@ -135,7 +135,7 @@ impl Relevance {
 }
 
 pub(crate) enum CallError {
-    /// Goes back to the model, to be put right.
+    /// The arguments were wrong. The message goes back to the model so that it can correct them.
     Bad(String),
     Failed(Failure),
 }
@@ -149,15 +149,15 @@ impl<E: Into<Failure>> From<E> for CallError {
 /// A tool's result.
 pub(crate) struct ToolOutput {
     pub(crate) ending: Ending,
-    /// Short, since the model reads it.
+    /// The result in words. It is kept short, since the model reads it.
     pub(crate) text: String,
-    /// For the owner alone, so that no phrasing can drop them.
+    /// Warnings that go straight to the owner and not through the model, so that its wording cannot drop them.
     pub(crate) caveats: Vec<String>,
     pub(crate) args: Value,
     pub(crate) asks: Option<MissingFact>,
     /// An answer must give at least one of these.
     pub(crate) key_figures: Vec<Decimal>,
-    /// All but its first line is about customers.
+    /// True if everything after the first line of `text` is about customers, and must stay out of the audit log.
     is_private: bool,
 }
 
@@ -251,7 +251,7 @@ fn grounded_figure(argument: &str, text: &str, stated: &[Decimal]) -> Result<Opt
     }
 }
 
-/// The one figure, or `""` for none. `None` when there are several to choose from.
+/// Returns the only figure as text, or `""` if there is none. Returns `None` if there are several to choose from.
 fn only(figures: &[Decimal]) -> Option<String> {
     match figures {
         [] => Some(String::new()),

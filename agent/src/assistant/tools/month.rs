@@ -157,7 +157,7 @@ impl Month {
         Ok(held.into_iter().rfind(is_meant).unwrap_or(now.previous()))
     }
 
-    /// Or the question that asks for them.
+    /// Returns the files for these periods or, if some are missing, the question that asks for them.
     fn files(self, periods: &[Period], context: &Context) -> Result<Result<Inputs, ToolOutput>, CallError> {
         let mut inputs = Inputs::default();
         for (side, period) in self.sides().iter().flat_map(|side| periods.iter().map(move |period| (*side, period))) {

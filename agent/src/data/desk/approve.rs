@@ -10,7 +10,7 @@ impl Desk {
         found.ok_or_else(|| DeskError::Mistaken(format!("there is no month's credit with the id {id:?}")))
     }
 
-    /// The action that now stands for the month of this one.
+    /// Returns the most recent action for the same month as the action with this id.
     pub fn latest(&self, id: &str) -> Result<Action, DeskError> {
         let action = self.action(id)?;
         let is_its_month =
@@ -32,7 +32,7 @@ impl Desk {
         }
     }
 
-    /// Makes it her claim, if the files and every figure are still what she saw.
+    /// Makes the action the owner's claim, provided that the files and every figure are still the ones that she saw.
     pub fn approve(&self, id: &str, person: &Person) -> Result<Action, DeskError> {
         self.store.atomically(|| {
             let action = self.undecided(id)?;
@@ -102,7 +102,7 @@ impl Desk {
         })
     }
 
-    /// Corrects an approval by a new entry, which frees its documents.
+    /// Takes back an approval by adding a new entry. The claim's documents can then be claimed again.
     pub fn withdraw(&self, id: &str, person: &Person, reason: &str) -> Result<Action, DeskError> {
         let reason = reason_sentence(reason)?;
         self.store.atomically(|| {

@@ -1,6 +1,6 @@
-//! The owner's desk: a month's files and her store, brought together.
+//! The owner's desk: the operations that combine a month's files with her store.
 //!
-//! The agent may only `prepare`. All that settles anything takes a [`Person`], which no tool has.
+//! The agent may only call `prepare`. Every operation that decides something takes a [`Person`], and no tool has one.
 
 mod approve;
 mod month;
@@ -29,10 +29,10 @@ pub struct Desk {
 
 #[derive(Debug, thiserror::Error)]
 pub enum DeskError {
-    /// A check said no.
+    /// The request is well formed, but a check does not allow it.
     #[error("{0}")]
     Refused(String),
-    /// What was asked for makes no sense.
+    /// The request itself is wrong, such as a blank name or an unknown document.
     #[error("{0}")]
     Mistaken(String),
     #[error(transparent)]
@@ -41,7 +41,7 @@ pub enum DeskError {
     Store(#[from] StoreError),
 }
 
-/// Whoever decides, by name.
+/// The name of the person who makes a decision.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Person(String);
 
@@ -78,7 +78,7 @@ impl Desk {
     }
 }
 
-/// A reason, as the end of a sentence. Saying no always needs one.
+/// Formats a reason as a sentence for the audit log. A blank reason is an error, since every refusal must give one.
 fn reason_sentence(reason: &str) -> Result<String, DeskError> {
     match reason.trim() {
         "" => Err(DeskError::Mistaken("please give a reason, for the record".into())),

@@ -1,4 +1,4 @@
-//! Reads a month in the light of what is remembered, and puts its credit to the owner.
+//! Reconciles a month using what the store remembers, and asks the owner to approve its credit.
 
 use std::path::{Path, PathBuf};
 
@@ -31,7 +31,7 @@ pub struct Month {
     spot_check_percent: f64,
 }
 
-/// What came of asking for approval.
+/// The result of asking for approval.
 pub enum Prepared {
     Waiting(Action),
     /// This month, or a later one, has an approved claim.
@@ -58,7 +58,7 @@ impl std::fmt::Display for Prepared {
     }
 }
 
-/// Works a month out and writes nothing.
+/// Reconciles a month without writing anything to the store.
 pub fn reconcile(store: Option<&Store>, inputs: &Inputs, rules: &Rules, as_of: Date) -> Result<Month, DeskError> {
     let memory = store.map(Store::memory).transpose()?.unwrap_or_default();
     let (statement, books) = read_both(&inputs.statements, &inputs.registers, &rules.columns.or(memory.layouts()))?;
@@ -78,14 +78,14 @@ pub fn reconcile(store: Option<&Store>, inputs: &Inputs, rules: &Rules, as_of: D
 }
 
 impl Month {
-    /// A warning, if `claim` is this month's and the files no longer give its total.
+    /// Returns a warning if `claim` is for this month and the files no longer give the total that was approved.
     pub fn departs_from(&self, claim: &Action) -> Option<String> {
         (claim.request.period == self.reconciliation.period && claim.request.total != self.summary.claimable).then(|| {
             format!("These files now give {}, which is not what you approved. Withdraw the claim if it is not yet filed, or give these files again with next month's.", self.summary.claimable.total().rupees())
         })
     }
 
-    /// With the model's advice, where it has given any.
+    /// The reconciliation's rows, each with the model's advice if any is stored.
     pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
         self.reconciliation.rows().map(|row| {
             let ids = row.ids().filter(|_| row.status == Status::Review);
@@ -94,13 +94,14 @@ impl Month {
         })
     }
 
-    /// Whether this clear match is one of the random few that are put to her anyway.
+    /// Returns true if this automatic match is in the random sample that the owner is asked to check anyway.
     pub fn is_spot_check(&self, row: &Row) -> bool {
         let is_clear = row.status == Status::Matched && row.level.is_some();
         is_clear && row.portal_id.is_some_and(|key| key.is_sampled(&self.salt, self.spot_check_percent))
     }
 
-    /// The request, with the lines and the carried documents that its hashes stand for.
+    /// Builds the approval request. Also returns the claim lines and the carried documents (as JSON), whose hashes it
+    /// holds.
     pub(super) fn request(&self) -> Result<(Request, Vec<Line>, String), StoreError> {
         let (summary, period) = (&self.summary, self.reconciliation.period);
         let (lines, carried) = (self.reconciliation.lines(), self.reconciliation.carried());
@@ -137,14 +138,14 @@ impl Month {
 }
 
 impl Desk {
-    /// Works a month out, noting which files it came from.
+    /// Reconciles a month, and records which files it was read from.
     pub fn month(&self, inputs: &Inputs) -> Result<Month, DeskError> {
-        // Hashed first: a file that changes while it is read then fails its approval.
+        // The files are hashed before they are read, so that one that changes during the reading fails its approval.
         let files = self.bind(inputs)?;
         Ok(Month { files, ..reconcile(Some(&self.store), inputs, &self.rules, self.as_of)? })
     }
 
-    /// The month of an action, from its files as they now are.
+    /// Reconciles an action's month again, from the current contents of its files.
     pub fn reopen(&self, action: &Action) -> Result<Month, DeskError> {
         self.month(&self.inputs_of(action))
     }
@@ -167,7 +168,8 @@ impl Desk {
             .collect()
     }
 
-    /// Stores a pending action, and stops. Asking twice for the same thing stores it once.
+    /// Stores a pending action for the owner to decide. An identical request that is already waiting is not stored
+    /// again.
     pub fn prepare(&self, month: &Month) -> Result<Prepared, DeskError> {
         let (request, ..) = month.request()?;
         self.store.atomically(|| {
@@ -183,14 +185,15 @@ impl Desk {
         })
     }
 
-    /// The approved claim, for this month or a later one, that leaves no room for another.
+    /// Finds an approved claim for this month or a later one. While one exists, no other claim can be made for this
+    /// month.
     pub fn closing(&self, period: Period, registration: Option<Gstin>) -> Result<Option<Action>, StoreError> {
         let closes =
             |it: &Action| it.is(Decision::Approved) && it.request.is_of(registration) && it.request.period >= period;
         Ok(self.store.months()?.into_iter().find(closes))
     }
 
-    /// Oldest month first.
+    /// The actions that wait for a decision, oldest month first.
     pub fn waiting(&self) -> Result<Vec<Action>, StoreError> {
         Ok(self.store.months()?.into_iter().filter(|action| action.decided.is_none()).collect())
     }

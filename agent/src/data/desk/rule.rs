@@ -1,4 +1,4 @@
-//! The owner's word on one document, pair, supplier or product, which becomes memory.
+//! Records the owner's decisions about a document, a pair, a supplier or a product as facts in memory.
 
 use super::{Desk, DeskError, Month, Person, reason_sentence};
 use crate::data::store::MUNSHI;
@@ -11,7 +11,8 @@ use crate::domain::sales::{Intent, Reading};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Ruling<'a> {
-    /// Accepts a pair, or makes one. `always` also resolves the books' name for the supplier.
+    /// Accepts a proposed pair, or makes a new one. With `always`, the books' name for the supplier is also remembered
+    /// as meaning the portal's GSTIN.
     Same {
         books: Key,
         portal: Key,
@@ -33,7 +34,8 @@ pub enum Ruling<'a> {
 }
 
 impl Row<'_> {
-    /// What the books call the supplier, where that would have to be resolved again next month.
+    /// If the books do not give this supplier's GSTIN correctly, returns what they call the supplier and the right
+    /// GSTIN.
     pub fn unresolved_supplier(&self) -> Option<(String, Gstin)> {
         unresolved(self.books?, self.portal?)
     }
@@ -55,11 +57,11 @@ impl Month {
         found.ok_or_else(|| mistaken(format!("document {key} is not in this month's files; look at the month again")))
     }
 
-    /// What Munshi had said of a pair, and whether `same` corrects it.
+    /// Returns what Munshi had said about a pair, and whether the owner's verdict `same` contradicts it.
     fn earlier_opinion(&self, row: &Row, (books, portal): (Key, Key), same: bool) -> (Option<Said>, bool) {
         let said = match (self.memory.on_pair(books, portal), row.level, &row.advice) {
             (Some(Fact::Pair { said, .. }), ..) => *said,
-            // She made the pair herself.
+            // The owner made this pair herself, so Munshi had no opinion of it.
             _ if row.ids() != Some((books, portal)) => return (None, same),
             (_, Some(level), _) => {
                 Some(Said { level, same: true, put_to_her: row.status == Status::Review || self.is_spot_check(row) })
@@ -71,11 +73,11 @@ impl Month {
             }),
             _ => None,
         };
-        // With no opinion given, Munshi had still proposed the pair.
+        // Even when Munshi gave no opinion it had proposed the pair, so "different" counts as a correction.
         (said, said.is_none_or(|said| said.same) != same)
     }
 
-    /// The facts that a ruling amounts to, each with its sentence.
+    /// Converts a ruling into the facts to remember, each with its sentence for the audit log.
     fn facts(&self, ruling: Ruling, person: &Person) -> Result<Vec<(Fact, String)>, DeskError> {
         let (period, month) = (self.reconciliation.period, self.reconciliation.period.in_words());
         let named = |key: Key| -> Result<(Row, Document), DeskError> {
@@ -144,7 +146,7 @@ fn supplier_fact(name: &str, gstin: Gstin, person: &Person) -> (Fact, String) {
 }
 
 impl Desk {
-    /// Remembers all of `rulings` or none. The month must then be worked out again.
+    /// Remembers all of `rulings`, or none of them if one fails. The caller must then reconcile the month again.
     pub fn rule(&self, month: &Month, rulings: &[Ruling], person: &Person) -> Result<(), DeskError> {
         self.store.atomically(|| {
             let (period, registration) = (month.reconciliation.period, month.summary.statement.gstin);
@@ -162,7 +164,7 @@ impl Desk {
         })
     }
 
-    /// A double click says a thing once.
+    /// Remembers a fact, unless it repeats the latest entry on its subject, as it would after a double click.
     fn keep(&self, fact: &Fact, person: &Person, text: String) -> Result<(), DeskError> {
         self.store.atomically(|| {
             if self.store.latest_on(&fact.subject())?.is_none_or(|latest| latest.text != text) {
@@ -205,7 +207,8 @@ impl Desk {
         if !matches!(hsn.len(), 4 | 6 | 8) || !hsn.bytes().all(|byte| byte.is_ascii_digit()) {
             return Err(mistaken(format!("{code:?} is not an HSN code; give 4, 6 or 8 digits")));
         }
-        // Once she has given a code Munshi repeats hers, which says nothing of how good its own was.
+        // Once the owner has given a code, Munshi only repeats it. Munshi's original answer is kept, since only that
+        // one shows how good its own classification was.
         let said = if let Some(Fact::Product { said, .. }) = self.store.on_product(product)? { said } else { said };
         let text = format!("{person} said that the HSN code of “{product}” is {hsn}.");
         self.keep(&Fact::Product { product: product.into(), hsn, said }, person, text)

@@ -20,7 +20,8 @@ static TIME_AND_ZONE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"{time}(?:Z|UTC|GMT|(?:UTC|GMT)?{offset})(?:$| \()")).unwrap()
 });
 
-/// Month first if some date can only be that, and none can only be day first. `None` when no date tells.
+/// Works out the date order from a column of dates. It is day first if any date can only be read that way, and
+/// otherwise month first if any date can only be read that way. Returns `None` if no date decides it.
 pub(super) fn detect_order<'a>(texts: impl Iterator<Item = &'a str>) -> Option<DateOrder> {
     let mut order = None;
     for text in texts {
@@ -36,7 +37,7 @@ pub(super) fn detect_order<'a>(texts: impl Iterator<Item = &'a str>) -> Option<D
 /// Reads `2026-04-03`, `3/4/26`, `03-Apr-2026`, `April 3rd, 2026`, `20260403` and Excel's day
 /// numbers, with or without a time of day after them.
 pub(super) fn parse_date(text: &str, order: DateOrder) -> Option<Date> {
-    // The portal's own form, met a million times in a large statement.
+    // A fast path for the portal's own format, which a large statement has a million times.
     if let ([d1, d2, b'-', m1, m2, b'-', b'2', b'0', y1, y2], DateOrder::DayFirst) = (text.as_bytes(), order)
         && let [Some(day), Some(month), Some(year)] = [[d1, d2], [m1, m2], [y1, y2]]
             .map(|[a, b]| (a.is_ascii_digit() && b.is_ascii_digit()).then(|| ((a - b'0') * 10 + (b - b'0')) as i8))
@@ -68,7 +69,8 @@ pub(super) fn parse_date(text: &str, order: DateOrder) -> Option<Date> {
     Date::new(year, month, day).ok().map(|written| day_in_india(written, text).unwrap_or(written))
 }
 
-/// Of a moment that states another zone. Programs write India's midnight as `18:30:00Z` on the day before.
+/// Converts a timestamp that states a time zone to its date in India. Programs write India's midnight as `18:30:00Z` on
+/// the day before.
 fn day_in_india(written: Date, text: &str) -> Option<Date> {
     if !text.contains(':') || text.ends_with("+0530") {
         return None;
@@ -83,7 +85,7 @@ fn day_in_india(written: Date, text: &str) -> Option<Date> {
     Some(written.at(0, 0, 0, 0).checked_add(SignedDuration::from_mins(minutes)).ok()?.date())
 }
 
-/// `is_after_noon` is `None` on a 24-hour clock.
+/// Converts an hour to the 24-hour clock. `is_after_noon` is `None` if the time has no AM or PM.
 pub(super) fn hour_of_day(hour: i8, is_after_noon: Option<bool>) -> i8 {
     is_after_noon.map_or(hour, |is_after| hour % 12 + if is_after { 12 } else { 0 })
 }

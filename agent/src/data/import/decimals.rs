@@ -4,10 +4,10 @@ use std::borrow::Cow;
 
 use crate::domain::money::parse_decimal;
 
-/// What a table's figures have shown so far.
+/// The decimal mark that a table's figures have shown so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) enum DecimalMark {
-    /// Read as a point.
+    /// No figure has decided it yet. Figures are read with a point.
     #[default]
     Undecided,
     Point,
@@ -15,7 +15,8 @@ pub(super) enum DecimalMark {
 }
 
 impl DecimalMark {
-    /// A comma only while some figure needs one and none needs a point.
+    /// Updates the guess with one more figure. The mark is a comma only if some figure needs a comma and none needs a
+    /// point.
     pub(super) fn after(self, figure: &str) -> Self {
         if self == Self::Point {
             return self;
@@ -28,7 +29,7 @@ impl DecimalMark {
         }
     }
 
-    /// The figure as India writes it. The point of `Rs.` stays.
+    /// Rewrites a figure to use a decimal point. The full stop in `Rs.` is left alone.
     pub(super) fn with_point(self, figure: &str) -> Cow<'_, str> {
         if self != Self::Comma {
             return figure.into();

@@ -46,7 +46,7 @@ fn span(record: Record) -> Result<Span, FileError> {
     }
 }
 
-/// Two rows for just the same thing leave no way to choose.
+/// Refuses two rows that cover exactly the same thing, since there would be no way to choose between them.
 fn distinct<T, K: std::hash::Hash + Eq>(
     table: &Records,
     read: impl Fn(Record) -> Result<(K, String, T), FileError>,
@@ -86,7 +86,8 @@ fn gst_rates(path: &Path, sheets: &[Sheet]) -> Result<GstRates, FileError> {
     rows.map(GstRates)
 }
 
-/// A spreadsheet holds 19% as 0.19, so a figure that small must carry its sign. Only insurance is often under 1%.
+/// A spreadsheet stores 19% as 0.19, so a figure that small is accepted only with a per cent sign. Insurance is the
+/// only charge that is often really under 1%.
 fn percent(record: Record, charge: Option<Charge>) -> Result<Option<Decimal>, FileError> {
     let least = if charge == Some(Charge::Insurance) { Decimal::new(5, 2) } else { Decimal::ONE };
     match record.figure("percent")? {

@@ -27,7 +27,8 @@ enum FieldType {
     Count,
 }
 
-/// Its name in raw rows and in the settings, its usual heading, what it holds, and whether it must be there.
+/// A field of an export: its name in raw rows and in the settings, its usual heading, its type, and whether it is
+/// required.
 type Field = (&'static str, &'static str, FieldType, bool);
 
 const SHOPIFY: &[Field] = &[
@@ -93,14 +94,15 @@ pub(crate) struct Export {
     pub(crate) notes: Vec<String>,
 }
 
-/// One row, checked.
+/// One row of an export, after it has been checked.
 pub(crate) struct RawRow {
     pub(crate) line: usize,
-    /// What a later export replaces as a whole: an order's rows, or a shipment.
+    /// Identifies what a later export replaces as a whole: all of an order's rows, or one shipment.
     pub(crate) key: String,
-    /// Its amount, if it states one, as read here. The marts must come to the same.
+    /// The row's amount, if it states one. The marts are later tested against these amounts.
     pub(crate) paise: Option<i64>,
-    /// Refunds, remittances and final statuses, which are not taken back.
+    /// A number that grows with refunds, remittances and final statuses. Those are never undone, so of two versions of
+    /// a row, the one with the higher number is the newer.
     pub(crate) progress: i64,
     pub(crate) json: String,
 }
@@ -123,7 +125,7 @@ fn fields_of(source: Source) -> &'static [Field] {
 }
 
 impl Export {
-    /// `named` is the source's table of settings.
+    /// Opens an export. `named` is the source's table in the settings, which maps fields to headings.
     pub(crate) fn open(path: &Path, source: Source, named: &BTreeMap<String, String>) -> Result<Self, FileError> {
         let settings = format!("[sales.{source}] in munshi.toml");
         if let Some(key) =
@@ -184,7 +186,7 @@ impl Export {
                 format!("two columns are headed {:?}; keep one", header.cells[*column]),
             ));
         }
-        // Bracketed, so that no other heading can pass for a field.
+        // Other headings are put in brackets, so that none can be mistaken for the name of a field.
         let mut keys: Vec<String> = header.cells.iter().map(|heading| format!("[{heading}]")).collect();
         for (column, (name, ..)) in &fields {
             if !std::mem::replace(&mut keys[*column], (*name).into()).starts_with('[') {
@@ -217,7 +219,8 @@ impl Export {
         Ok(export)
     }
 
-    /// Changes when the settings would make other rows of the same file.
+    /// A short hash of how the file is interpreted. It changes when the settings would turn the same file into
+    /// different rows.
     pub(crate) fn reading(&self) -> String {
         fingerprint(format!("{} {}", self.keys.join("|"), self.is_month_first))[..8].into()
     }
@@ -245,7 +248,8 @@ impl Export {
         Ok(())
     }
 
-    /// The source's own order, unless every date that can tell says otherwise, as after a save in Excel.
+    /// Decides the date order. It is the source's usual order, unless all the unambiguous dates show the other one, as
+    /// happens after a save in Excel.
     fn detect_date_order(&mut self, stated: Option<DateOrder>) -> Result<(), FileError> {
         let (mut needs, mut latest, mut is_ambiguous) = ([false; 2], [None; 2], false);
         self.rows(|_, cells| {
@@ -278,7 +282,7 @@ impl Export {
         Ok(())
     }
 
-    /// Stops at the first row that is bad, or that `land` fails on.
+    /// Passes each row to `land`. Stops at the first row that is invalid, or for which `land` fails.
     pub(crate) fn walk<E: From<FileError>>(&self, mut land: impl FnMut(RawRow) -> Result<(), E>) -> Result<(), E> {
         let mut result = Ok(());
         self.rows(|line, cells| {
@@ -291,7 +295,7 @@ impl Export {
         result
     }
 
-    /// `None` for a row of totals that someone has added.
+    /// Checks one row. Returns `None` for a row of totals that someone has added.
     fn checked(&self, line: usize, cells: &[&str]) -> Result<Option<RawRow>, String> {
         let cell = |column: usize| cells.get(column).copied().filter(|cell| !BLANKS.contains(cell));
         let field =

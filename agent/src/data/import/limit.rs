@@ -1,6 +1,6 @@
 //! How large each kind of input may be. Past its limit a file is refused before it can fill the memory.
 
-/// For one file, and for all that a zip file or a workbook unpacks to.
+/// A limit on one file's size and rows. For a zip file or a workbook, it also applies to the total unpacked size.
 #[derive(Clone, Copy, Debug)]
 pub struct Limit {
     pub(super) mb: u64,
@@ -19,17 +19,18 @@ impl Limit {
     /// A statement, a register or a sales export.
     pub(super) const RECORDS: Self = Self { mb: 400, rows: 4_000_000 };
 
-    /// Of one row of a table, or one line of cases.
+    /// The largest size of one row of a table, or of one line of a cases file.
     pub const ROW_MB: usize = 5;
     pub(super) const NOT_UTF_8_MB: usize = 200;
     pub(super) const COLUMNS: usize = 1000;
-    /// Of a table that is held whole. A register or an export in CSV is not.
+    /// The most cells in a table that is held in memory. A register or export in CSV is streamed, so this does not
+    /// apply to it.
     pub(super) const CELLS: usize = 10_000_000;
-    /// On one sheet of a register.
+    /// The most tables on one sheet of a register.
     pub(super) const TABLES: usize = 2000;
-    /// A chat's zip holds its photographs too.
+    /// The most files in a zip. It is high because a chat's zip also holds its photographs.
     pub(super) const ZIP_ENTRIES: usize = 100_000;
-    /// Of those, the ones that are read.
+    /// The most files in a zip that are actually read.
     pub(super) const ZIP_PARTS: usize = 1000;
 
     pub(super) fn bytes(self) -> u64 {
@@ -61,7 +62,7 @@ impl Limit {
         within(cells <= Self::CELLS, format_args!("{} cells", Self::CELLS))
     }
 
-    /// For a cell that holds something, counting from 0.
+    /// Checks the column index, counted from 0, of a cell that is not empty.
     pub(super) fn check_column(column: usize) -> Result<(), String> {
         let advice = "delete any stray cells on the far right";
         (column < Self::COLUMNS)

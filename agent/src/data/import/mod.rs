@@ -1,4 +1,5 @@
-//! Files to values. A file as people really save it reads like a clean one, or is refused by cause.
+//! Turns files into values. A file with the quirks that real programs and people give it is read just like a clean one,
+//! or else is refused with the reason.
 
 mod dates;
 mod decimals;

@@ -45,7 +45,8 @@ pub fn periods_in(home: &Path, side: &str) -> Result<Vec<Period>, FileError> {
         .collect())
 }
 
-/// A statement or register that can be read more than once, as one that is to be approved must be.
+/// Opens a statement or register for hashing. It must be an ordinary file and not a pipe, because approving it means
+/// reading it again.
 pub(crate) fn open_data(path: &Path) -> Result<std::fs::File, FileError> {
     if path.exists() && !path.is_file() {
         return Err(FileError::new(

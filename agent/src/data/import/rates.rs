@@ -16,13 +16,14 @@ use crate::domain::trade::{Quote, Rate, Rates};
 use crate::support::file_error::FileError;
 
 pub const IMPORTED_RATES: &str = "data/rates-imported.csv";
-/// Enough that a cross rate moves no amount under a hundred crore by a paisa.
+/// The precision of a cross rate. With this many digits, its rounding changes no amount under a hundred crore by as
+/// much as a paisa.
 const CROSS_DIGITS: u32 = 14;
 const CLEAR_RATE: &str = "a rate above zero, with a point for its decimals and no comma; write it like 91.32";
 
 /// The rates in the home, or the built-in samples when it has none.
 pub fn read_rates(home: Option<&Path>) -> Result<Rates, FileError> {
-    // Her own come last, since of two for one day the later wins.
+    // The owner's own rates are read last, because when two rates are for the same day the later one wins.
     let files: Vec<_> = [IMPORTED_RATES, "data/rates.csv"]
         .iter()
         .filter_map(|name| Some(home?.join(name)))
@@ -86,7 +87,8 @@ fn parse(path: &Path, sheets: &[Sheet]) -> Result<Vec<Rate>, FileError> {
     table.iter().map(rate).collect()
 }
 
-/// No rate is written with its thousands marked, so `101,325` is refused unless other rates show a decimal comma.
+/// Rates are never written with thousands separators, so `101,325` is refused unless other rates show that the table
+/// uses a decimal comma.
 fn rate_in(record: Record, text: &str) -> Option<Decimal> {
     let text = record.with_point(text);
     parse_decimal(text.trim_start_matches(['₹', GARBLED_RUPEE_SIGN, ' ']))
@@ -105,7 +107,8 @@ fn priced_lot(heading: &str) -> Option<(Currency, Decimal)> {
     Some((Currency::from_code(code)?, units.parse::<NonZeroU32>().ok()?.get().into()))
 }
 
-/// A row for each day, and a column for each currency: what a lot of it costs.
+/// Reads a table with a row for each day and a column for each currency. A cell is the rupee price of one lot, such as
+/// 100 yen.
 fn in_rupees(table: &Records) -> Result<Vec<Rate>, FileError> {
     let lots: Vec<_> = table.header.cells.iter().filter_map(|heading| Some((heading, priced_lot(heading)?))).collect();
     let mut rates = Vec::new();
@@ -123,7 +126,7 @@ fn in_rupees(table: &Records) -> Result<Vec<Rate>, FileError> {
     Ok(rates)
 }
 
-/// Cut to what can be read again, since it is stored as text.
+/// Limits a rate to the digits that can be parsed again, since it is stored as text.
 fn storable(rupees: Decimal) -> Option<Decimal> {
     parse_decimal(&rupees.to_string()).filter(|rupees| !rupees.is_zero())
 }
@@ -162,7 +165,7 @@ fn against_the_euro(table: &Records) -> Result<Vec<Rate>, FileError> {
     Ok(rates)
 }
 
-/// One table of them all, in which a later rate replaces an earlier one for its day.
+/// Writes the rates as one CSV table. A later rate replaces an earlier one for the same day.
 pub fn rates_as_csv(rates: impl IntoIterator<Item = Rate>) -> String {
     let by_day: std::collections::BTreeMap<_, _> =
         rates.into_iter().map(|rate| ((rate.date, rate.currency.code()), rate.quote)).collect();

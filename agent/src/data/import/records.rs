@@ -1,4 +1,4 @@
-//! A table read by its headings, whose every bad cell is named with its file, row and value.
+//! A table whose columns are found by their headings. Every error names the file, the row and the value.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -15,7 +15,7 @@ use crate::domain::money::{GARBLED_RUPEE_SIGN, UNAMBIGUOUS_AMOUNT, may_mark_thou
 use crate::support::file_error::FileError;
 use crate::support::words::heading_key;
 
-/// How the headings of columns that change no row's meaning begin.
+/// A heading that starts with one of these marks a column of remarks, which can safely be ignored.
 const REMARKS: [&str; 8] = ["note", "remark", "comment", "source", "description", "sno", "srno", "slno"];
 const DATED: [&str; 3] = ["date", "from", "to"];
 
@@ -121,12 +121,14 @@ impl<'a> Records<'a> {
             ));
         }
         let order = date_order(path, &header, &rows)?;
-        // These tables are typed by hand and read with no notes, so elsewhere `1,2000` is taken for a slip.
+        // These tables are typed by hand, and there is no way to attach a warning to them. So in a comma-separated file
+        // or a workbook, `1,2000` is treated as a typo and not as a decimal comma.
         let mark = if sheet.has_other_separator() { decimal_mark(&header, &rows) } else { DecimalMark::Point };
         Ok(Self { path, header, rows, order, mark })
     }
 
-    /// For a table in which a column that is passed over, such as `until`, would make a row apply too widely.
+    /// Like `under`, but also refuses unknown columns. Use it where ignoring a column, such as `until`, would make a
+    /// row apply too widely.
     pub(super) fn strictly_under(
         path: &'a Path,
         sheets: &[Sheet],

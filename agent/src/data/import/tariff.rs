@@ -11,7 +11,8 @@ use crate::support::file_error::FileError;
 use crate::support::fingerprint::fingerprint;
 use crate::support::words::{among, heading_key};
 
-/// Of the 96 chapters. A table with fewer is an extract, which says nothing of what it leaves out.
+/// How many of the 96 chapters a table must have to count as a whole tariff. A table with fewer is an extract, and a
+/// code that is missing from it may still exist.
 const WHOLE_TARIFF: usize = 90;
 const CODE: &str = "hsncd hsncode hscode hsn hs code itchs itchscode itccode tariffitem tariffcode commoditycode htsnumber hs6 hsnsac hsnsaccode subheading id";
 const TEXT: &str = "hsndescription description itemdescription descriptionofgoods productdescription commoditydescription hsdescription desc text goods commodity name";
@@ -41,7 +42,8 @@ pub(crate) fn code_in(text: &str) -> Option<String> {
         .collect();
     let (first, rest) =
         groups.split_first().filter(|_| groups.iter().all(|group| group.bytes().all(|byte| byte.is_ascii_digit())))?;
-    // As a number, a code loses its leading zero, and after a point its trailing one.
+    // A spreadsheet that treats a code as a number drops its leading zero, and any trailing zero after a point. Both
+    // are put back.
     let mut code = format!("{}{first}", "0".repeat(first.len() % 2));
     rest.iter().for_each(|group| code += &format!("{group}{}", "0".repeat(group.len() % 2)));
     Some(code).filter(|code| code.len() <= 12 && !code.starts_with("00"))
@@ -93,7 +95,7 @@ fn pairs(text: &str) -> Option<Vec<(String, String)>> {
 }
 
 impl TariffTable {
-    /// From codes and their words, for a case that brings its own tariff.
+    /// Builds a table from codes and their descriptions, for a case that supplies its own tariff.
     pub fn of(lines: &BTreeMap<String, String>) -> Self {
         let mut table = Self { name: "the case's tariff".into(), ..Self::default() };
         lines
@@ -107,14 +109,14 @@ impl TariffTable {
         // Chapter 99 is services in India, and statistical remainders elsewhere.
         if code.starts_with("99") || text.is_empty() {
         } else if is_term || code.len() > 8 {
-            // Past six digits each country numbers for itself.
+            // Only the first six digits of a code are international, so the rest are dropped.
             self.terms.push((code[..code.len().min(6)].into(), text));
         } else {
             self.lines.push((code, text, is_valid));
         }
     }
 
-    /// A term and its code, or a code and its words.
+    /// Adds a pair that is either an everyday term and its code, or a code and its description.
     fn add_pair(&mut self, key: &str, value: &str) -> Result<(), String> {
         match (code_in(value), code_in(key)) {
             (Some(code), _) => self.add(code, key, true, true),
@@ -178,7 +180,7 @@ pub(crate) fn year_in(text: &str) -> Option<i32> {
         .find(|year| (1988..2100).contains(year))
 }
 
-/// The day on which a workbook was last saved, by its own account.
+/// The date on which a workbook was last saved, according to its own metadata.
 fn saved_on(path: &Path, bytes: &[u8]) -> Option<String> {
     let (_, properties) =
         Zip::open(path, bytes).ok()??.files(Limit::PAGE, &|name| name == "docprops/core.xml").ok()?.pop()?;

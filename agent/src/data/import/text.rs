@@ -18,7 +18,7 @@ fn unreadable(path: &Path) -> impl Fn(std::io::Error) -> FileError {
     move |error| FileError::new(path, format!("cannot be read: {error}"))
 }
 
-/// With its size.
+/// Opens a file and returns it with its size, or refuses it if it is over `limit`.
 pub(super) fn open_within(path: &Path, limit: Limit) -> Result<(std::fs::File, u64), FileError> {
     let file = std::fs::File::open(path).map_err(unreadable(path))?;
     let size = file.metadata().map_err(unreadable(path))?.len();
@@ -27,8 +27,8 @@ pub(super) fn open_within(path: &Path, limit: Limit) -> Result<(std::fs::File, u
 
 pub(super) fn read_bytes(path: &Path, limit: Limit) -> Result<Vec<u8>, FileError> {
     let (file, size) = open_within(path, limit)?;
-    // A pipe states no size, so the limit is enforced on what is read as well. Its room is set aside
-    // at once, since growing it would need the old room and the new together.
+    // A pipe reports no size, so the limit is also enforced while reading. The buffer is allocated once, because
+    // growing it would hold the old and the new allocation in memory together.
     let mut bytes = Vec::new();
     let room = if path.is_file() { size } else { limit.bytes() };
     bytes.try_reserve_exact(room as usize + 1).map_err(|error| unreadable(path)(error.into()))?;
@@ -50,7 +50,7 @@ fn text_of(mut bytes: Vec<u8>) -> Result<String, String> {
         [0, 1..=255, 0, _, ..] => Some(UTF_16BE),
         _ => None,
     });
-    // Decoding sets aside up to three times the room.
+    // Decoding another encoding allocates up to three times the file's size, so such files have a lower limit.
     if bytes.len() > Limit::NOT_UTF_8_MB << 20 && (wide.is_some() || std::str::from_utf8(&bytes).is_err()) {
         return Err(format!(
             "is over the limit of {} MB for text that is not UTF-8; save it as UTF-8",
@@ -68,7 +68,8 @@ fn text_of(mut bytes: Vec<u8>) -> Result<String, String> {
     if text.contains('\0') { Err(NOT_TEXT.into()) } else { Ok(text) }
 }
 
-/// Excel's "CSV" on Windows. A file that is UTF-8 in part is damaged, and would be garbled here.
+/// Decodes the encoding of Excel's "CSV" on Windows. A file that is partly UTF-8 is refused as damaged, since it would
+/// be garbled here.
 fn from_windows(bytes: &[u8]) -> Result<String, &'static str> {
     if !bytes.contains(&0) && bytes.utf8_chunks().any(|chunk| chunk.valid().chars().any(|c| c.len_utf8() > 2)) {
         return Err("mixes UTF-8 with another encoding; save it again as UTF-8");

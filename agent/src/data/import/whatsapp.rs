@@ -36,11 +36,11 @@ static STAMPED: LazyLock<Regex> = LazyLock::new(|| Regex::new(STAMP).unwrap());
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Message {
-    /// To the minute, which is all that Android gives.
+    /// When it was sent, to the minute, since Android exports no seconds.
     pub(crate) at: DateTime,
     pub(crate) sender: String,
     pub(crate) text: String,
-    /// Or deleted, which leaves no text.
+    /// True if the message was edited or deleted. A deleted message has no text.
     pub(crate) is_edited: bool,
 }
 
@@ -49,7 +49,7 @@ impl Message {
         Self::minute_of(self.at)
     }
 
-    /// As the warehouse stores it.
+    /// Formats a time in the way that the warehouse stores it.
     pub(crate) fn minute_of(at: DateTime) -> String {
         at.strftime("%F %R").to_string()
     }
@@ -57,10 +57,10 @@ impl Message {
 
 pub(crate) struct Chat {
     pub(crate) sha256: String,
-    /// Whom the file is named after.
+    /// The contact whom the file is named after.
     pub(crate) with: Option<String>,
     pub(crate) messages: Vec<Message>,
-    /// Otherwise its dates could be month first too, and were read day first.
+    /// False if the dates could be read either day first or month first. They are then read day first.
     pub(crate) is_order_certain: bool,
 }
 
@@ -99,7 +99,7 @@ fn parse(text: &str) -> Parsed {
     let unseen = |c: &char| matches!(c, '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{feff}');
     let text: String =
         text.replace("\r\n", "\n").replace('\u{a0}', " ").chars().filter(|c| !unseen(c)).map(western_digit).collect();
-    // A line with no time goes on with the message before it.
+    // A line with no timestamp continues the message before it.
     let mut stamped: Vec<(usize, regex::Captures, Vec<&str>)> = Vec::new();
     for (line, number) in text.split(['\n', '\r']).zip(1..) {
         match (STAMPED.captures(line), stamped.last_mut()) {
@@ -113,7 +113,7 @@ fn parse(text: &str) -> Parsed {
     }
     let read =
         |order| stamped.iter().map(|(line, found, _)| moment(found, order).ok_or(*line)).collect::<Result<Vec<_>, _>>();
-    // A chat runs forward, so the wrong order shows as steps back in time.
+    // Messages are in time order, so the wrong date order shows up as steps backwards in time.
     let steps_back = |moments: &[DateTime]| moments.windows(2).filter(|pair| pair[1].date() < pair[0].date()).count();
     let (moments, is_order_certain) = match (read(DateOrder::DayFirst), read(DateOrder::MonthFirst)) {
         (Ok(day), Ok(month)) if steps_back(&month) < steps_back(&day) => (month, true),

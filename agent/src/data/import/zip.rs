@@ -1,4 +1,5 @@
-//! Opens zip files. Limits go by the stated sizes, since the zip crate refuses a file that outgrows its own.
+//! Opens zip files. Limits are checked against the sizes that the zip states, which is safe because the zip crate
+//! refuses a file that unpacks to more than its stated size.
 
 use std::io::{Cursor, Read};
 use std::path::Path;
@@ -24,12 +25,13 @@ fn damaged(path: &Path, error: impl std::fmt::Display) -> FileError {
 }
 
 impl<'a> Zip<'a> {
-    /// `None` for any other kind of file.
+    /// Opens `bytes` as a zip. Returns `None` if they are any other kind of file.
     pub(super) fn open(path: &'a Path, bytes: &'a [u8]) -> Result<Option<Self>, FileError> {
         if !is_zip(bytes) {
             return Ok(None);
         }
-        // Counted by their marks, since opening it holds every entry in memory.
+        // Entries are counted by searching for their signatures first, because opening the zip loads every entry into
+        // memory.
         let fits = memchr::memmem::find_iter(bytes, b"PK\x01\x02").nth(Limit::ZIP_ENTRIES).is_none();
         within(fits, format_args!("{} files in a zip", Limit::ZIP_ENTRIES)).map_err(FileError::of(path))?;
         let archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(|error| damaged(path, error))?;
@@ -44,7 +46,8 @@ impl<'a> Zip<'a> {
         self.has("[Content_Types].xml") || self.has("content.xml")
     }
 
-    /// The files whose names, in lower case, are wanted. So too those of a zip inside it, but no deeper.
+    /// Unpacks the files whose lower-case names satisfy `is_wanted`. A zip inside this one is searched too, but only
+    /// one level deep.
     pub(super) fn files(&mut self, limit: Limit, is_wanted: &dyn Fn(&str) -> bool) -> Result<Vec<Member>, FileError> {
         let (mut used, mut files) = (0, Vec::new());
         for (name, bytes) in self.members(limit, &mut used, &|name| is_wanted(name) || name.ends_with(".zip"))? {
@@ -62,7 +65,7 @@ impl<'a> Zip<'a> {
         Ok(files)
     }
 
-    /// For a workbook, whose reader unpacks whatever it finds.
+    /// Checks the total size of all the files. A workbook needs this, because its reader unpacks whatever it finds.
     pub(super) fn check_whole(&mut self, limit: Limit) -> Result<(), FileError> {
         self.listed(limit, &mut 0, &|_| true).map(drop)
     }

@@ -35,7 +35,8 @@ fn add<T: ToSql + 'static>(
     )
 }
 
-/// The readers that checked each row as it landed, so that SQL reads it the same way. NULL reads as blank.
+/// Registers the parsers that checked each row on import as SQL functions, so that SQL reads the row in the same way.
+/// They treat NULL as blank.
 pub(super) fn add_functions(connection: &Connection) -> rusqlite::Result<()> {
     add(connection, "order_key", |id, _| order_key(id))?;
     add(connection, "day", |text, call| day_of(text, call.get(1).unwrap_or(false)).map(|day| day.to_string()))?;
@@ -57,7 +58,7 @@ pub(super) fn add_functions(connection: &Connection) -> rusqlite::Result<()> {
     })
 }
 
-/// Its last ten digits. A spreadsheet's `9.19E+11` is no phone number.
+/// Returns the last ten digits of a phone number. A number that a spreadsheet has shortened to `9.19E+11` gives `None`.
 pub(super) fn phone(text: &str) -> Option<String> {
     let digits: String = text.chars().filter(char::is_ascii_digit).collect();
     (digits.len() >= 7 && !text.contains('E')).then(|| digits[digits.len().saturating_sub(10)..].into())
@@ -68,7 +69,7 @@ impl Warehouse {
         self.rebuilding(|| Ok(()))
     }
 
-    /// Does `work` and builds on it, as one change.
+    /// Runs `work` and then rebuilds the marts, all in one transaction.
     pub(super) fn rebuilding<T>(&self, work: impl FnOnce() -> Result<T, SalesError>) -> Result<T, SalesError> {
         let transaction = Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)?;
         let done = work()?;

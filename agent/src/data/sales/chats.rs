@@ -26,7 +26,7 @@ pub struct Message {
 }
 
 impl Message {
-    /// Unread, or for the owner to read.
+    /// Returns true if the message has not been read yet, or if the owner must read it herself.
     pub fn is_waiting(&self) -> bool {
         self.problem.is_some() || self.reading.is_none()
     }
@@ -59,7 +59,7 @@ impl Warehouse {
         let is_own = |name: &str| self.settings.own_names.iter().any(|own| own.eq_ignore_ascii_case(name));
         let senders = chat.senders();
         let others: Vec<&str> = senders.iter().copied().filter(|name| !is_own(name)).collect();
-        // Between two people, what either says is about the one who is not the owner.
+        // In a chat between two people, every message is filed under the one who is not the owner.
         let named =
             chat.with.as_deref().filter(|name| senders.len() == 1 || senders.len() == 2 && senders.contains(name));
         let party = named.or(others.first().copied().filter(|_| others.len() == 1));
@@ -71,7 +71,7 @@ impl Warehouse {
         let mut repeats: HashMap<String, u32> = HashMap::new();
         for message in messages {
             let at = message.minute();
-            // Her own message may go to two buyers in one minute.
+            // The owner may send the same message to two buyers in one minute, so the party is part of its identity.
             let whole = format!(
                 "{at} {} {} {}",
                 message.sender,
@@ -126,7 +126,8 @@ impl Warehouse {
         select.query_and_then([], read)?.collect()
     }
 
-    /// Kept at once, for every message with this text, so that an interrupted import reads nothing twice.
+    /// Saves a reading immediately, for every message with this text, so that an interrupted import does not read
+    /// anything twice.
     pub fn keep_reading(&self, text: &str, reading: &Reading, problem: Option<&str>) -> Result<(), SalesError> {
         let update = "UPDATE messages SET reading = ?, problem = ? WHERE text = ? AND reading IS NULL";
         self.connection.execute(update, (serde_json::json!(reading).to_string(), problem, text))?;

@@ -1,4 +1,4 @@
-//! Lands exports as raw rows, merging those that overlap.
+//! Stores exports as raw rows in the warehouse, merging exports that overlap.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -31,7 +31,7 @@ pub fn files_in(home: &Path) -> Result<Vec<(Source, PathBuf)>, FileError> {
 }
 
 impl Warehouse {
-    /// Lands every file and rebuilds the marts, or changes nothing.
+    /// Imports every file and rebuilds the marts. If anything fails, nothing is changed.
     pub fn import(&self, files: &[(Source, PathBuf)]) -> Result<Vec<Imported>, SalesError> {
         self.rebuilding(|| {
             let land = |(source, path): &(Source, PathBuf)| match source {
@@ -44,7 +44,8 @@ impl Warehouse {
         })
     }
 
-    /// `None` for a file that has been imported before, and read the same way.
+    /// Records a new import and returns its id. Returns `None` if this file was already imported and interpreted in the
+    /// same way.
     pub(super) fn begin_import(
         &self,
         source: Source,
@@ -75,7 +76,8 @@ impl Warehouse {
 
     fn land(&self, source: Source, path: &Path, export: Export) -> Result<Imported, SalesError> {
         let mut imported = Imported { source, file: path.into(), rows: 0, notes: export.notes.clone() };
-        // The same bytes under other settings are another reading of the file, which replaces the first.
+        // Importing the same file under different settings interprets it differently, and that replaces the first
+        // import.
         let (content, latest) = (&export.sha256, export.latest.map(|day| day.to_string()));
         let reading = format!("{content} {}", export.reading());
         self.connection.execute(
@@ -95,7 +97,8 @@ impl Warehouse {
         let mut changed = Vec::new();
         let mut delete = self.connection.prepare("DELETE FROM raw_rows WHERE source = ? AND key = ?")?;
         let mut insert = self.connection.prepare("INSERT INTO raw_rows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)")?;
-        // For each key met: whether one of its rows had the amount, or `None` if a newer export has it.
+        // `met` records, for each key seen so far, whether one of its rows had the amount. It holds `None` if the
+        // stored rows for that key are newer than this export.
         let (mut met, mut previous, mut outdated, name) =
             (HashMap::<String, Option<bool>>::new(), String::new(), 0, source.to_string());
         export.walk(|RawRow { line, key, mut paise, progress, json }| {
@@ -111,7 +114,7 @@ impl Warehouse {
                 outdated += usize::from(met.insert(key, None).is_none());
                 return Ok(());
             }
-            // Two exports pasted into one file state an order twice, and the later stands.
+            // When two exports are pasted into one file an order appears twice, and the later one wins.
             let had_amount = state == Some(Some(true));
             let is_restated = had_amount
                 && (source == Source::Nimbuspost || source == Source::Shopify && paise.is_some() && key != previous);

@@ -1,4 +1,4 @@
-//! The questions that the marts answer.
+//! Queries over the marts, which are the tables of cleaned and joined sales data that each import rebuilds.
 
 use std::path::{Path, PathBuf};
 
@@ -87,10 +87,10 @@ fn all<T>(
 }
 
 impl Marts {
-    /// `None` until an import has passed.
+    /// Opens the marts for reading. Returns `None` until an import has passed its tests.
     pub fn open(home: &Path) -> Result<Option<Self>, SalesError> {
         let [raw, marts] = paths(home);
-        // Opened for writing first, which undoes a build that was killed and refuses a newer format.
+        // The file is first opened for writing, which rolls back a build that was killed and refuses a newer format.
         let writable =
             marts.exists().then(|| sqlite::open(&marts, &MARTS_MIGRATIONS)).transpose().map_err(StoreError::from)?;
         if writable.map(|it| it.table_exists(None, "orders")).transpose()? != Some(true) {
@@ -101,12 +101,12 @@ impl Marts {
         Ok(Some(Self { connection, raw }))
     }
 
-    /// The file with people's names in it, which no query of the model's ever runs on.
+    /// Opens the file that holds people's names. Queries written by the model never run on it.
     fn private(&self) -> Result<Connection, SalesError> {
         Ok(sqlite::open(&self.raw, &MIGRATIONS).map_err(StoreError::from)?)
     }
 
-    /// What an answer rests on, and what it lacks.
+    /// Says how recent each source's data is, and which sources have none.
     pub fn freshness(&self, today: Date) -> Result<String, SalesError> {
         let latest: Vec<(String, Option<String>)> =
             all(&self.connection, "SELECT source, latest_day FROM freshness", [], |row| row.try_into())?;
@@ -142,7 +142,7 @@ impl Marts {
             .exists([source.to_string()])?)
     }
 
-    /// Largest first.
+    /// Lists the exceptions, largest first.
     pub fn exceptions(&self, kind: Option<&str>, order: Option<&str>) -> Result<Vec<Exception>, SalesError> {
         let select = "SELECT order_id, kind, day, amount_paise, reason, next_step FROM exceptions
             WHERE kind = coalesce(?, kind) AND order_id = coalesce(?, order_id) ORDER BY amount_paise DESC, order_id, kind";
@@ -199,7 +199,7 @@ impl Marts {
         Ok(select.query_row([key], read).optional()?)
     }
 
-    /// Each as its AWB, its status and its last date.
+    /// Lists an order's shipments, each as its air waybill number, its status and its last date.
     pub(crate) fn shipments(&self, key: &str) -> Result<Vec<(String, String, String)>, SalesError> {
         let select = "SELECT coalesce(awb, 'none yet'), status, coalesce(closed_day, day, '') FROM shipments WHERE order_id = ? ORDER BY day";
         all(&self.connection, select, [key], |row| row.try_into())
@@ -223,7 +223,7 @@ impl Marts {
         )
     }
 
-    /// The parties whose names share the most with `words`. Only their numbers come back.
+    /// Finds the parties whose names share the most with `words`. Only their ids are returned, never their names.
     pub(crate) fn parties_named(&self, words: &[String]) -> Result<Vec<i64>, SalesError> {
         let names: Vec<(i64, String)> =
             all(&self.private()?, "SELECT party, name FROM parties", [], |row| row.try_into())?;

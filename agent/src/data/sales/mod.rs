@@ -1,4 +1,5 @@
-//! The sales warehouse: raw rows in one file, and marts with no one's name in another.
+//! The sales warehouse. One SQLite file holds the raw rows. Another holds the marts, which are tables built from those
+//! rows with nobody's name in them.
 
 mod build;
 mod chats;
@@ -26,10 +27,11 @@ use crate::support::file_error::FileError;
 use crate::support::sqlite;
 
 const MIGRATIONS: [&str; 2] = [include_str!("sql/schema-1.sql"), include_str!("sql/schema-2.sql")];
-/// The marts have no fixed tables: each build makes them anew. The number still tells a newer Munshi's apart.
+/// The marts have no fixed schema, since each build recreates them. The format number is still kept, so that a file
+/// from a newer Munshi is recognised.
 const MARTS_MIGRATIONS: [&str; 1] = [""];
 
-/// The `[sales]` settings. Each source's table goes from a field to its heading.
+/// The `[sales]` settings. Each source has a table that maps a field to its column heading.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
@@ -60,7 +62,7 @@ pub enum SalesError {
     Tests(Vec<String>),
 }
 
-/// For changing the warehouse. [`Marts`] reads it.
+/// The warehouse, opened for writing. Use [`Marts`] to read it.
 pub struct Warehouse {
     connection: Connection,
     home: PathBuf,

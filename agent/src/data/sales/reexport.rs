@@ -1,4 +1,5 @@
-//! Knows a message again when another export shows it under another name, date, time or wording.
+//! Recognises a chat message that is already stored when another export shows it with a different sender name, date,
+//! time or wording.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -9,12 +10,12 @@ use super::{SalesError, Warehouse};
 use crate::data::import::{Chat, ChatMessage};
 use crate::domain::sales::ChatClues;
 
-/// No zone is further than this from India's.
+/// No time zone differs from India's by more than this.
 const FURTHEST_ZONE: SignedDuration = SignedDuration::from_hours(18);
 
 /// A reading and its problem, by the message's text.
 type Readings = HashMap<String, (Option<String>, Option<String>)>;
-/// A minute and a sender.
+/// The minute and the sender of a message, which together identify it even after an edit.
 type Slot = (String, String);
 
 struct Stored {
@@ -25,12 +26,12 @@ struct Stored {
     text: String,
 }
 
-/// The same moment, had the day been taken for the month.
+/// The timestamp as it would read if its day and month were swapped.
 fn with_day_and_month_swapped(at: &str) -> Option<String> {
     Some(format!("{}{}-{}{}", at.get(..5)?, at.get(8..10)?, at.get(5..7)?, at.get(10..)?))
 }
 
-/// When one of `fresh` is `old` as a phone in another time zone shows it.
+/// If one of `fresh` is the message `old` as a phone in another time zone would show it, returns its time.
 fn in_another_zone(old: &Stored, fresh: &BTreeSet<(&str, DateTime)>) -> Option<String> {
     let (text, at) = (old.text.as_str(), old.at.parse::<DateTime>().ok()?);
     let mut near = fresh.range((text, at.saturating_sub(FURTHEST_ZONE))..=(text, at.saturating_add(FURTHEST_ZONE)));
@@ -43,8 +44,8 @@ fn note_of(count: usize, what: &str) -> Option<String> {
 }
 
 impl Warehouse {
-    /// Leaves one form of each message between the warehouse and `chat`. Returns the messages to
-    /// store, and the stored readings.
+    /// Makes sure that only one version of each message is kept, from either the warehouse or `chat`. Returns the
+    /// messages to store, and the readings that are already stored.
     pub(super) fn drop_earlier_forms<'a>(
         &self,
         chat: &'a Chat,
@@ -59,7 +60,8 @@ impl Warehouse {
             messages.iter().map(|it| ((it.minute(), it.text.as_str()), it.sender.as_str())).collect();
         let sender_now = |at: &str, text: &str| now.get(&(at.to_owned(), text)).copied();
         let senders = chat.senders();
-        // Two people hardly send the same words in the same minute.
+        // Two people are very unlikely to send the same words in the same minute, so that means that a contact was
+        // renamed.
         let renamed: BTreeMap<&str, &str> = stored
             .iter()
             .filter(|old| !senders.contains(old.sender.as_str()))
@@ -128,7 +130,8 @@ impl Warehouse {
         Ok(())
     }
 
-    /// Records where `chat` shows an edit. Returns the slots in which it is the last word, and those in which it is not.
+    /// Records the edits that `chat` shows. Returns the edited messages for which `chat` has the latest version, and
+    /// those for which an earlier import has.
     fn note_edits(&self, chat: &Chat, party: Option<&str>) -> Result<(HashSet<Slot>, HashSet<Slot>), SalesError> {
         let until = chat.messages.iter().map(|message| message.at).max().map(ChatMessage::minute_of);
         let mut upsert = self.connection.prepare(

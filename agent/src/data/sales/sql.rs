@@ -1,4 +1,4 @@
-//! Runs one statement that nobody has vetted. SQLite's authorizer decides what it may do.
+//! Runs one untrusted SQL statement. SQLite's authorizer limits what it may do.
 
 use std::time::{Duration, Instant};
 
@@ -12,7 +12,8 @@ use serde_json::Value;
 use super::{Marts, SalesError};
 
 const DEADLINE: Duration = Duration::from_secs(5);
-/// SQLite has one cap for the whole process. A write that meets it, beside a runaway query, fails and is rolled back.
+/// SQLite has one heap limit for the whole process. If a runaway query uses it up, a write at the same time fails and
+/// is rolled back.
 const HEAP_BYTES: i64 = 256 << 20;
 /// The deadline is checked between steps, and one step's work grows with the size of its values.
 const LIMITS: [(Limit, i32); 4] = [
@@ -28,12 +29,13 @@ pub struct Rows {
     pub sql: String,
     pub columns: Vec<String>,
     pub rows: Vec<Vec<Value>>,
-    /// There were more.
+    /// True if the query had more rows than were returned.
     pub truncated: bool,
 }
 
 impl Marts {
-    /// Each mart with its columns, for whoever writes a query. Masked ones are of no use in one.
+    /// Lists each mart with its columns, for whoever writes a query. Masked columns are left out, since a query cannot
+    /// use them.
     pub fn described(&self) -> Result<String, SalesError> {
         let select = "SELECT t.name || '(' || group_concat(c.name, ', ') || ')' FROM sqlite_schema t, pragma_table_info(t.name) c
             WHERE t.type = 'table' AND c.name NOT LIKE 'customer\\_%' ESCAPE '\\' AND t.name NOT IN ('freshness', 'order_identity') GROUP BY t.name";
@@ -45,12 +47,12 @@ impl Marts {
             .join("\n"))
     }
 
-    /// The inner error is the query's own fault, in words for whoever wrote it.
+    /// Runs a query. The inner error means that the query itself is at fault, and is worded for whoever wrote it.
     pub fn run_sql(mut self, sql: &str, most_rows: usize) -> Result<Result<Rows, String>, SalesError> {
         let (connection, started) = (&mut self.connection, Instant::now());
         LIMITS.into_iter().try_for_each(|(limit, most)| connection.set_limit(limit, most).map(drop))?;
         connection.pragma_update(None, "hard_heap_limit", HEAP_BYTES)?;
-        // In memory, a huge sort meets the cap above and does not fill the disk.
+        // With temporary data kept in memory, a huge sort hits the heap limit and does not fill the disk.
         connection.pragma_update(None, "temp_store", "MEMORY")?;
         // Otherwise a misspelt "column" is silently a string.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;

@@ -13,7 +13,7 @@ use crate::domain::money::Money;
 use crate::domain::reconcile::{Carried, EarlierClaims, Line, Side};
 use crate::support::fingerprint::fingerprint;
 
-/// A month's credit, put to the owner. Its hash covers all that approving it would record.
+/// A request that the owner approve a month's credit. Its hash covers everything that approving it would record.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Request {
     pub registration: Option<Gstin>,
@@ -57,7 +57,7 @@ pub struct Decided {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Action {
-    /// Made of the hash, so that naming an action names what was seen.
+    /// Derived from the request's hash, so that approving an id approves exactly what was shown.
     pub id: String,
     /// Its entry in the audit log.
     pub entry: i64,
@@ -83,7 +83,7 @@ impl Decision {
 }
 
 impl Request {
-    /// A statement that names no registration is taken to be of any.
+    /// Returns true if the request is for this registration. A statement that names no registration matches any.
     pub(crate) fn is_of(&self, registration: Option<Gstin>) -> bool {
         self.registration.zip(registration).is_none_or(|(own, other)| own == other)
     }
@@ -100,7 +100,7 @@ impl Action {
 }
 
 impl Line {
-    /// Of lines in order of key. Stores hold these, so the recipe must not change.
+    /// Hashes lines that are sorted by key. Existing stores contain these hashes, so the computation must never change.
     pub(crate) fn hash_of(lines: &[Self]) -> String {
         let hashes: Vec<String> =
             lines.par_chunks(4096).map(|chunk| fingerprint(serde_json::to_vec(chunk).unwrap_or_default())).collect();
@@ -191,7 +191,7 @@ impl Store {
         Ok(())
     }
 
-    /// In order of key.
+    /// The lines of an action's claim, sorted by key.
     pub(super) fn lines(&self, action: &Action) -> Result<Vec<Line>, StoreError> {
         let mut select = self.connection.prepare(
             "SELECT document, books, igst, cgst, sgst, cess, history FROM claim_lines WHERE action = ? ORDER BY document",
@@ -221,7 +221,7 @@ impl Store {
         Ok(serde_json::from_str(self.carried_text(action)?.as_deref().unwrap_or("[]"))?)
     }
 
-    /// What the claims that stand for the months before `period` have settled.
+    /// Collects what the approved claims for the months before `period` have settled.
     pub(crate) fn earlier(&self, registration: Option<Gstin>, period: Period) -> Result<EarlierClaims, StoreError> {
         let (mut earlier, months) = (EarlierClaims::default(), self.months()?);
         let (own, others): (Vec<Action>, Vec<Action>) =
@@ -243,7 +243,7 @@ impl Store {
             .find(|it| it.is(Decision::Approved))
             .filter(|_| own.iter().all(|it| !it.is(Decision::Approved)));
         earlier.other_registration = other.and_then(|it| it.request.registration);
-        // Each claim carries all that the one before it left open.
+        // Each claim carries forward everything that the previous one left open, so only the last is needed.
         earlier.carried = claims.last().map(|claim| self.carried(claim)).transpose()?.unwrap_or_default();
         Ok(earlier)
     }

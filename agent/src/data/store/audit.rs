@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{Store, StoreError};
 use crate::support::fingerprint::fingerprint;
 
-/// The actor of whatever no person did.
+/// The actor that is recorded for anything that no person did.
 pub const MUNSHI: &str = "Munshi";
 pub(super) const COLUMNS: &str = "id, at, kind, actor, text, subject, details, corrects, hash";
 
@@ -75,7 +75,7 @@ pub struct Entry {
     pub actor: String,
     pub text: String,
     pub subject: Option<String>,
-    /// JSON, as it was hashed.
+    /// The details as JSON text, exactly as they were hashed.
     pub details: Option<String>,
     pub corrects: Option<i64>,
     pub hash: String,
@@ -87,7 +87,7 @@ pub struct Search<'a> {
     pub words: &'a str,
     pub kind: Option<&'a str>,
     pub before: Option<i64>,
-    /// The newest this many.
+    /// Return only this many of the newest entries.
     pub limit: Option<u32>,
 }
 
@@ -97,7 +97,8 @@ impl Entry {
         Ok(Self { id, at, kind, actor, text, subject, details, corrects, hash })
     }
 
-    /// Logs hold these, so the recipe must not change.
+    /// Hashes this entry together with the previous entry's hash. Existing logs contain these hashes, so the
+    /// computation must never change.
     pub(super) fn hash_after(&self, previous: &str) -> String {
         let Self { id, at, kind, actor, text, subject, details, corrects, .. } = self;
         fingerprint(json!([previous, id, at, kind, actor, text, subject, details, corrects]).to_string())
@@ -147,13 +148,13 @@ impl Store {
         Ok(self.connection.query_row(&select, [id], Entry::read).optional()?)
     }
 
-    /// Newest first.
+    /// The entries that match `search`, newest first.
     pub fn entries(&self, search: &Search) -> Result<Vec<Entry>, StoreError> {
         let select = format!(
             "SELECT {COLUMNS} FROM audit_log WHERE (?1 IS NULL OR kind = ?1) AND (?2 IS NULL OR id < ?2) ORDER BY id DESC"
         );
         let mut select = self.connection.prepare(&select)?;
-        // Matched here, since SQLite folds the case of ASCII alone.
+        // Words are matched in Rust, since SQLite ignores case only for ASCII letters.
         let words = search.words.to_lowercase();
         let is_wanted = |entry: &Entry| {
             let text = format!("{} {} {}", entry.at, entry.actor, entry.text).to_lowercase();
@@ -164,7 +165,7 @@ impl Store {
         Ok(found.take(search.limit.map_or(usize::MAX, |limit| limit as usize)).collect::<Result<_, _>>()?)
     }
 
-    /// Whoever last decided anything.
+    /// The name of the last person who decided anything.
     pub fn last_person(&self) -> Result<Option<String>, StoreError> {
         let select = "SELECT actor FROM audit_log
             WHERE kind IN ('memory', 'approval', 'rejection', 'withdrawal', 'adoption', 'rollback') ORDER BY id DESC";

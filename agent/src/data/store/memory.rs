@@ -6,13 +6,13 @@ use super::{EntryKind, Note, Store, StoreError};
 use crate::domain::memory::{Fact, Memory, Remembered, product_subject};
 
 impl Store {
-    /// `text` says it in a sentence.
+    /// Stores a fact. `text` states it as a sentence for the audit log.
     pub(crate) fn remember(&self, fact: &Fact, actor: &str, text: String) -> Result<i64, StoreError> {
         let kind = if matches!(fact, Fact::Advice { .. }) { EntryKind::Judgment } else { EntryKind::Memory };
         self.log(Note::new(kind, actor, text).about(fact.subject(), json!(fact)))
     }
 
-    /// By a new entry, which leaves its subject with no fact.
+    /// Forgets a fact by adding a new entry that leaves its subject with none. The log itself is never edited.
     pub(crate) fn forget(&self, remembered: &Remembered, person: &str) -> Result<i64, StoreError> {
         let text = format!("{person} took back entry {}, which said: {}", remembered.entry, remembered.text);
         self.log(Note { subject: Some(remembered.fact.subject()), ..Note::new(EntryKind::Memory, person, text) })
@@ -27,7 +27,7 @@ impl Store {
         select.query_and_then([], read)?.collect()
     }
 
-    /// The fact that stands on one product, without reading all the others.
+    /// Looks up the current fact about one product, without loading all the others.
     pub(crate) fn on_product(&self, product: &str) -> Result<Option<Fact>, StoreError> {
         let details = self.latest_on(&product_subject(product))?.and_then(|entry| entry.details);
         Ok(details.as_deref().map(serde_json::from_str).transpose()?)

@@ -41,17 +41,17 @@ impl Store {
         Ok(Self { connection: sqlite::open(&Self::path(home), &MIGRATIONS)? })
     }
 
-    /// For reading, without making one.
+    /// Opens the store if it exists, and never creates one.
     pub fn existing(home: &Path) -> Result<Option<Self>, StoreError> {
         Self::path(home).exists().then(|| Self::open(home)).transpose()
     }
 
-    /// Runs `work` as one change, alone among all commands. What it wrote is on the disk when this returns.
+    /// Runs `work` in one transaction, while no other command can write. Its changes are on the disk when this returns.
     pub(crate) fn atomically<T, E: From<StoreError>>(&self, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
         self.within(TransactionBehavior::Immediate, work)
     }
 
-    /// Runs `work` on the store as it stands at one moment.
+    /// Runs `work` on a consistent snapshot of the store.
     pub(crate) fn at_one_moment<T, E: From<StoreError>>(&self, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
         self.within(TransactionBehavior::Deferred, work)
     }

@@ -1,4 +1,5 @@
-//! Checks the chain, and the invariants over the stored rows. It trusts no trigger to have held.
+//! Checks the audit log's chain of hashes, and the invariants of the stored rows. It does not assume that the
+//! database's triggers were respected.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -15,13 +16,13 @@ use crate::support::fingerprint::fingerprint;
 pub struct Verification {
     pub entries: usize,
     pub claims: usize,
-    /// The last entry's hash. Kept elsewhere, it shows a log that was rewritten whole.
+    /// The last entry's hash. If it is written down elsewhere, it can later reveal that the whole log was rewritten.
     pub head: String,
     pub problems: Vec<String>,
 }
 
 impl Store {
-    /// `anchor` is a head from an earlier day, which must still be in the chain.
+    /// Verifies the store. `anchor` is a `head` from an earlier verification, which must still be in the chain.
     pub fn verify(&self, anchor: Option<&str>) -> Result<Verification, StoreError> {
         let mut found = Verification::default();
         let checked = self.at_one_moment(|| {

@@ -1,4 +1,5 @@
-//! Search by meaning: each unit is as near as the nearest of its text and its everyday terms.
+//! Search by meaning, using embeddings. A code's similarity to a query is the best among its tariff text and its
+//! everyday terms.
 
 use std::path::PathBuf;
 
@@ -13,13 +14,13 @@ use crate::llm::model::{Endpoint, Identity, Limits, Model, ModelError};
 const MIGRATIONS: [&str; 1] = ["CREATE TABLE vectors (key BLOB NOT NULL UNIQUE, vector BLOB NOT NULL)"];
 const BATCH: usize = 64;
 
-/// An embedding model, and the tariff as it sees it. It serves one tariff.
+/// An embedding model, with its vectors for the tariff. It must be used with only one tariff.
 pub struct Meaning {
     wanted: (Vec<Endpoint>, String, Limits),
     /// Connected when first needed, since most questions classify nothing.
     model: OnceCell<Model>,
     cache: PathBuf,
-    /// Told how many texts are embedded, and of how many.
+    /// Called with the number of texts embedded so far, and the total.
     progress: Box<dyn Fn(usize, usize) + Send + Sync>,
     vectors: OnceCell<Vec<(usize, Vec<f32>)>>,
 }
@@ -44,7 +45,8 @@ impl Meaning {
         self.model.get().map(Model::identity)
     }
 
-    /// From -1 to 1 for each unit: two parts its own nearness, and one part its heading's best.
+    /// Scores each searchable code from -1 to 1. Two thirds of the score is its own similarity, and one third is the
+    /// best similarity under its heading.
     pub(crate) async fn nearness(&self, tariff: &Tariff, query: &Query) -> Result<Vec<f64>, Failure> {
         let vectors = self.vectors.get_or_try_init(|| self.embed(tariff)).await?;
         let wanted = self.model().await?.embed(&[&query.expanded]).await?.concat();
@@ -60,7 +62,7 @@ impl Meaning {
         Ok(nearness)
     }
 
-    /// Each batch is kept as it comes, so an interrupted run goes on where it stopped.
+    /// Embeds the tariff's texts. Each batch is cached as it arrives, so an interrupted run resumes where it stopped.
     async fn embed(&self, tariff: &Tariff) -> Result<Vec<(usize, Vec<f32>)>, Failure> {
         let model = self.model().await?;
         let select = "SELECT id, lower(text) FROM units JOIN entries USING (code) UNION SELECT id, lower(term) FROM units JOIN terms USING (code)";

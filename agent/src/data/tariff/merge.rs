@@ -8,7 +8,7 @@ use super::Line;
 use crate::data::import::year_in;
 use crate::support::words::Words;
 
-/// A line that opens so only narrows its parent.
+/// A line that starts with one of these words only narrows its parent line, and makes no sense without it.
 const NARROWING_OPENERS: &str =
     "other others of with without containing for in not having weighing made parts exceeding";
 
@@ -22,7 +22,7 @@ struct SourceLine {
     code: String,
     text: String,
     is_valid: bool,
-    /// Of its table, when that is a current list. One with no year is taken to be today's.
+    /// The year of its table, if that is a current list. A current list with no year counts as the newest.
     year: Option<i32>,
     source: i64,
 }
@@ -57,7 +57,8 @@ impl Merged {
 
     fn settle(&mut self, stated: &[SourceLine]) {
         let mut best: BTreeMap<&str, &SourceLine> = BTreeMap::new();
-        // Capitals are the portal's, whose lines are the most often garbled; a longer line stands better alone.
+        // Prefer the newest table, then mixed case, then the longer text. Lines in capitals come from the portal and
+        // are the most often garbled, and a longer line is more likely to make sense alone.
         let merit =
             |line: &SourceLine| (line.year, line.text.contains(char::is_lowercase), line.text.len(), line.source);
         for line in stated {
@@ -94,7 +95,8 @@ impl Merged {
     }
 }
 
-/// A list speaks only to its own depth, so a 6-digit table retires no tariff item under a live subheading.
+/// Returns a test for whether a code is retired. A list is evidence only down to its own number of digits, so a 6-digit
+/// table does not retire an 8-digit item under a live subheading.
 fn retirement(stated: &[SourceLine]) -> impl Fn(&str) -> bool {
     let listed = [6, 8].map(|depth| {
         let deep = || stated.iter().filter(|line| line.code.len() >= depth && line.year.is_some());

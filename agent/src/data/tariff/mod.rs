@@ -23,7 +23,8 @@ pub struct Tariff {
     path: PathBuf,
     connection: Mutex<Connection>,
     pub sources: Vec<Source>,
-    /// The codes that a search chooses among, in order.
+    /// The codes that a search chooses among, in order. This module calls them units: the 6-digit subheadings, and any
+    /// heading that has none.
     units: Vec<String>,
 }
 
@@ -42,10 +43,10 @@ pub struct Source {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Line {
     pub code: String,
-    /// As the tariff has it, which may be just "Other".
+    /// The line's own text in the tariff, which may be just "Other".
     #[serde(skip)]
     pub(crate) own: String,
-    /// With as much of its parents' words as it needs.
+    /// The line's text, preceded by as much of its parents' text as it needs to make sense.
     pub text: String,
     pub retired: bool,
 }
@@ -66,7 +67,7 @@ impl Tariff {
         Ok(Self::path(home).exists().then(|| Self::open(home)).transpose()?.filter(|tariff| !tariff.units.is_empty()))
     }
 
-    /// Of one table, in memory.
+    /// Builds a tariff in memory from one table.
     pub fn of(table: &TariffTable) -> Result<Self, FileError> {
         let path = PathBuf::from(&table.name);
         let made = Connection::open_in_memory()
@@ -91,7 +92,8 @@ impl Tariff {
         Ok(Self { path, connection: Mutex::new(connection), sources, units })
     }
 
-    /// All of them or none. A file that is already there only has its vintage and standing renewed.
+    /// Imports all of `tables`, or none if one fails. For a file that was imported before, only its vintage and whether
+    /// it is current are updated.
     pub fn import(self, tables: &[TariffTable], today: jiff::civil::Date) -> Result<Self, FileError> {
         self.change(|connection| {
             for table in tables {

@@ -11,11 +11,11 @@ use crate::domain::trade::synonyms_in;
 use crate::support::file_error::FileError;
 use crate::support::words::{Words, among};
 
-/// They say nothing of what a thing is.
+/// Words that say nothing about what a product is.
 const STOP_WORDS: &str = "a an and or of the for with in on to by from other than not nes no none whether including like similar thereof such as at is are its their heading item new material made";
-/// What a material counts for in a heading that has none of the other words.
+/// The weight of a match on the material, in a heading that matches none of the query's other words.
 const MATERIAL_ONLY_WEIGHT: f64 = 0.6;
-/// Past this a text is not one product, and each word costs time.
+/// A longer text does not describe one product, and each word costs time, so the rest is ignored.
 const MAX_WORDS: usize = 120;
 
 /// A description, ready to be searched for.
@@ -53,7 +53,8 @@ impl Query {
             added.extend(words.iter().filter(|word| !added.contains(*word)).cloned().collect::<Vec<_>>());
             *said.entry((words, synonym.is_material)).or_default() += 1.0;
         }
-        // Saying a word twice counts, but less than twice; and a synonym of many words counts little more than one.
+        // A square root damps the weights. A word that is said twice counts for less than double, and a synonym of many
+        // words counts for little more than one word.
         let mut words: BTreeMap<String, (f64, bool)> = BTreeMap::new();
         for ((phrase, is_material), count) in counts.into_iter().chain(said) {
             for word in &phrase {
@@ -86,7 +87,7 @@ pub(super) fn index(connection: &Connection, merged: &Merged) -> rusqlite::Resul
         merged.lines.range(format!("{code}0")..format!("{code}:")).map(|(_, line)| line).filter(|line| !line.retired)
     };
     let words = |text: &str| search_words(text).collect::<Vec<_>>().join(" ");
-    // Once each, or a subheading with forty tariff items would outshout the rest.
+    // Each word is indexed once, or a subheading with forty tariff items would outscore all the others.
     let words_below = |code: &str| {
         Vec::from_iter(below(code).flat_map(|line| search_words(&line.own)).collect::<BTreeSet<_>>()).join(" ")
     };
@@ -115,8 +116,8 @@ pub(super) fn index(connection: &Connection, merged: &Merged) -> rusqlite::Resul
 }
 
 impl Tariff {
-    /// A score for each unit. A material alone says little of what a thing is, as a steel bottle is
-    /// no steel ingot; and if no other word is in the tariff at all, it says nothing.
+    /// Scores each unit by keywords. A match on the material alone counts for less, since a steel bottle is not a steel
+    /// ingot. It counts for nothing if none of the query's other words is in the tariff at all.
     pub(crate) fn by_words(&self, query: &Query) -> Result<Vec<f64>, FileError> {
         let search = |connection: &Connection, select: &str| {
             let (mut select, mut scores) = (connection.prepare_cached(select)?, vec![[0.0; 2]; self.units.len()]);
@@ -174,7 +175,8 @@ impl Tariff {
         ranked.into_iter().take(count).filter_map(line).collect()
     }
 
-    /// The tariff item that the description settles, or else the line itself with the items to choose among.
+    /// Narrows a line to the 8-digit item that the description identifies. If it identifies none, returns the line
+    /// itself and the items to choose among.
     pub(crate) fn narrow(&self, line: Line, query: &Query) -> Result<(Line, Vec<Line>), FileError> {
         let mut items = self.under(&line.code)?;
         items.retain(|item| item.code.len() == 8 && line.code.len() < 8 && !item.retired);

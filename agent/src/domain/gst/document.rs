@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Gstin, Heads, short_date};
 use crate::domain::money::Money;
 
-/// Named from the supplier's side, as the portal names them.
+/// The kind of document, named from the supplier's point of view, as the portal names it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
@@ -26,7 +26,7 @@ pub struct Document {
     pub gstin: Option<Gstin>,
     pub name: Option<Arc<str>>,
     pub kind: Kind,
-    /// As its file spells it.
+    /// The document number, exactly as its file spells it.
     pub number: Option<CompactString>,
     pub date: Option<Date>,
     pub taxable: Option<Money>,
@@ -35,7 +35,8 @@ pub struct Document {
     pub tax: Heads,
 }
 
-/// The flat form in JSON. `flatten` would let a misspelt key through.
+/// A document as it is written in JSON, with the tax heads as top-level keys. serde's `flatten` is not used, because it
+/// would accept a misspelt key.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Written {
@@ -80,9 +81,8 @@ impl Document {
         self.deadline().is_some_and(|deadline| as_of > deadline)
     }
 
-    /// Reads each document once, in a loop with nothing else to wait for, so that the processor
-    /// fetches them from memory side by side. Met one at a time, scattered documents cost more in
-    /// waiting than in work.
+    /// Touches each document once so that the processor loads them from memory in parallel. When scattered documents
+    /// are loaded one at a time as they are needed, waiting for memory takes longer than the work itself.
     pub(crate) fn prefetch<'a>(documents: impl Iterator<Item = &'a Self>) {
         let parts = |document: &Self| {
             [
@@ -96,7 +96,7 @@ impl Document {
         std::hint::black_box(documents.flat_map(parts).fold(false, |sum, part| sum ^ part));
     }
 
-    /// `KA/412 (Kalpa Arts, 3 Jul 2026)`
+    /// Describes the document for a person, as in `KA/412 (Kalpa Arts, 3 Jul 2026)`.
     pub fn described(&self) -> String {
         let date = self.date.map(|date| format!(", {}", short_date(date))).unwrap_or_default();
         format!("{} ({}{date})", self.number.as_deref().unwrap_or("an entry with no number"), self.supplier())

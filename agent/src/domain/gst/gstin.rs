@@ -26,7 +26,7 @@ impl Gstin {
         characters.next().is_none().then_some(Self(bytes))
     }
 
-    /// The same number with the check character that its first fourteen call for.
+    /// Returns this GSTIN with its last character replaced by the correct check character.
     pub fn with_check(mut self) -> Self {
         let value = |byte: &u8| char::from(*byte).to_digit(36).unwrap_or(0);
         let products = self.0[..14].iter().zip([1, 2].into_iter().cycle()).map(|(byte, weight)| value(byte) * weight);

@@ -1,5 +1,5 @@
-//! Names for documents that tell nothing of what is in them, so that a store can remember a
-//! document without holding a copy. Stores hold these, so the recipes must not change.
+//! Hashed identifiers for documents, which let a store remember a document without holding a copy of it. Existing
+//! stores contain these keys, so the way that each is computed must never change.
 
 use std::fmt;
 
@@ -17,7 +17,7 @@ impl Key {
         Self(Sha256::digest(text)[..8].iter().fold(0, |key, byte| key << 8 | u64::from(*byte)))
     }
 
-    /// Whether it is among a share of all keys that `salt` picks at random.
+    /// Returns true for a pseudo-random `percent` of all keys. `salt` decides which ones.
     pub(crate) fn is_sampled(self, salt: &str, percent: f64) -> bool {
         ((Self::of(&format!("{salt}{self}")).0 % 1_000_000) as f64) < percent * 10_000.0
     }
@@ -32,8 +32,8 @@ fn day(document: &Document) -> String {
 }
 
 impl Document {
-    /// A supplier may use a number once in a financial year, so that much makes it the same
-    /// document on the portal, whatever its amounts have become.
+    /// Identifies a document on the portal by its supplier, number and financial year. A supplier may use a number only
+    /// once a year, so it is still the same document if its amounts change.
     pub(crate) fn portal_key(&self) -> Key {
         let (gstin, number) = (self.gstin.as_ref().map_or("", Gstin::as_str), folded(self.number.as_deref()));
         let when = match (number.is_empty(), self.date) {
@@ -43,7 +43,8 @@ impl Document {
         Key::of(&format!("portal|{gstin}|{}|{number}|{when}", self.kind as u8))
     }
 
-    /// Shared by one supplier's documents of one day and one tax, whatever their numbers.
+    /// A key shared by documents with the same supplier, date and tax, whatever their numbers. Such documents are
+    /// called twins.
     pub(crate) fn twin_key(&self) -> Key {
         Key::of(&format!("twin|{}|{}|{}|{}", self.supplier_key(), self.kind as u8, day(self), self.tax.total()))
     }
@@ -52,7 +53,7 @@ impl Document {
         Key::of(self.gstin.as_ref().map_or("", Gstin::as_str))
     }
 
-    /// For an entry of the books: the same after its date or its amounts have been corrected.
+    /// A key for an entry in the books that stays the same when its date or its amounts are corrected.
     pub(crate) fn stable_key(&self) -> Option<Key> {
         let (supplier, number) = (folded(Some(self.supplier())), folded(Some(self.number.as_deref()?)));
         Some(Key::of(&format!(
@@ -76,7 +77,7 @@ impl Entry {
 }
 
 impl Purchase {
-    /// By name where there is one, so that learning a supplier's GSTIN does not change it.
+    /// The key uses the supplier's name if there is one, so that it does not change when the GSTIN is learnt later.
     pub(crate) fn key(&self) -> Key {
         let document = &self.document;
         let is_note = self.either_note || document.kind == Kind::CreditNote;

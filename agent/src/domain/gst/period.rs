@@ -37,12 +37,12 @@ impl Period {
         self.0.month() % 3 == 0
     }
 
-    /// The latest period of that month that is not after this one.
+    /// Returns the latest period that falls in the calendar month `month` and is not after this one.
     pub(crate) fn latest(self, month: i8) -> Option<Self> {
         Self::new(self.0.year() - i16::from(month > self.0.month()), month)
     }
 
-    /// `July 2026`. `Display` gives `2026-07`.
+    /// Formats the period as `July 2026`. `Display` gives `2026-07`.
     pub fn in_words(self) -> String {
         self.0.strftime("%B %Y").to_string()
     }
@@ -67,7 +67,7 @@ impl<'de> Deserialize<'de> for Period {
     }
 }
 
-/// "5 Oct 2026".
+/// Formats a date as `5 Oct 2026`.
 pub fn short_date(day: Date) -> String {
     day.strftime("%-d %b %Y").to_string()
 }

@@ -24,9 +24,9 @@ pub enum Source {
 pub enum Standing {
     #[default]
     Available,
-    /// For its place of supply, or for being filed too late.
+    /// Not claimable, because of its place of supply or because it was filed too late.
     Ineligible,
-    /// By the buyer, in the portal's invoice management system.
+    /// Rejected by the buyer, in the portal's invoice management system.
     Rejected,
     /// Claimed before and now to be given back, as the supplier has not filed (Rule 37A).
     Reversal,
@@ -39,7 +39,8 @@ pub struct Entry {
     pub source: Source,
     pub standing: Standing,
     pub period: Option<Period>,
-    /// An amendment carries its full revised amounts, and this names what it replaces.
+    /// For an amendment, the document that it replaces. An amendment carries the full revised amounts, not the
+    /// difference.
     pub amends: Option<Box<Original>>,
     /// The smaller reduction that the buyer declared on a credit note.
     pub declared: Option<Box<Heads>>,
@@ -57,7 +58,8 @@ pub struct Statement {
     pub gstin: Option<Gstin>,
     pub periods: Vec<Period>,
     pub entries: Vec<Entry>,
-    /// Revised less original, over all of a period's amendments. Only a summary knows this.
+    /// The net change (revised amounts less original ones) from all of a period's amendments. Only the statement's
+    /// summary gives this.
     pub amended_by: BTreeMap<(Option<Period>, Source), Heads>,
     /// Whether every period's documents were seen to add up to its own summary.
     pub cross_checked: bool,
@@ -73,7 +75,7 @@ pub struct Purchase {
     pub reverse_charge: bool,
     /// Booked as a "debit note", which is usually the buyer's name for a supplier's credit note.
     pub either_note: bool,
-    /// Its file, by position in [`Books::files`], and its first row there.
+    /// Where it was read from: its file's index in [`Books::files`], and its first row in that file.
     pub origin: (u32, u32),
 }
 
@@ -81,13 +83,14 @@ pub struct Purchase {
 pub struct Books {
     pub files: Vec<String>,
     pub purchases: Vec<Purchase>,
-    /// Rows left out. While there are any, every total is incomplete.
+    /// The rows that could not be read. If there are any, every total is incomplete.
     pub unreadable: Vec<FileError>,
     pub notes: Vec<String>,
 }
 
 impl Statement {
-    /// The month whose return it is for: its last, or for a sheet that names none, its newest document's.
+    /// The month whose return this statement is for. That is its last period or, if it names none, the month of its
+    /// newest document.
     pub fn period(&self, as_of: Date) -> Period {
         let newest = || self.entries.iter().filter_map(|entry| entry.document.date).max().unwrap_or(as_of);
         self.periods.last().copied().unwrap_or_else(|| Period::of(newest()))

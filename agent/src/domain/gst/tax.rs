@@ -20,7 +20,7 @@ pub struct Heads {
 impl Heads {
     pub const NAMES: [&str; 4] = ["IGST", "CGST", "SGST", "Cess"];
 
-    /// In the order of [`Heads::NAMES`].
+    /// The four amounts, in the order of [`Heads::NAMES`].
     pub fn each(&self) -> [Money; 4] {
         [self.igst, self.cgst, self.sgst, self.cess]
     }
@@ -29,7 +29,7 @@ impl Heads {
         self.each().into_iter().sum()
     }
 
-    /// `₹180.00 (CGST ₹90.00, SGST ₹90.00)`
+    /// Formats the tax as `₹180.00 (CGST ₹90.00, SGST ₹90.00)`.
     pub fn in_words(&self) -> String {
         let heads = Self::NAMES.iter().zip(self.each()).filter(|(_, amount)| !amount.is_zero());
         match heads.map(|(head, amount)| format!("{head} {}", amount.rupees())).collect::<Vec<_>>().join(", ") {
@@ -126,7 +126,7 @@ pub enum TaxError {
 }
 
 impl TaxOrder {
-    /// Rounds each head half up. When the supply is not said, the heads are those of IGST.
+    /// Computes the tax, rounding each head half up. If the kind of supply is not given, the tax is treated as IGST.
     pub fn compute(&self) -> Result<Tax, TaxError> {
         if self.amount < Money::ZERO {
             return Err(TaxError::Negative(self.amount));
@@ -151,7 +151,8 @@ impl TaxOrder {
         Ok(Tax { taxable, heads, tax, total: taxable + tax })
     }
 
-    /// The working, in the owner's terms. When the supply is not said, it gives both splits.
+    /// Explains the calculation for the owner. If the kind of supply is not given, it shows both ways of splitting the
+    /// tax.
     pub fn explain(&self) -> Result<String, TaxError> {
         let tax = self.compute()?;
         let rate = self.rate.normalize();

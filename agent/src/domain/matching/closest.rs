@@ -1,4 +1,4 @@
-//! For a document that found no partner, the candidate that came closest.
+//! Finds the most similar document on the other side, for a document that was left unmatched.
 
 use super::index::{ANY_SUPPLIER, NumberIndex, TaxIndex};
 use super::number::Number;
@@ -17,7 +17,7 @@ pub(crate) struct Closest<'a> {
 
 struct Side<'a> {
     documents: Vec<&'a Document>,
-    /// `None` for a supplier that the other side does not have.
+    /// Each document's supplier block, or `None` if the other side does not have that supplier.
     blocks: Vec<Option<Block>>,
     tax_index: TaxIndex,
     numbers: NumberIndex,
@@ -47,7 +47,8 @@ impl<'a> Side<'a> {
         }
     }
 
-    /// The supplier's own documents if it has any here, and otherwise anyone's with the same tax.
+    /// Returns candidates from the same supplier if there are any, and otherwise any supplier's documents with the same
+    /// tax.
     fn candidates(&self, block: Option<Block>, document: &Document, thresholds: &Thresholds) -> Vec<usize> {
         let by_number = |(block, number): (Block, Number)| self.numbers.sharing(&number, salt(block)).0;
         let mut found: Vec<u32> = block.zip(number_of(document)).map(by_number).into_iter().flatten().collect();
@@ -81,7 +82,7 @@ impl<'a> Closest<'a> {
         Self { books, portal, thresholds: *thresholds }
     }
 
-    /// The position on the portal of what is most like an entry in the books.
+    /// Returns the position of the portal document that is most like this entry in the books.
     pub(crate) fn for_books_entry(&self, books: usize) -> Option<usize> {
         let candidates =
             self.portal.candidates(self.books.blocks[books], self.books.documents[books], &self.thresholds);

@@ -10,26 +10,27 @@ use super::number::Number;
 use super::suppliers::Block;
 use crate::domain::gst::{Document, Kind};
 
-/// The block that holds every supplier, for entries that name none.
+/// A special block that holds every supplier's documents, for matching entries that name no supplier.
 pub(super) const ANY_SUPPLIER: Block = Block::MAX;
 /// How many documents are looked at on each side of a date.
 const MAX_PER_SIDE: usize = 4;
-/// More documents than this under one key, and it is a series code and no serial.
+/// A key shared by more documents than this is a series code and not a serial number, so it is skipped.
 const MAX_PER_KEY: usize = 32;
 
-/// Documents by block, kind, tax and date.
+/// An index of documents, ordered by supplier block, kind, tax and date.
 pub(super) struct TaxIndex {
     /// The last field is a position in `documents`.
     slots: BTreeSet<Slot>,
     documents: Vec<u32>,
-    /// In paise. Two documents whose taxes agree fall in the same bucket or neighbouring ones.
+    /// The width of a tax bucket, in paise. Two documents whose taxes agree fall in the same bucket or in neighbouring
+    /// ones.
     bucket: i128,
 }
 
 type Slot = (Block, Kind, i64, i32, u32);
 
 pub(super) struct Candidates {
-    /// Each with the slot by which it can be removed.
+    /// The documents found, each with the slot by which it can be removed from the index.
     pub(super) found: SmallVec<[(u32, Slot); 8]>,
     /// Whether more were in range than were looked at.
     pub(super) truncated: bool,
@@ -61,7 +62,7 @@ impl TaxIndex {
         (block, document.kind, (document.tax.total().paise() / self.bucket) as i64, day(document), rank)
     }
 
-    /// Those whose tax may agree with `document`'s, dated within `days` of it.
+    /// Finds the documents whose tax may agree with `document`'s, and which are dated within `days` of it.
     pub(super) fn same_tax(&self, block: Block, document: &Document, days: u32) -> Candidates {
         let (_, kind, bucket, day, _) = self.slot(block, document, 0);
         let days = if document.date.is_some() { days.min(1 << 20) as i32 } else { 1 << 20 };
@@ -83,7 +84,7 @@ impl TaxIndex {
         near
     }
 
-    /// Those whose tax is nearest to `document`'s, however far.
+    /// Finds the documents whose tax is nearest to `document`'s, however large the difference.
     pub(super) fn nearest_tax(&self, block: Block, document: &Document) -> Candidates {
         let middle = self.slot(block, document, 0);
         let end = |bucket| (block, document.kind, bucket, 0, 0);
@@ -130,7 +131,8 @@ fn bucket(key: u64, buckets: usize) -> usize {
 }
 
 impl NumberIndex {
-    /// `salt` narrows a key, where the number alone would be too common.
+    /// Indexes each number. Its `salt` is mixed into its keys, to separate groups (such as suppliers) in which the same
+    /// number may occur.
     pub(super) fn new<'a>(numbers: impl Iterator<Item = (u32, impl Borrow<Number<'a>>, u64)>) -> Self {
         Self::of_keys(
             &numbers
@@ -146,7 +148,8 @@ impl NumberIndex {
         Self { starts, keyed }
     }
 
-    /// Documents that share a key with `number`, and whether some were passed over.
+    /// Returns the documents that share a key with `number`, and whether any were skipped because their key was too
+    /// common.
     pub(super) fn sharing(&self, number: &Number, salt: u64) -> (SmallVec<[u32; 4]>, bool) {
         let (mut found, mut truncated) = (SmallVec::<[u32; 4]>::new(), false);
         for key in number.keys().map(|key| key ^ salt) {

@@ -1,4 +1,4 @@
-//! Supplier names, reduced to what survives a bookkeeper.
+//! Compares supplier names, ignoring the differences that bookkeepers commonly introduce.
 
 use std::borrow::Cow;
 use std::hash::BuildHasher;
@@ -34,15 +34,15 @@ const EXPANSIONS: [(&str, &str); 27] = [
     ("SHREE", "SHRI"),
     ("SRI", "SHRI"),
 ];
-/// Words that two unrelated firms share as often as not.
+/// Words that are so common in firms' names that sharing one means nothing.
 const GENERIC_WORDS: [&str; 10] =
     ["PRIVATE", "LIMITED", "LLP", "COMPANY", "INCORPORATED", "AND", "THE", "MESSRS", "SHRI", "OPC"];
 /// Spellings of one sound in Indian names.
 const SOUNDS: [(&str, &str); 6] = [("KSH", "X"), ("EE", "I"), ("OO", "U"), ("AA", "A"), ("W", "V"), ("PH", "F")];
-/// No trade name is longer, and edit distance is quadratic.
+/// Names are cut to this length. No real trade name is longer, and edit distance takes quadratic time.
 const MAX_BYTES: usize = 200;
 
-/// A name's telling words, with abbreviations expanded and legal forms left out.
+/// The distinctive words of a name, with abbreviations expanded and legal forms left out.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Name {
     words: Vec<CompactString>,
@@ -83,15 +83,15 @@ impl Name {
         strsim::normalized_levenshtein(&self.joined, &other.joined).max(self.token_set(other))
     }
 
-    /// The similarity, if it reaches `least`. Lengths alone rule out most edit distances.
+    /// Returns the similarity if it is at least `least`. Comparing lengths first avoids computing most edit distances.
     pub(super) fn similarity_at_least(&self, other: &Self, least: f64) -> Option<f64> {
         let (a, b) = (self.joined.len() as f64, other.joined.len() as f64);
         let similarity = if a.min(b) / a.max(b) >= least { self.similarity(other) } else { self.token_set(other) };
         (similarity >= least).then_some(similarity)
     }
 
-    /// Keys of which two similar names nearly always share one: first the whole name, then each
-    /// word, then each end.
+    /// The keys under which a name is indexed: first the whole name, then each word, then its start and its end. Two
+    /// similar names nearly always share at least one.
     pub(super) fn index_keys(&self) -> impl Iterator<Item = u64> {
         let bytes = self.joined.as_bytes();
         let end = bytes.len().min(6);
@@ -102,8 +102,8 @@ impl Name {
         parts.filter(|(_, part)| !part.is_empty()).map(|part| rustc_hash::FxBuildHasher.hash_one(part))
     }
 
-    /// One name inside the other scores high, since books append a town or drop a word. A single
-    /// shared word does not: `SHARMA` is inside too many names.
+    /// Scores the overlap of two names' words. One name contained in the other scores high, since books often add a
+    /// town or drop a word. A single shared word does not, because a word like `SHARMA` is in too many names.
     fn token_set(&self, other: &Self) -> f64 {
         let shared =
             |a: &Self, b: &Self| a.words.iter().filter(|word| b.words.iter().any(|theirs| alike(word, theirs))).count();

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 /// Words that a bookkeeper adds or drops freely.
 const LABELS: [&str; 5] = ["INV", "INVOICE", "BILL", "NO", "FY"];
-/// Series of the buyer's own vouchers, whose serials agree with a supplier's only by chance.
+/// Prefixes of the buyer's own voucher numbers. Their serials agree with a supplier's only by chance.
 const VOUCHERS: [&str; 5] = ["PV", "JV", "PUR", "VCH", "GRN"];
 /// A run of digits as long as this rarely recurs by chance.
 const DISTINCTIVE_DIGITS: usize = 4;
@@ -48,7 +48,7 @@ impl Token<'_> {
 type Tokens<'a> = SmallVec<[Token<'a>; 8]>;
 
 pub(super) struct Number<'a> {
-    /// Without the marks of the financial year.
+    /// The number's tokens, without those that only state the financial year.
     tokens: Tokens<'a>,
     text: &'a str,
     /// The financial year that the number itself states.
@@ -56,8 +56,8 @@ pub(super) struct Number<'a> {
 }
 
 impl<'a> Number<'a> {
-    /// `year` is the document's financial year, by which its marks are told from serials. `None`
-    /// when the text is a placeholder such as `-` or `NA`.
+    /// Parses a document number. `year` is the document's financial year, which is needed to tell a year in the number
+    /// from a serial. Returns `None` for a placeholder such as `-` or `NA`.
     pub(super) fn read(text: &'a str, year: Option<i16>) -> Option<Self> {
         let mut tokens = tokenise(text);
         tokens.retain(|token| token.width > 0 || !LABELS.iter().any(|label| label.eq_ignore_ascii_case(token.text)));
@@ -105,8 +105,8 @@ impl<'a> Number<'a> {
         if pairs().any(adjacent) { Relation::Neighbours } else { Relation::Conflicting }
     }
 
-    /// Numbers that are the same, or shortened one to the other, share at least one of these keys:
-    /// one for each serial, and one for the whole.
+    /// The keys under which a number is indexed: one for each serial, and one for the whole number. Two numbers that
+    /// are the same, or of which one is a shortened form of the other, share at least one key.
     pub(super) fn keys(&self) -> smallvec::IntoIter<[u64; 3]> {
         let key = |tokens: &[Token]| {
             let mut hasher = rustc_hash::FxHasher::default();
@@ -138,7 +138,7 @@ impl<'a> Number<'a> {
         self.tokens.iter().filter(|token| token.width == 0)
     }
 
-    /// Rent and retainers are numbered by month.
+    /// The month that the number names, if any. Bills for rent and retainers are often numbered by month.
     fn month(&self) -> Option<i8> {
         self.letters().find_map(|token| crate::support::words::month_named(token.text))
     }

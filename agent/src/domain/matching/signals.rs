@@ -1,4 +1,4 @@
-//! The five signals between two documents, and what they add up to.
+//! Compares two documents on five signals (GSTIN, name, number, amount and date), and classifies the pair from them.
 
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
@@ -13,11 +13,11 @@ use crate::domain::money::Money;
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Thresholds {
-    /// From 0 to 1.
+    /// The least similarity, from 0 to 1, at which two names agree.
     pub(crate) name_similarity: f64,
     pub(crate) amount_percent: f64,
     pub(crate) date_days: u32,
-    /// Per head, in rupees.
+    /// The largest difference in tax that still agrees, in rupees for each head.
     pub(crate) tax_rupees: f64,
     /// The date limit for an automatic match with no number to compare.
     pub(crate) unnumbered_days: u32,
@@ -54,7 +54,7 @@ impl Thresholds {
     }
 }
 
-/// A missing signal is not a disagreeing one.
+/// What one field says about a pair. A field that is missing does not count as a disagreement.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Signal {
@@ -70,7 +70,7 @@ impl From<Option<bool>> for Signal {
     }
 }
 
-/// What a pair would be if it had no rival.
+/// How a pair is classified on its own evidence, before rival candidates are considered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Class {
     Match,
@@ -84,7 +84,7 @@ enum Gstins {
     /// The same state and PAN, under another registration.
     SameHolder,
     OtherState,
-    /// The books' one fails its check character and is a slip away from the portal's.
+    /// The GSTIN in the books has a wrong check character, and differs from the portal's in at most two characters.
     Mistyped,
     Different,
 }
@@ -222,7 +222,7 @@ impl Assessment {
         [self.name, self.gstin, self.amount, self.date].into_iter().filter(|signal| *signal == Signal::Agrees).count()
     }
 
-    /// One plain sentence a signal.
+    /// Explains the pair in plain sentences, one for each signal.
     pub fn explain(&self, books: &Document, portal: &Document) -> Vec<String> {
         let both = |a: Option<&str>, b: Option<&str>| format!("{} and {}", a.unwrap_or("none"), b.unwrap_or("none"));
         let names = both(books.name.as_deref(), portal.name.as_deref());

@@ -10,22 +10,23 @@ use smallvec::SmallVec;
 use super::{Name, Signal, Thresholds};
 use crate::domain::gst::{Document, Gstin};
 
-/// More suppliers than this under one word, and the word tells nothing.
+/// A word or GSTIN slice that more suppliers than this share does not identify any of them, so it is ignored.
 const MAX_SUPPLIERS_PER_KEY: usize = 48;
 const MAX_BLOCKS: usize = 4;
 
 pub(super) type Block = u32;
-/// The blocks that an entry may belong to. The signal is `Agrees` when its name led there.
+/// The blocks that an entry may belong to. The signal is `Agrees` if the block was found by the entry's name.
 type CandidateBlocks = SmallVec<[(Block, Signal); 2]>;
 
-/// A block is one PAN: all of a business's registrations.
+/// Assigns documents to blocks. A block is one PAN, so it covers all of a business's registrations.
 pub(super) struct Suppliers {
     pub(super) count: usize,
     pub(super) of_portal: Vec<Block>,
     holders: Vec<Option<[u8; 15]>>,
-    /// A block; or, from `count` up, a place in `unknown_suppliers`.
+    /// For each entry in the books, its block. A value of `count` or more is instead `count` plus an index into
+    /// `unknown_suppliers`.
     of_books: Vec<u32>,
-    /// For each GSTIN and name in the books whose PAN is not on the portal.
+    /// The candidate blocks for each distinct GSTIN and name in the books whose PAN is not on the portal.
     unknown_suppliers: Vec<CandidateBlocks>,
 }
 
@@ -35,7 +36,7 @@ fn holder(gstin: Gstin) -> [u8; 15] {
     key
 }
 
-/// Two slips cannot spoil all three.
+/// A GSTIN is indexed by three slices, so one with two typos still matches on a slice.
 fn gstin_slices(gstin: Gstin) -> [(usize, [u8; 5]); 3] {
     std::array::from_fn(|slice| (slice, std::array::from_fn(|at| gstin.as_str().as_bytes()[at * 3 + slice])))
 }
@@ -43,7 +44,7 @@ fn gstin_slices(gstin: Gstin) -> [(usize, [u8; 5]); 3] {
 impl Suppliers {
     pub(super) fn new(books: &[&Document], portal: &[&Document], thresholds: &Thresholds) -> Self {
         let mut holders: FxHashMap<Option<[u8; 15]>, Block> = FxHashMap::default();
-        // One document for each run of a supplier's documents, which stand together in a statement.
+        // A statement lists each supplier's documents together, so one sample is kept for each such run.
         let mut samples: Vec<(&Document, Block)> = Vec::new();
         let of_portal = portal.iter().map(|document| {
             if let Some((_, block)) =
@@ -65,8 +66,8 @@ impl Suppliers {
                 document.gstin.and_then(|gstin| holders.get(&Some(holder(gstin))).copied()).unwrap_or(u32::MAX)
             })
             .collect();
-        // Known by a hash, since comparing names would mean fetching each from memory again. A
-        // collision could only offer a wrong candidate for review: a match needs the GSTIN itself.
+        // Unknown suppliers are told apart by a hash, since comparing names would mean fetching each from memory again.
+        // A collision could only offer a wrong candidate for review, because an automatic match needs the GSTIN itself.
         let unknown: Vec<(usize, u64)> = (of_books.par_iter().enumerate().filter(|(_, block)| **block == u32::MAX))
             .map(|(index, _)| (index, FxBuildHasher.hash_one((books[index].gstin, &books[index].name))))
             .collect();
@@ -93,7 +94,7 @@ impl Suppliers {
         found.is_none().then_some((place, Signal::Missing)).into_iter().chain(found.unwrap_or_default().iter().copied())
     }
 
-    /// The likeliest of its blocks.
+    /// The block that this entry in the books most likely belongs to.
     pub(super) fn likeliest_block(&self, books: usize) -> Option<Block> {
         self.candidate_blocks(books).next().map(|(block, _)| block)
     }
@@ -106,7 +107,7 @@ impl Suppliers {
 
 /// Finds suppliers by a mistyped GSTIN or by name.
 struct Directory {
-    /// In an order that does not depend on the file's.
+    /// Sorted, so that results do not depend on the order of the file.
     suppliers: Vec<(Option<Gstin>, Name, Block)>,
     by_slice: FxHashMap<(usize, [u8; 5]), Vec<u32>>,
     by_name_key: FxHashMap<u64, Vec<u32>>,
@@ -149,7 +150,8 @@ impl Directory {
         let mut listed = name
             .index_keys()
             .map(|name_key| self.by_name_key.get(&name_key).filter(|listed| listed.len() <= MAX_SUPPLIERS_PER_KEY));
-        // The first clue is the whole name; when that is on the portal, near misses are other firms.
+        // The first key is the whole name. If that is on the portal, names that are merely similar belong to other
+        // firms.
         let mut candidates: Vec<u32> = match listed.next().flatten() {
             Some(exact) => exact.clone(),
             None => listed.flatten().flatten().copied().collect(),

@@ -35,7 +35,7 @@ impl Level {
         self <= Self::NoNumber
     }
 
-    /// How often an answer at this level must be right to deserve its name.
+    /// The share of answers at this level that must be right for the level to be trusted.
     fn promise(self) -> f64 {
         match self {
             Self::SameNumber | Self::ShortNumber | Self::NoNumber => 0.99,
@@ -67,19 +67,19 @@ pub struct Tally {
     pub total: usize,
     pub interval: [f64; 2],
     pub promise: f64,
-    /// Even the top of its interval falls short of its promise.
+    /// True if even the upper end of `interval` is below `promise`.
     pub unreliable: bool,
 }
 
 #[derive(Debug, Serialize)]
 pub struct Calibration {
     pub levels: Vec<Tally>,
-    /// Clear matches that were put to her anyway.
+    /// How many automatic matches the owner was asked to spot-check.
     pub checked: usize,
     pub wrong: usize,
-    /// Of the share of clear matches that are wrong.
+    /// The confidence interval for the share of automatic matches that are wrong.
     pub error_interval: [f64; 2],
-    /// Wrong clear matches that she came upon herself, which are in no rate.
+    /// Wrong automatic matches that the owner found by herself. They are not a random sample, so no rate includes them.
     pub found_by_her: usize,
 }
 

@@ -1,4 +1,4 @@
-//! What the owner has settled, so that she is not asked again. Pure: the store keeps it.
+//! What the owner has decided, so that she is not asked again. This module only holds the values; the store saves them.
 
 mod calibration;
 
@@ -14,7 +14,8 @@ use crate::domain::judgment::Judgment;
 use crate::domain::sales::Reading;
 use crate::support::words::Words;
 
-/// Stored as JSON, so a variant or field that has been released never changes.
+/// One thing that is remembered. Facts are stored as JSON, so a variant or field that has been released must never
+/// change.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "fact", rename_all = "snake_case")]
 pub enum Fact {
@@ -39,7 +40,8 @@ pub enum Fact {
     },
     Blocked {
         document: Key,
-        /// Its other keys, on either side, so that correcting the books does not lift the block.
+        /// The document's other keys, in the books and on the portal, so that correcting the books does not lift the
+        /// block.
         also: Vec<Key>,
     },
     /// Left out of one month's claim, and carried to the next.
@@ -76,7 +78,8 @@ pub enum Fact {
 pub struct Said {
     pub level: Level,
     pub same: bool,
-    /// False when she picked the pair out herself. She picks the wrong ones, so those would bias a rate.
+    /// False if the owner picked the pair out herself. She tends to pick the wrong ones, so counting those would bias
+    /// the error rate.
     pub put_to_her: bool,
 }
 
@@ -100,7 +103,7 @@ pub(crate) fn product_subject(product: &str) -> String {
 }
 
 impl Fact {
-    /// A new fact replaces the old one on its subject.
+    /// What the fact is about. A new fact replaces the previous one with the same subject.
     pub(crate) fn subject(&self) -> String {
         match self {
             Self::Supplier { name, .. } => format!("supplier {}", Words::of(name).as_slice().join(" ")),
@@ -133,7 +136,7 @@ impl Memory {
         self.settled().into_iter().map(|remembered| &remembered.fact)
     }
 
-    /// With its source.
+    /// The model's stored advice on a pair, with the hash of the model and prompt that gave it.
     pub fn advice(&self, books: Key, portal: Key) -> Option<(&Judgment, &str)> {
         match &self.0.get(&format!("advice {books} {portal}"))?.fact {
             Fact::Advice { judgment, source, .. } => Some((judgment, source)),
@@ -150,7 +153,7 @@ impl Memory {
             .filter_map(|fact| if let Fact::Supplier { name, gstin } = fact { Some((name, gstin)) } else { None })
     }
 
-    /// Newest first.
+    /// The register layouts that the owner has described, newest first.
     pub fn layouts(&self) -> Vec<Columns> {
         let layout = |fact: &Fact| if let Fact::Layout { columns } = fact { Some((**columns).clone()) } else { None };
         self.facts().rev().filter_map(layout).collect()

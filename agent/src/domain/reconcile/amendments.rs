@@ -1,5 +1,5 @@
-//! Amendments count as differences. Each carries its full revised amounts, which as fresh credit
-//! would claim the original twice.
+//! Works out the difference that each amendment makes. An amendment carries its full revised amounts, so treating it as
+//! new credit would claim the original twice.
 
 use std::collections::BTreeMap;
 
@@ -11,14 +11,14 @@ use crate::support::words::heading_key;
 
 #[derive(Default)]
 pub(super) struct Amendments {
-    /// Each entry that a later one in the statement replaces, with that later one.
+    /// Maps each entry that is replaced by a later one in the statement to that later entry.
     pub(super) replaced: FxHashMap<usize, usize>,
-    /// Entries that stand for an original from a period that was not given. The credit of that
-    /// original belongs to its own period.
+    /// Amendments whose original is in a period that was not supplied. The original's credit belongs to that period, so
+    /// only the difference counts here.
     pub(super) orphans: FxHashSet<usize>,
-    /// Entries that stand for a document of an approved claim, each with where that left it.
+    /// Amendments of a document that is in an approved claim, each with that document's history.
     pub(super) settled: FxHashMap<usize, History>,
-    /// What the orphans change, by period and source.
+    /// The net change that the orphans make, by period and source.
     pub(super) differences: BTreeMap<(Option<Period>, Source), Difference>,
 }
 
@@ -39,7 +39,8 @@ impl Amendments {
             return found;
         }
         amending.sort_by_key(|index| entries[*index].period);
-        // Looser than a stored key, since a spreadsheet may have respelt one of the files at hand.
+        // This key is looser than a stored `Key`, since a spreadsheet may have reformatted the numbers in one of the
+        // files.
         let key = |index: usize, number: Option<&str>, date: Option<jiff::civil::Date>| {
             let document = &entries[index].document;
             (document.gstin, document.kind, heading_key(number.unwrap_or("")), date.map(financial_year))
@@ -84,7 +85,7 @@ impl Amendments {
         found
     }
 
-    /// The entry that stands for this one now.
+    /// Follows the chain of amendments from an entry, and returns the latest one.
     pub(super) fn latest(&self, mut index: usize) -> usize {
         while let Some(later) = self.replaced.get(&index) {
             index = *later;

@@ -7,7 +7,7 @@ use super::credit::Shares;
 use super::{Carried, Reconciliation, Side, Treatment};
 use crate::domain::gst::{Heads, Key, Kind, Period, Source};
 
-/// One document's part in a claim, which may be nothing.
+/// One document's contribution to a claim, which may be zero.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub(crate) struct Line {
     pub(crate) document: Key,
@@ -17,17 +17,18 @@ pub(crate) struct Line {
     pub(crate) history: Option<History>,
 }
 
-/// Where a document stands after a claim: enough to tell it again, and to count an amendment exactly.
+/// A document's state after a claim. It holds enough to recognise the document later, and to work out exactly what an
+/// amendment of it changes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct History {
-    /// One for each number that it has had.
+    /// One key for each number that the document has had.
     pub(crate) keys: Vec<Key>,
     pub(crate) twin: Key,
     pub(crate) supplier: Key,
     pub(crate) reported: Heads,
     /// The most that the books would support.
     pub(crate) allowed: Heads,
-    /// In all claims so far.
+    /// The total claimed on it in all claims so far.
     pub(crate) claimed: Heads,
     pub(crate) is_blocked: bool,
 }
@@ -44,7 +45,7 @@ impl Treatment {
 }
 
 impl Reconciliation {
-    /// In order of key, one to a key. They add up to the summary's `claimable`.
+    /// The claim's lines, sorted by key, with one line for each key. They add up to the summary's `claimable`.
     pub(crate) fn lines(&self) -> Vec<Line> {
         let mut lines: Vec<Line> =
             (0..self.partners.len()).into_par_iter().filter_map(|index| self.line(index)).collect();
@@ -87,7 +88,8 @@ impl Reconciliation {
             twin: entry.document.twin_key(),
             supplier: entry.document.supplier_key(),
             reported,
-            // An original from before Munshi is taken to have been claimed, as the month's difference takes it.
+            // An original from before Munshi was in use is assumed to have been claimed in full. The month's amendment
+            // difference assumes the same.
             allowed: if is_orphan { reported } else { self.allowed(index) },
             claimed: if is_orphan { reported } else { tax + earlier.map(|it| it.claimed).unwrap_or_default() },
             is_blocked: earlier.is_some_and(|it| it.is_blocked) || treatment == Treatment::Blocked,
@@ -97,7 +99,8 @@ impl Reconciliation {
         Some(Line { document, books: self.matched(index).map(|purchase| purchase.key()), tax, history: Some(history) })
     }
 
-    /// Documents that are not settled. A blocked purchase is among them, so that it stays blocked when it reaches the portal.
+    /// The unsettled documents, to be carried into the next month. Blocked purchases are included, so that they are
+    /// still blocked when they appear on the portal.
     pub(crate) fn carried(&self) -> Vec<Carried> {
         let (mut carried, mut is_open) = (Vec::new(), self.booked.iter().map(|booked| !booked).collect::<Vec<_>>());
         for (index, entry) in

@@ -1,5 +1,5 @@
-//! The credit rules: where each rupee of the statement goes. "The same document" and "claimable"
-//! are separate decisions, and this is the second.
+//! The credit rules, which decide how each rupee of the statement is treated. Matching decides whether two entries are
+//! the same document; this module separately decides whether its tax is claimable.
 
 use serde::Serialize;
 
@@ -8,7 +8,8 @@ use super::{History, Reconciliation};
 use crate::domain::gst::{Heads, Kind, Purchase, Source, Standing};
 use crate::domain::money::Money;
 
-/// Those up to `AmendedUp` add up to all that is available: on the statement, or brought forward.
+/// How an amount of tax is treated. The order matters: the variants up to `AmendedUp` add up to all the credit that is
+/// available, whether on the statement or brought forward.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Treatment {
@@ -20,7 +21,7 @@ pub enum Treatment {
     ReverseCharge,
     Blocked,
     TimeBarred,
-    /// By the owner, for a later month.
+    /// Held back by the owner for a later month.
     Held,
     AlreadyClaimed,
     /// An increase by amendment that the books do not confirm.
@@ -59,7 +60,7 @@ impl Treatment {
     }
 }
 
-/// Shares of one document's tax, signed. The first is its main treatment.
+/// One document's tax, split by treatment, with credit notes negative. The first share is its main treatment.
 pub(super) type Shares = smallvec::SmallVec<[(Treatment, Heads); 3]>;
 
 fn whole(treatment: Treatment, tax: Heads) -> Shares {
@@ -102,7 +103,8 @@ impl Reconciliation {
         self.amendments.settled.get(&index).map_or(now, |history| now.zip(history.allowed, Money::max))
     }
 
-    /// The claim moves to what it would have been, had the supplier got the document right at first.
+    /// Splits the change made by an amendment of a document that was claimed earlier. The total claimed becomes what it
+    /// would have been if the supplier had got the document right the first time.
     fn amending_shares(&self, index: usize, history: &History) -> Shares {
         let entry = &self.statement.entries[index];
         let (tax, change) = (entry.signed_tax(), entry.signed_tax() - history.reported);

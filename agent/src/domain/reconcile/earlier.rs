@@ -1,4 +1,4 @@
-//! What earlier approved claims mean for this one: documents that are spent, and documents that wait.
+//! How earlier approved claims affect this one: which documents are already claimed, and which were carried forward.
 
 use std::collections::BTreeSet;
 
@@ -16,7 +16,7 @@ pub(crate) struct EarlierClaims {
     pub(crate) unapproved: Vec<Period>,
     /// Set when this registration has no claim, and another has.
     pub(crate) other_registration: Option<Gstin>,
-    /// Under each of its keys.
+    /// The history of each settled document, stored under each of its keys.
     pub(crate) settled: FxHashMap<Key, History>,
     /// The purchases of each claim. Two cash bills of one day can be alike in everything, so a key may repeat.
     pub(crate) booked: Vec<(Period, Vec<Key>)>,
@@ -31,14 +31,14 @@ pub enum Side {
 }
 
 impl EarlierClaims {
-    /// What the claims have made of an entry, or of the one that it amends.
+    /// Returns the history of an entry in earlier claims, or that of the document which it amends.
     pub(super) fn history_of(&self, entry: &Entry) -> Option<&History> {
         entry.original_key().into_iter().chain([entry.key()]).find_map(|key| self.settled.get(&key))
     }
 }
 
-/// A document that an approved claim left unsettled. Her files may be gone by next month, so the
-/// store holds it with its fields.
+/// A document that an approved claim left unsettled. The owner's files may be gone by next month, so the store keeps
+/// the whole document.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Carried {
     pub side: Side,
@@ -49,13 +49,13 @@ pub struct Carried {
     pub(super) either_note: bool,
 }
 
-/// Where the documents brought forward begin, after the month's own.
+/// The documents brought forward are appended after the month's own. This records where they begin.
 pub(super) struct BroughtForward {
     pub(super) follows_a_claim: bool,
     pub(super) first_entry: usize,
     pub(super) first_purchase: usize,
     pub(super) since: Vec<Period>,
-    /// All that is available on those of the given statements that are already approved.
+    /// The available credit on those of the supplied statements whose months are already approved.
     pub(super) closed: Heads,
 }
 
@@ -87,7 +87,8 @@ impl EarlierClaims {
                 Side::Portal if !reported.contains(&document.portal_key()) => {
                     statement.entries.push(Entry { document, source, period: Some(since), ..Entry::default() });
                 }
-                // A register for the year so far holds it again, perhaps corrected.
+                // A year-to-date register lists the purchase again, perhaps corrected, and then the carried copy is not
+                // needed.
                 Side::Books if !alike.any(|again| is_same_entry(&document, again)) => {
                     let blocked = blocked.map(Box::new);
                     purchases.push(Purchase { document, blocked, either_note, ..Purchase::default() });
@@ -100,8 +101,8 @@ impl EarlierClaims {
         brought
     }
 
-    /// Takes out what approved claims have seen of their months. What they left open comes back as
-    /// carried, and a document that a later download has added stays.
+    /// Removes the entries that approved claims have already covered, and returns their available credit. Entries that
+    /// those claims left open come back as carried documents. An entry that only a later download contains is kept.
     fn close(&self, statement: &mut Statement, rules: &Rules, as_of: Date) -> Heads {
         if statement.periods.iter().all(|period| !self.periods.contains(period)) {
             return Heads::default();
@@ -123,7 +124,8 @@ impl EarlierClaims {
     }
 }
 
-/// For two entries of the books with one number. Of a numbered one, one thing may have been corrected.
+/// Decides whether two entries in the books with the same number are the same entry. Supplier, tax and date must all
+/// agree, except that one of them may have been corrected if the entry has a number.
 fn is_same_entry(a: &Document, b: &Document) -> bool {
     let same_supplier = a.gstin.is_some() && a.gstin == b.gstin || a.name.is_some() && a.name == b.name;
     let agreeing = [same_supplier, a.signed_tax() == b.signed_tax(), a.date == b.date]

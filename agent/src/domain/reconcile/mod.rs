@@ -1,4 +1,4 @@
-//! A statement and a set of books become pairs and totals. Values in, values out.
+//! Reconciles a GSTR-2B statement with the owner's books, giving pairs of documents and totals of credit.
 
 mod amendments;
 mod cautions;
@@ -31,9 +31,9 @@ use crate::domain::memory::Memory;
 pub struct Rules {
     pub matching: Thresholds,
     pub columns: Columns,
-    /// Names that she has resolved, each to its GSTIN.
+    /// Supplier names that the owner has identified, each with its GSTIN.
     pub suppliers: BTreeMap<String, Gstin>,
-    /// The share of clear matches that is put to her anyway.
+    /// The percentage of automatic matches that the owner is asked to check anyway.
     pub spot_check_percent: f64,
 }
 
@@ -43,7 +43,7 @@ pub struct Reconciliation {
     books: Books,
     thresholds: Thresholds,
     as_of: Date,
-    /// For each entry of the statement, its purchase.
+    /// For each entry of the statement, the purchase that it is paired with, if any.
     partners: Vec<Option<(u32, Certainty)>>,
     amendments: amendments::Amendments,
     booked: Vec<bool>,
@@ -53,7 +53,7 @@ pub struct Reconciliation {
 }
 
 impl Reconciliation {
-    /// From the files alone.
+    /// Reconciles the files alone, with no memory and no earlier claims.
     pub fn new(statement: Statement, books: Books, rules: &Rules, as_of: Date) -> Self {
         Self::with_history(statement, books, rules, as_of, &Memory::default(), &EarlierClaims::default())
     }
@@ -128,7 +128,8 @@ impl Reconciliation {
         for index in 0..self.partners.len() {
             let Some((books, Certainty::Automatic)) = self.partners[index] else { continue };
             let (ours, entry) = (&self.books.purchases[books as usize].document, &self.statement.entries[index]);
-            // One that was brought forward stood beside its twin on an earlier statement, as a bill of its own.
+            // An entry that was brought forward is not suspect: it appeared beside its twin on an earlier statement, so
+            // it is a separate bill.
             let is_new =
                 entry.amends.is_none() && index < self.brought.first_entry && !self.rulings.repeats.contains(&index);
             let doubt = if self.booked_since(books as usize).is_some_and(|since| self.rulings.relisted.contains(&since))
@@ -148,8 +149,8 @@ impl Reconciliation {
     }
 }
 
-/// A resolved name stands in for a GSTIN that is missing or mistyped, never for a valid one. A
-/// resolved GSTIN stands in for a wrong one, unless that one is on the portal itself.
+/// Fills in the GSTINs that the owner has identified. A remembered name replaces a GSTIN that is missing or mistyped,
+/// but never a valid one. A remembered correction replaces a wrong GSTIN, unless that GSTIN is itself on the portal.
 pub(crate) fn resolve_suppliers<'a>(
     books: impl Iterator<Item = &'a mut Document>,
     portal: impl Iterator<Item = &'a Document>,
@@ -178,8 +179,8 @@ pub(crate) fn resolve_suppliers<'a>(
     }
 }
 
-/// Books rarely name a supplier's debit note as one. It is entered as an ordinary bill, or as a
-/// "debit note", which is more often the buyer's word for a credit note. The portal settles it.
+/// Finds the purchases that are really a supplier's debit notes, by comparing them with the portal. Books usually enter
+/// one as an ordinary bill, or as a "debit note", which is more often the buyer's word for a credit note.
 fn identify_debit_notes(books: &mut Books, statement: &Statement, thresholds: &Thresholds) {
     let key = |document: &Document, step: i128| (document.gstin, document.tax.total().paise() / 1000 + step);
     let mut debit_notes: FxHashMap<_, Vec<&Document>> = FxHashMap::default();

@@ -38,7 +38,7 @@ pub struct Row<'a> {
 }
 
 impl Row<'_> {
-    /// Of a pair: the books' and the portal's.
+    /// For a pair, the keys of the entry in the books and of the one on the portal.
     pub fn ids(&self) -> Option<(Key, Key)> {
         self.books_id.zip(self.portal_id)
     }

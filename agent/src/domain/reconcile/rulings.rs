@@ -7,7 +7,7 @@ use super::{EarlierClaims, Treatment};
 use crate::domain::gst::{Books, Entry, Key, Kind, Period, Purchase, Statement};
 use crate::domain::memory::{Fact, Memory};
 
-/// Positions are among the books' purchases and the statement's entries.
+/// The owner's rulings and earlier claims, as positions in the books' purchases and the statement's entries.
 #[derive(Default)]
 pub(super) struct Rulings {
     pub(super) same: Vec<(usize, usize)>,
@@ -47,7 +47,7 @@ impl Rulings {
             books.purchases.par_iter().map(|it| it.document.stable_key().unwrap_or_else(|| it.key())).collect(),
         );
         let (mut books_taken, mut entries_taken) = (rulings.claimed_books.clone(), FxHashSet::default());
-        // Newest first, so that a later pairing takes a document from an earlier one.
+        // Facts are applied newest first, so that if two rulings pair the same document, the later one wins.
         for fact in memory.facts().rev() {
             match fact {
                 Fact::Pair { books, portal, same: true, .. } => {

@@ -1,4 +1,4 @@
-//! The totals of a reconciliation, and all that qualifies them.
+//! The totals of a reconciliation, with their caveats.
 
 use std::collections::BTreeMap;
 
@@ -28,16 +28,16 @@ pub struct Summary {
     /// False when rows of the books could not be read.
     pub complete: bool,
     pub statement: StatementTotals,
-    /// On earlier statements, and left open by their approved claims.
+    /// Credit from earlier statements that their approved claims left open.
     pub brought_forward: Heads,
     pub claimable: Heads,
-    /// Credit notes, which `claimable` is already net of.
+    /// The credit notes, which have already been subtracted from `claimable`.
     pub credit_notes: Heads,
     /// Every amount that is not claimable now, by the reason.
     pub apart: BTreeMap<Treatment, Heads>,
     pub counts: Counts,
     pub table4: Vec<Table4Row>,
-    /// Largest first.
+    /// The credit at risk for each supplier, largest first.
     pub at_risk: Vec<AtRisk>,
     pub not_checked: Vec<String>,
     pub notes: Vec<String>,
@@ -75,7 +75,7 @@ pub struct AtRisk {
     pub gstin: Option<Gstin>,
     pub documents: usize,
     pub tax: Money,
-    /// The earliest among those documents.
+    /// The earliest deadline among that supplier's missing documents.
     pub deadline: Option<Date>,
 }
 
@@ -231,7 +231,7 @@ impl Reconciliation {
             let risk = by_supplier
                 .entry(document.gstin.as_ref().map_or(document.supplier(), Gstin::as_str))
                 .or_insert_with(new);
-            // Of several spellings, always the same one, whatever the order of the rows.
+            // If a supplier's name has several spellings, choose the same one whatever the order of the rows.
             if document.supplier() < risk.supplier.as_str() {
                 risk.supplier = document.supplier().into();
             }

@@ -1,4 +1,4 @@
-//! What a chat message says, and the checks that a reading of it must pass. Pure.
+//! The order or price that a chat message states, and the checks that the model's reading of it must pass.
 
 use std::sync::LazyLock;
 
@@ -20,7 +20,7 @@ const PRICE_AFTER: &str = "rs inr rupees rupee rupaye rupay each per prati praty
 const EACH: &str = "each|per|prati|pratyeki|rate|apiece|a piece|har ek|प्रत्येकी|प्रति|दर";
 const IN_ALL: &str = "total|kul|ekun|in all|altogether|for all|sab milake|lot|एकूण|कुल";
 const CANCELLING: &str = "cancel|cancelled|radd|रद्द";
-/// Those that are no other word in English, Hindi or Marathi.
+/// Numbers written as words. Only spellings that mean nothing else in English, Hindi or Marathi are listed.
 const NUMBER_WORDS: [(&str, u32); 7] = [
     ("ten das daha दहा दस", 10),
     ("twenty bees vees वीस बीस", 20),
@@ -47,16 +47,17 @@ pub enum Intent {
     Other,
 }
 
-/// Stored as JSON, so a field that has been released never changes.
+/// What a chat message was understood to say. It is stored as JSON, so a field that has been released must never
+/// change.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Reading {
     pub intent: Intent,
     pub product: Option<String>,
     pub size: Option<String>,
-    /// In pieces.
+    /// The number of pieces.
     pub quantity: Option<String>,
-    /// Of one piece.
+    /// The price of one piece.
     pub price: Option<String>,
     /// The words that it was read from.
     pub quote: Option<String>,
@@ -78,7 +79,7 @@ pub(crate) struct ChatClues {
     numbers: Vec<(Decimal, NumberKind)>,
 }
 
-/// The same for `Brass Diyas` and `brass diya`, or `6"` and `6 inches`.
+/// Normalises a product or size, so that `Brass Diyas` equals `brass diya`, and `6"` equals `6 inches`.
 pub fn goods_key(text: &str) -> String {
     let spelt = text
         .chars()
@@ -97,7 +98,8 @@ pub fn goods_key(text: &str) -> String {
 
 impl ChatClues {
     pub(crate) fn of(text: &str) -> Self {
-        // The sign is spelt out, since it marks a price here and a tax rate elsewhere; and a hyphen is no minus.
+        // The figure parser takes `@` and "rate" to mark a tax rate, but in a chat they mark a price, so they are
+        // rewritten. A hyphen is replaced too, so that it is not read as a minus sign.
         let spaced = text.replace('@', " Rs ").replace("/-", " Rs ").replace(" -", " , ").replace('"', " inch ");
         let spaced = RATE.replace_all(&spaced, "price");
         let mark = |(before, value, after): (String, Decimal, String)| {
@@ -154,7 +156,8 @@ impl ChatClues {
         self.numbers.iter().filter(|(_, marked)| wanted.contains(marked)).map(|(value, _)| *value).collect()
     }
 
-    /// The numbers that could be this field: those marked as it, or failing that those not marked.
+    /// Returns the numbers that could be this field, and whether the message marks them as such. If none is marked, the
+    /// unmarked numbers are returned.
     pub(crate) fn possible(&self, field: &str) -> (Vec<Decimal>, bool) {
         let marked = self.marked(if field == "price" {
             &[NumberKind::Price]
@@ -221,7 +224,7 @@ impl ChatClues {
             .collect()
     }
 
-    /// Why a reading that has passed still needs the owner.
+    /// Returns the reason, if any, why the owner must look at a reading even though it passed the checks.
     pub(crate) fn doubt(&self, reading: &Reading) -> Option<&'static str> {
         let (quantities, prices) = (self.possible("quantity"), self.possible("price"));
         let (is_counted, is_priced) = (quantities.1, prices.1);
@@ -257,7 +260,7 @@ impl ChatClues {
         }
     }
 
-    /// With dozens made into pieces, and with nothing that its intent does not need.
+    /// Converts dozens to pieces, and clears the fields that the reading's intent does not use.
     pub(crate) fn finished(&self, reading: Reading) -> Reading {
         let pieces = |count: Decimal| {
             if self.marked(&[NumberKind::Dozens]).contains(&count) { count * Decimal::from(12) } else { count }
@@ -278,7 +281,7 @@ impl ChatClues {
 }
 
 impl Reading {
-    /// Whether it is whole enough to count, whoever made it.
+    /// Checks that the reading is complete enough to be counted, whether the model or the owner made it.
     pub fn checked(&self) -> Result<(), &'static str> {
         let is_count = |text: &str| text.parse::<u32>().is_ok_and(|count| (1..=MOST_PIECES).contains(&count));
         let is_price = |text: &str| {

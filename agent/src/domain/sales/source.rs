@@ -25,7 +25,7 @@ impl std::fmt::Display for Source {
     }
 }
 
-/// `#14437`, `14437.0` and `#14437-Copy` are one order.
+/// Normalises an order id, so that `#14437`, `14437.0` and `#14437-Copy` have the same key.
 pub(crate) fn order_key(id: &str) -> String {
     let id: String =
         id.chars().filter(|c| !c.is_whitespace() && !matches!(c, '#' | '\'')).flat_map(char::to_lowercase).collect();

@@ -79,8 +79,8 @@ impl Entry {
         goods.has(POWERED) && !goods.has("non electric")
     }
 
-    /// How well this suits a description in `material`; `None` when it does not. A met need
-    /// outranks the material, and the material itself outranks its family.
+    /// Scores how well this entry fits a description in `material`, or returns `None` if it does not fit. Having one of
+    /// its required words counts most, then an exact material, then a material of the same family.
     fn fit(&self, description: &Description, material: Option<&Material>) -> Option<(bool, u8)> {
         let needs_met = self.needs.iter().any(|need| description.words.find(need).next().is_some());
         let closeness = match material {
@@ -108,7 +108,7 @@ impl Catalogue {
                 }
             }
         }
-        // What finds no entry still counts against settling: a "glass bangle box" is no bangle.
+        // A combination that has no entry still prevents settling: a "glass bangle box" is not a bangle.
         let head_fits = description
             .materials
             .iter()
@@ -120,7 +120,7 @@ impl Catalogue {
             [first, rest @ ..] if is_sure(first) && rest.iter().all(|entry| entry.code == first.code) => {
                 Lookup::Settled(first)
             }
-            // A bare family, such as "fabric", leaves the material as open as silence does.
+            // Naming only a family, such as "fabric", says no more about the material than naming nothing.
             [] if description.materials.iter().all(|material| self.is_family(material)) && description.is_plain => {
                 Lookup::NeedsMaterial
             }
@@ -136,7 +136,7 @@ impl Catalogue {
     /// For an article that the catalogue has no word for: entries in the right material whose
     /// wording shares most with the description.
     fn by_shared_words(&self, description: &Description) -> Vec<&Entry> {
-        // Five letters are stem enough for "painted" to find "painting".
+        // Comparing the first five letters is enough for "painted" to match "painting".
         let stems = |words: &Words| -> Vec<String> {
             let distinctive = words.as_slice().iter().filter(|word| word.len() > 3 && !among(word, GENERIC_WORDS));
             distinctive.map(|word| word.chars().take(5).collect()).collect()

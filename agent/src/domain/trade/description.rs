@@ -27,7 +27,8 @@ pub(super) struct Description<'a> {
 enum Term<'a> {
     Article(&'a Entry),
     Material(&'a Material),
-    /// Claims its words, so that "silver plated" is not read as silver.
+    /// A phrase that a catalogue entry requires. Matching it uses up its words, so that "silver plated" is not read as
+    /// silver.
     Need,
 }
 

@@ -31,7 +31,7 @@ pub(crate) enum Levy {
     Each(Amount),
 }
 
-/// Both days are included.
+/// A range of dates that includes both its first and its last day.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Span {
     pub(crate) from: Date,
@@ -54,7 +54,7 @@ pub(crate) struct Duty {
 /// What the table says of one charge on one consignment.
 pub(super) struct Listed<'a> {
     pub(super) row: Option<&'a Duty>,
-    /// The latest that would fit, had it not run out.
+    /// The latest row that would apply if it had not expired.
     pub(super) expired: Option<&'a Duty>,
     /// A row in force is for a longer code than was given, and may be the right one.
     pub(super) has_finer: bool,
@@ -99,7 +99,7 @@ impl Duties {
             row.charge == charge && origin_fits && row.country.map_or(origin != to, |area| area.holds(to))
         };
         let on_route = || self.0.iter().filter(is_on_route);
-        // Once she has a rate of her own here, a made-up one must not fill the gaps beside it.
+        // Once the owner has a rate of her own for this route, sample rates must not fill the gaps beside it.
         let has_own = on_route().any(|row| !row.is_sample);
         let rows = || on_route().filter(move |row| !(has_own && row.is_sample));
         let fitting = || rows().filter(|row| code.starts_with(&row.code));

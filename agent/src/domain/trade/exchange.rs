@@ -23,14 +23,14 @@ pub struct Rate {
     pub(crate) quote: Quote,
 }
 
-/// Kept the way round that the owner wrote it, since a reciprocal is not exact.
+/// An exchange rate, kept in the direction in which the owner wrote it, since a reciprocal is not exact.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Quote {
     PerRupee(Decimal),
     Rupees(Decimal),
 }
 
-/// A whole number of its currency's minor unit.
+/// An amount in some currency, always a whole number of that currency's minor unit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Amount {
     pub(crate) value: Decimal,
@@ -52,7 +52,7 @@ impl fmt::Display for Amount {
     }
 }
 
-/// Its figure alone, as a string.
+/// Serialises only the figure, as a string, without the currency.
 impl serde::Serialize for Amount {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(&self.value)

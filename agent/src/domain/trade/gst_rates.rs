@@ -10,11 +10,11 @@ pub struct GstRates(pub(crate) Vec<GstRate>);
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct GstRate {
-    /// The start of the codes that it covers.
+    /// The row applies to every HSN code that starts with this.
     pub(crate) code: String,
     pub(crate) rate: Decimal,
     pub(crate) span: Span,
-    /// Of the price of one piece.
+    /// The row applies only when the price of one piece is within these bounds.
     pub(crate) above: Option<Decimal>,
     pub(crate) up_to: Option<Decimal>,
     pub(crate) goods: String,

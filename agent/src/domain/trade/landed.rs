@@ -1,4 +1,4 @@
-//! What an order costs once it has arrived. A rate that is missing is a gap, never a guess.
+//! What an order costs once it has arrived. A missing rate is shown as a gap in the quote, and is never guessed.
 
 use std::fmt;
 
@@ -36,7 +36,7 @@ pub(crate) struct Line {
     /// `None` when its rate is not known.
     pub(crate) amount: Option<Amount>,
     pub(crate) rupees: Option<Amount>,
-    /// It rests on a line that is not known.
+    /// True if the amount is only a lower bound, because it depends on a line that is not known.
     pub(crate) at_least: bool,
     sample: bool,
     basis: String,
@@ -174,7 +174,8 @@ impl Working<'_> {
         }
     }
 
-    /// A charge from the table. One that is not `is_due` is left out when the table has none.
+    /// Adds a charge from the table of duties. If the table has no row for it, the charge is shown as unknown when
+    /// `is_due`, and is otherwise left out.
     fn levy(&mut self, charge: Charge, label: &'static str, base: &[Charge], is_due: bool) -> Result<(), QuoteError> {
         let (order, name) = (self.order, label.to_lowercase().replace("vat", "VAT"));
         let listed = self.tables.duties.listed(charge, (order.origin, order.to), &order.code, self.tables.as_of);

@@ -40,7 +40,7 @@ pub(crate) enum PlaceKind {
 }
 
 impl Place {
-    /// One currency, unless a question is needed.
+    /// The currencies that the place may mean. Unless there is exactly one, the owner must be asked.
     pub(crate) fn currencies(&self) -> Vec<Currency> {
         match self.kind {
             PlaceKind::Currency(currency) => vec![currency],
@@ -64,7 +64,7 @@ impl std::hash::Hash for Area {
 }
 
 impl Area {
-    /// For a text that is nothing but a place, so that a code counts in any case.
+    /// Parses a text that is known to be only a place, so that a country code is accepted in lower case too.
     pub(crate) fn named(text: &str) -> Option<Self> {
         if Words::of(text).as_slice().join(" ") == "european union" || text.trim().eq_ignore_ascii_case("eu") {
             return Some(Self::EuropeanUnion);
@@ -151,7 +151,7 @@ static NAMES: LazyLock<Vec<(Words, PlaceKind)>> = LazyLock::new(|| {
     names
 });
 
-/// In reading order. Symbols count as the names that they stand for.
+/// Finds the places in a text, in reading order. A currency symbol counts as the name that it stands for.
 pub(crate) fn places_in(text: &str) -> (Words, Vec<Place>) {
     const SYMBOLS: [(&str, &str); 11] = [
         ("US$", "USD"),
@@ -191,7 +191,8 @@ pub(crate) fn places_in(text: &str) -> (Words, Vec<Place>) {
     (words, places)
 }
 
-/// "To DE" and "from CHN": in capitals and after such a word, since most codes are words too.
+/// Adds countries written as codes, as in "to DE" or "from CHN". A code counts only in capitals and after such a word,
+/// since most codes are ordinary words too.
 fn add_coded_countries(text: &str, words: &Words, places: &mut Vec<Place>) {
     let written: Vec<&str> = text.split(|c: char| !c.is_alphanumeric()).collect();
     for (at, word) in words.as_slice().iter().enumerate().filter(|_| text.contains(char::is_lowercase)) {

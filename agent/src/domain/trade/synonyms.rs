@@ -7,13 +7,14 @@ use crate::support::words::Words;
 
 pub(crate) struct Synonym {
     pub(crate) is_material: bool,
-    /// Separated by spaces.
+    /// The tariff's words for it, separated by spaces.
     pub(crate) tariff: &'static str,
 }
 
 struct Table {
     synonyms: Vec<Synonym>,
-    /// Each phrase with its synonym, under its first three bytes, which its plural shares.
+    /// Each phrase with the index of its synonym. They are keyed by their first three bytes, which a plural shares with
+    /// its singular.
     phrases: HashMap<Vec<u8>, Vec<(Words, usize)>>,
 }
 

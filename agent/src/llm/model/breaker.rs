@@ -1,4 +1,4 @@
-//! Stops calling what is down, so that a long run ends in seconds and says why.
+//! A circuit breaker. It stops calls to something that keeps failing, so that a long run ends in seconds and says why.
 
 use std::sync::{Mutex, PoisonError};
 
@@ -16,12 +16,12 @@ impl<E> Default for Breaker<E> {
 }
 
 impl<E: Clone> Breaker<E> {
-    /// The failure that made the streak too long.
+    /// If there have been too many failures in a row, returns the one that tripped the breaker.
     pub fn tripped(&self) -> Option<E> {
         self.streak.lock().unwrap_or_else(PoisonError::into_inner).get(FAILURES_IN_A_ROW - 1).cloned()
     }
 
-    /// `None` is a success.
+    /// Records the outcome of a call. `None` means that it succeeded.
     pub fn record(&self, failure: Option<E>) {
         let mut streak = self.streak.lock().unwrap_or_else(PoisonError::into_inner);
         match failure {

@@ -14,8 +14,8 @@ const TURNSTILES: usize = 4096;
 
 pub(super) type Key = [u8; 32];
 
-/// Replies by model digest, server version, whole request and repeat number. Requests themselves
-/// are not stored.
+/// A cache of replies, keyed by the model's digest, the server's version, the whole request and the repeat number. The
+/// requests themselves are not stored.
 pub struct Cache {
     connection: Mutex<Connection>,
     turnstiles: Vec<tokio::sync::Mutex<()>>,
@@ -39,8 +39,8 @@ impl Cache {
     pub fn open(path: &Path) -> Result<Self, ModelError> {
         let connection =
             crate::support::sqlite::open(path, &MIGRATIONS).map_err(|error| ModelError::Cache(error.to_string()))?;
-        // With a write-ahead log a killed process loses nothing, and no reply waits for the disk.
-        // The switch fails while another command is making the same one, which is as good.
+        // With a write-ahead log, a killed process loses nothing and no reply waits for the disk. Switching to it fails
+        // while another command is making the same switch, which is harmless.
         let _ = connection.pragma_update(None, "journal_mode", "WAL");
         connection.pragma_update(None, "synchronous", "NORMAL").map_err(failed)?;
         Ok(Self::over(connection))

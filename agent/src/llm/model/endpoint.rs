@@ -1,4 +1,4 @@
-//! A model server's address, read as Ollama reads `OLLAMA_HOST` and held to this machine.
+//! A model server's address. It is parsed as Ollama parses `OLLAMA_HOST`, and by default must be on this machine.
 
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
@@ -139,7 +139,7 @@ impl fmt::Display for Endpoint {
     }
 }
 
-/// Leaves the key out.
+/// Written by hand so that the API key is never printed.
 impl fmt::Debug for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:?} at {self}", self.api)

@@ -58,12 +58,13 @@ pub enum ModelError {
 }
 
 impl ModelError {
-    /// Whether no later request could fare better.
+    /// Returns true if every later request would fail in the same way.
     pub fn is_final(&self) -> bool {
         matches!(self, Self::BudgetSpent | Self::BreakerOpen(_) | Self::Moved { .. } | Self::Cache(_))
     }
 
-    /// Whether the same request might work in a moment. A time-out has had its chance.
+    /// Returns true if the same request might succeed on a retry. A time-out is not retried, since it has already used
+    /// its whole deadline.
     pub(super) fn may_pass(&self) -> bool {
         matches!(self, Self::Unreachable { .. } | Self::Refused { status: 429 | 500.., .. })
     }

@@ -1,4 +1,5 @@
-//! The servers of one model: checks that they agree, spreads requests, and outlives the loss of any but the last.
+//! The servers that run one model. This checks that they have the same weights, spreads requests among them, and
+//! carries on as long as one is still up.
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -8,14 +9,14 @@ use super::http::Http;
 use super::watch::Watch;
 use super::{Api, Breaker, Endpoint, Identity, Limits, ModelError, Reply, ollama, openai};
 
-/// Before each round of the servers.
+/// How long to pause before each round of attempts on the servers.
 const PAUSES: [Duration; 3] = [Duration::ZERO, Duration::from_millis(200), Duration::from_millis(800)];
 
 pub(super) struct Fleet {
     pub(super) identity: Identity,
     pub(super) servers: Vec<Server>,
     pub(super) watch: Watch,
-    /// Those that were down from the start.
+    /// The servers that were already down when connecting.
     absent: Vec<(String, ModelError)>,
 }
 
@@ -58,7 +59,8 @@ impl Fleet {
         Ok(Self { identity, servers, watch: Watch::new(), absent })
     }
 
-    /// A server that cannot be asked has nothing new to say, so it passes.
+    /// Checks that the servers still have the same weights. A server that cannot be reached passes, since it gives no
+    /// evidence of a change.
     pub(super) async fn check_digest(&self) -> Result<(), ModelError> {
         let Identity { name, digest, context, .. } = &self.identity;
         for server in self.live().unwrap_or_default() {
@@ -100,8 +102,8 @@ async fn identify(http: &Http, name: &str, context: u32) -> Result<Identity, Mod
     }
 }
 
-/// Tries each server in turn, and after a pause those whose failure may pass. However often it is
-/// retried, a request counts against a server once.
+/// Tries each server in turn and then, after a pause, retries those whose failure may be temporary. However often a
+/// request is retried, it counts as one failure against a server.
 pub(super) async fn send(servers: &[&Server], body: &str) -> Result<Reply, ModelError> {
     let mut failures: Vec<Option<ModelError>> = vec![None; servers.len()];
     let mut result = Err(ModelError::Garbled("no server was asked".into()));
@@ -112,7 +114,7 @@ pub(super) async fn send(servers: &[&Server], body: &str) -> Result<Reply, Model
         }
         for (server, failure) in servers.iter().zip(&mut failures).filter(|(_, failure)| is_hopeful(failure)) {
             result = server.chat(body).await;
-            // An overflow is a healthy server's answer to one bad request.
+            // A context overflow is the request's fault and not the server's, so it does not count against the server.
             *failure = result.as_ref().err().filter(|error| **error != ModelError::Overflow).cloned();
             if failure.is_none() {
                 server.breaker.record(None);

@@ -42,7 +42,7 @@ impl Meter {
         self.counts().charged
     }
 
-    /// Counts a call that no cache can answer.
+    /// Charges the budget for a call that cannot be cached.
     pub fn spend(&self) -> Result<(), ModelError> {
         self.charge(None).map(|()| self.count_sent())
     }
@@ -63,7 +63,7 @@ impl Meter {
         Ok(())
     }
 
-    /// A failed request was not cached, so asking again is a new call.
+    /// Forgets that a request was charged. A failed request is not cached, so sending it again is a new call.
     pub(super) fn forget(&self, key: &Key) {
         self.counts().paid_for.remove(key);
     }

@@ -25,13 +25,13 @@ use fleet::Fleet;
 pub use meter::Meter;
 pub use request::{Message, Reply, Request, object_schema, one_of};
 
-/// What every request to a model is held to.
+/// The limits that apply to every request to a model.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Limits {
     /// The context size in tokens. A request that does not fit is an error, never truncated.
     pub context: u32,
-    /// For one request, queueing and loading included.
+    /// The deadline for one request, including time spent in a queue and loading the model.
     pub deadline: Duration,
 }
 
@@ -41,7 +41,7 @@ impl Default for Limits {
     }
 }
 
-/// Exactly which model answered. A name alone will not do, since tags move.
+/// Identifies exactly which model answered. A name is not enough, since a tag can be pointed at new weights.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Identity {
@@ -63,7 +63,7 @@ impl Identity {
     }
 }
 
-/// A model's name, spelt one way.
+/// Normalises a model's name, so that two spellings of one name compare equal.
 pub fn tag(name: &str) -> String {
     name.to_lowercase().trim_end_matches(":latest").to_owned()
 }
@@ -120,7 +120,8 @@ impl Model {
         }
         let reply = self.send(&body).await.inspect_err(|_| self.meter.forget(&key))?;
         let is_confirmed = self.confirm_if_due().await?;
-        // With a full disk, every later reply would be paid for and lost too.
+        // If the cache cannot be written, as on a full disk, every later reply would be computed and then lost too, so
+        // sending stops.
         cache.put(&key, &reply).inspect_err(|error| self.fleet.watch.halt(error))?;
         if !is_confirmed {
             self.fleet.watch.took_on_trust(cache, key);
@@ -128,7 +129,7 @@ impl Model {
         Ok(reply)
     }
 
-    /// Returns whether it was.
+    /// Returns true if the digest was checked again.
     async fn confirm_if_due(&self) -> Result<bool, ModelError> {
         let is_due = self.fleet.watch.is_due();
         if is_due {
@@ -186,7 +187,7 @@ pub trait ModelInternals {
 
     fn meter(&self) -> &Meter;
 
-    /// The same model for another repeat of a case, whose replies are cached apart.
+    /// Returns the same model for another repeat of a case. Each repeat's replies are cached separately.
     fn for_repeat(&self, repeat: u32) -> Self;
 
     /// Checks that the servers still have the weights that they had at first. If not, no reply since

@@ -108,7 +108,8 @@ pub(super) fn chat_body(identity: &Identity, request: &Request, repeat: u32) -> 
         Message::User(text) => ChatMessage::user(text),
         Message::Assistant(text) => ChatMessage::assistant(text),
     });
-    // The penalty is on by default, and pushes a model away from copying a figure exactly.
+    // The repetition penalty is on by default. It is turned off because it pushes a model away from copying a figure
+    // exactly.
     let options = ModelOptions::default()
         .num_ctx(identity.context.into())
         .num_predict(request.max_tokens.try_into().unwrap_or(i32::MAX))

@@ -24,7 +24,7 @@ pub struct Request {
 }
 
 impl Request {
-    /// As repeatable as the server allows.
+    /// Makes a request whose reply is as repeatable as the server allows.
     pub fn new(messages: Vec<Message>, max_tokens: u32) -> Self {
         Self { messages, schema: None, max_tokens, temperature: 0.0, seed: 0 }
     }
@@ -34,7 +34,7 @@ impl Request {
         Self { schema: Some(schema), ..self }
     }
 
-    /// Never negative, which servers take to mean random.
+    /// The seed for a repeat. It is never negative, because servers take a negative seed to mean a random one.
     pub(super) fn seed_for(&self, repeat: u32) -> i32 {
         (self.seed.wrapping_add(repeat) & i32::MAX as u32) as i32
     }

@@ -1,5 +1,5 @@
-//! Notices weights that are replaced while a command runs. A reply does not say which weights gave
-//! it, so the server is asked again, and a reply is trusted once a later answer bears it out.
+//! Notices when a model's weights are replaced while a command runs. A reply does not say which weights produced it, so
+//! the server is asked for its digest again, and a reply is trusted once a later check finds the digest unchanged.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -7,16 +7,17 @@ use std::time::{Duration, Instant};
 use super::cache::Key;
 use super::{Cache, ModelError};
 
-/// A real model is slower than this, so each of its replies is checked before it is stored.
+/// The least time between checks. A real model takes longer than this to reply, so each of its replies is checked
+/// before it is stored.
 const BETWEEN_CHECKS: Duration = Duration::from_millis(250);
 
 pub(super) struct Watch(Mutex<State>);
 
 struct State {
-    /// When the latest check began, and when the latest one that passed did.
+    /// `asked` is when the latest check began, and `confirmed` is when the latest successful one began.
     asked: Instant,
     confirmed: Instant,
-    /// Replies that were stored since then.
+    /// The replies that have been cached since the last successful check.
     on_trust: Vec<(Instant, Arc<Cache>, Key)>,
     halted: Option<ModelError>,
 }
@@ -39,7 +40,7 @@ impl Watch {
         self.state().on_trust.push((Instant::now(), cache.clone(), key));
     }
 
-    /// Why nothing more may be sent.
+    /// Returns an error, with the reason, if nothing more may be sent.
     pub(super) fn halted(&self) -> Result<(), ModelError> {
         self.state().halted.clone().map_or(Ok(()), Err)
     }

@@ -22,7 +22,7 @@ pub struct Classification {
     pub confidence: Option<Confidence>,
     /// The codes that were considered, likeliest first.
     pub candidates: Vec<String>,
-    /// Those of them that the model chose among. Empty when it was not asked.
+    /// The candidates that the model was offered. Empty if the model was not asked.
     pub choices: Vec<String>,
     /// The result, in the owner's terms.
     pub text: String,
@@ -33,7 +33,8 @@ pub struct Classification {
     pub(crate) missing_fact: Option<MissingFact>,
 }
 
-/// Cuts from the middle, since a tariff line's end is what tells it from its neighbours.
+/// Shortens a text by cutting out its middle, since the end of a tariff line is what distinguishes it from its
+/// neighbours.
 pub(super) fn shortened(text: &str, limit: usize) -> String {
     let length = text.chars().count();
     if length <= limit {
@@ -80,7 +81,7 @@ impl Classification {
         Self { hsn: Some(line.code), description: Some(line.text), confidence: Some(confidence), ..found }
     }
 
-    /// Hers, or the catalogue's; checked against the tariff if there is one.
+    /// A code that the owner gave or that the catalogue settled. It is checked against the tariff, if there is one.
     pub(super) fn sure(line: Line, considered: &[Line], tariff: Option<&Tariff>) -> Result<Self, Failure> {
         let (official, is_partial) =
             (tariff.map(|tariff| tariff.line(&line.code)).transpose()?.flatten(), line.code.len() < 8);

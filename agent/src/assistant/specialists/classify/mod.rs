@@ -1,5 +1,5 @@
-//! Finds a product's HSN code: her own word, then the catalogue's rules, then a search of the
-//! tariff. The model only ever picks among codes that those have found.
+//! Finds a product's HSN code. It tries a code that the owner has given, then the catalogue's rules, then a search of
+//! the tariff. The model only ever picks among the codes that those have found.
 
 mod answer;
 mod retrieve;
@@ -24,7 +24,8 @@ use crate::support::words::Words;
 const NEED_MATERIAL: &str = "Need the main material";
 const NONE_FITS: &str = "None of these";
 const MAX_TOKENS: u32 = 40;
-/// The catalogue's rules read a plain name. A web listing mentions too much that it is not.
+/// The catalogue's rules are trusted only for a short product name. A long web listing mentions too many things other
+/// than the product.
 const MAX_PLAIN_NAME_WORDS: usize = 16;
 const CHOICES: usize = 5;
 const LABEL_CHARS: usize = 110;
@@ -51,7 +52,8 @@ fn owners_code(product: &str, context: &Context) -> Result<Option<String>, Failu
     Ok(if let Some(Fact::Product { hsn, .. }) = fact { Some(hsn) } else { None })
 }
 
-/// A code that is safe to compute on: hers, or one that the rules have settled.
+/// Returns a code that is safe to compute with: one that the owner gave, or one that the catalogue's rules have
+/// settled.
 pub(crate) fn settled_code(product: &str, context: &Context) -> Result<Option<String>, Failure> {
     let settled =
         || if let Lookup::Settled(entry) = catalogue().look_up(product) { Some(entry.code.into()) } else { None };
@@ -61,7 +63,7 @@ pub(crate) fn settled_code(product: &str, context: &Context) -> Result<Option<St
 /// A warning, if the owner's tariff has retired the code or has never had it.
 pub(crate) fn code_warning(code: &str, context: &Context) -> Result<Option<String>, Failure> {
     let Some(tariff) = context.classifier.tariff.as_deref() else { return Ok(None) };
-    // Only a whole tariff says anything by leaving a code out, and it may stop at six digits.
+    // A missing code means something only if the tariff is complete. Even a complete one may stop at six digits.
     let is_whole = tariff.sources.iter().any(|source| source.is_current);
     Ok(match tariff.line(code)? {
         Some(line) => line.retired.then(|| format!("HSN {code} is RETIRED: the current tariff does not have it.")),
@@ -146,7 +148,8 @@ async fn by_catalogue(lookup: Lookup<'_>, product: &str, job: &mut Job<'_>) -> R
     Ok(result)
 }
 
-/// The model picks by words, since a small one favours a position or a digit when it picks by number.
+/// Asks the model to pick one of `offered`. It answers with the description and not a number, because a small model
+/// that picks by number favours certain positions and digits.
 async fn choose(offered: &[Line], product: &str, model: &Model, job: &mut Job<'_>) -> Result<Chosen, Failure> {
     let mut labels: Vec<String> = Vec::new();
     for line in offered {

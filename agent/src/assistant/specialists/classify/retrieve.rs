@@ -6,20 +6,22 @@ use crate::llm::failure::Failure;
 use crate::support::words::Words;
 
 const CANDIDATES: usize = 100;
-/// What the best match by words adds to a cosine. Scores and not ranks are fused, which keeps a clear lead clear.
+/// How much the best keyword match adds to a cosine similarity. Scores are combined, not ranks, so that a clear lead in
+/// one search stays a clear lead.
 const WORDS_WEIGHT: f64 = 0.3;
-/// With no word in common, anything less near than this is not the thing.
+/// If no keyword matches, and nothing is at least this similar, the product is treated as not found.
 const MIN_SIMILARITY: f64 = 0.45;
-/// A rival within this share of the best score is a live possibility.
+/// A result that scores at least this share of the best score is a serious rival to it.
 const RIVAL_SCORE_SHARE: f64 = 0.85;
 const RIVALS: usize = 5;
 
 pub(super) struct Found {
-    /// Likeliest first.
+    /// The results, likeliest first.
     pub(super) lines: Vec<Line>,
-    /// No other is close to the first.
+    /// True if no other result scores close to the first.
     pub(super) has_clear_leader: bool,
-    /// The first names a material, and one that is close to it, or under its heading, names another.
+    /// True if the first result names a material, and a result that scores close to it or shares its heading names a
+    /// different one.
     pub(super) differ_by_material: bool,
 }
 

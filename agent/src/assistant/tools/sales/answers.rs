@@ -57,7 +57,8 @@ pub(super) fn order_status(marts: &Marts, asked: &str) -> Result<ToolOutput, Sal
     ))
 }
 
-/// With no courier's export, finding nothing would read as all being well.
+/// Warns if no courier export has been imported, since finding no exceptions would then wrongly suggest that all is
+/// well.
 fn missing_courier_caveats(marts: &Marts) -> Result<Vec<String>, SalesError> {
     let warning = "With no NimbusPost export I cannot see returns, COD or re-shipments, so this is incomplete.";
     Ok(Vec::from_iter((!marts.has(Source::Nimbuspost)?).then(|| warning.into())))
@@ -178,7 +179,7 @@ pub(super) fn price(marts: &Marts, goods: &str, vendor: Option<&str>, as_of: Dat
     let shared = |product: &str| {
         let own = Words::of(product);
         let found = own.as_slice().iter().filter(|word| keys.contains(&goods_key(word))).count();
-        // Its last word says what it is: a brass bell is no brass diya.
+        // The last word of a product's name says what it is, so it must match: a brass bell is not a brass diya.
         own.as_slice()
             .last()
             .filter(|noun| keys.contains(&goods_key(noun)))

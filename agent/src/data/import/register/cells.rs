@@ -46,7 +46,7 @@ fn read_amount(text: &str) -> Option<Money> {
 }
 
 impl<'a> Cells<'a> {
-    /// The first of `columns` that holds something. Excel marks text with a leading apostrophe.
+    /// Returns the first of `columns` that is not empty, without the leading apostrophe by which Excel marks text.
     pub(super) fn text(&self, columns: &[usize]) -> Option<&'a str> {
         let is_filled = |cell: &&str| {
             cell.len() > 4 || !is_any(cell, &["", "-", "--", "–", "na", "n/a", "n.a.", "nil", "null", "none"])
@@ -58,7 +58,8 @@ impl<'a> Cells<'a> {
             .find(is_filled)
     }
 
-    /// Ask only of a row with no date, since a supplier may be called "Total Packaging".
+    /// Returns true if the row is labelled as a total. Call it only for a row with no date, since a supplier may be
+    /// called "Total Packaging".
     pub(super) fn is_labelled_total(&self) -> bool {
         let is_total = |cell: &&str| {
             let key = heading_key(cell);
@@ -72,7 +73,8 @@ impl<'a> Cells<'a> {
         self.gstin().is_none() && self.cells.iter().any(is_total)
     }
 
-    /// The header again on a new page, or a row of units or of column numbers under it.
+    /// Returns true if the row repeats the header on a new page, or is a row of units or column numbers under the
+    /// header.
     pub(super) fn is_heading(&self) -> bool {
         let numbers = || self.cells.iter().filter(|cell| !cell.is_empty()).zip(1..);
         !self.cells.iter().any(|cell| cell.contains(char::is_numeric))
@@ -85,8 +87,8 @@ impl<'a> Cells<'a> {
                 .any(|column| self.cells.get(*column) == Some(&self.layout.headings[*column].as_str()))
     }
 
-    /// A day book also holds sales and orders. A payment counts only if it bears tax, as bank
-    /// charges do.
+    /// Returns true if the row is not a purchase, since a day book also holds sales and orders. A payment counts as a
+    /// purchase only if it bears tax, as bank charges do.
     pub(super) fn is_no_purchase(&self, has_tax: bool) -> bool {
         let is_other = |kind: &str| {
             let words = Words::of(kind);
@@ -102,7 +104,8 @@ impl<'a> Cells<'a> {
             || self.is_remarked("cancelled|canceled|void")
     }
 
-    /// Whether a remark says one of `phrases` and no more: "against cancelled order 12" cancels nothing.
+    /// Returns true if a remark is exactly one of `phrases`. A longer remark does not count: "against cancelled order
+    /// 12" cancels nothing.
     fn is_remarked(&self, phrases: &str) -> bool {
         let says_only = |text: &str| {
             let words = Words::of(text);
@@ -159,7 +162,7 @@ impl<'a> Cells<'a> {
         self.text(&self.layout.date).map(read).transpose()
     }
 
-    /// The sum of `columns`, or `None` when all are blank. `Cr` after an amount gives `on_credit`.
+    /// Adds up `columns`, or returns `None` if all are blank. An amount followed by `Cr` is passed through `on_credit`.
     pub(super) fn amount(&self, columns: &[usize], on_credit: fn(Money) -> Money) -> Result<Option<Money>, String> {
         let mut sum = None;
         if let ([only], DecimalMark::Point) = (columns, self.notation.mark)
@@ -192,7 +195,8 @@ impl<'a> Cells<'a> {
         Ok(amounts.iter().any(Option::is_some).then_some(Heads { igst, cgst, sgst, cess }))
     }
 
-    /// The kind, and whether it was called a debit note, which either side may have issued.
+    /// Returns the kind of document, and whether it was called a debit note, a name that is used for either side's
+    /// note.
     pub(super) fn kind(&self) -> (Kind, bool) {
         for text in self
             .layout
@@ -219,7 +223,8 @@ impl<'a> Cells<'a> {
         self.text(&self.layout.reverse_charge).is_some_and(|flag| is_any(flag, &["y", "yes", "true", "1"]))
     }
 
-    /// The heading under which it says that its credit was not taken, without saying that it cannot be.
+    /// If the row says that its credit was not taken, but not that it is blocked, returns the heading of the column
+    /// that says so.
     pub(super) fn unclaimed_under(&self) -> Option<&'a str> {
         let says_no = |(column, question): &&(usize, EligibilityColumn)| {
             self.text(&[*column]).is_some_and(|answer| question.may_mean_not_yet(answer))
@@ -240,7 +245,8 @@ impl<'a> Cells<'a> {
         if marked.is_some() {
             return marked;
         }
-        // Nothing availed usually means not yet, so only a part availed counts.
+        // An availed amount of zero usually means "not yet", so credit is treated as blocked only when some of it was
+        // availed.
         let [igst, cgst, sgst, cess] = self
             .layout
             .availed

@@ -9,7 +9,7 @@ const GSTIN: &str = "gstinofsupplier suppliergstin gstinuin partygstinuin partyg
     gstidentificationnumbergstin gstinuinofsupplier suppliergstno partygstno gstinofvendor ctin salestaxno";
 const NAME: &str = "suppliername vendorname partyname nameofsupplier nameoftheparty nameofparty tradelegalname tradename supplier vendor party \
     particulars partyledgername accountname name";
-/// A voucher number is the buyer's own, so it is not here.
+/// "Voucher number" is left out on purpose: it is the buyer's own number, not the supplier's.
 const NUMBER: &str = "supplierinvoiceno supplierinvoicenumber supplierinvno supplierbillno partyinvoiceno partybillno vendorinvoiceno \
     invoicenumber invoiceno invno billnumber billno documentnumber documentno docno notenumber noteno vchbillno invoice bill number inum";
 const DATE: &str = "supplierinvoicedate supplierinvdate supplierbilldate invoicedate invdate billdate invoicedt invdt billdt documentdate \
@@ -31,14 +31,16 @@ const HEAD_WORDS: [&str; 4] = [
     "cess",
 ];
 
-/// Far quicker than looking for a layout, which needs a date column.
+/// A quick test of whether a row could be a header. Every layout needs a date column, and looking for that alone is far
+/// cheaper than looking for a whole layout.
 pub(super) fn may_be_header(settings: &Columns, cells: &[&str]) -> bool {
     let named = || std::iter::once(settings).chain(&settings.others).flat_map(|map| &map.date.0);
     let is_date = |key: String| among(&key, DATE) || named().any(|heading| bare_key(heading) == key);
     cells.iter().filter(|cell| !cell.is_empty()).count() > 2 && cells.iter().any(|cell| is_date(bare_key(cell)))
 }
 
-/// Column positions. For text, the first that is filled counts; tax columns are added up.
+/// The positions of a register's columns. Where a field has several, text is taken from the first that is filled, and
+/// tax amounts are added up.
 #[derive(Clone, Debug)]
 pub(super) struct Layout {
     /// The line of the last header row.
@@ -68,7 +70,7 @@ pub(super) struct Layout {
 pub struct Unknown {
     pub problem: String,
     pub headings: Vec<String>,
-    /// The row below them.
+    /// The first row below the headings, as an example of their contents.
     pub sample: Vec<String>,
 }
 
@@ -152,7 +154,8 @@ impl Layout {
         }
     }
 
-    /// The headings that are added up for one head, unless their rates show them to be its ledgers.
+    /// Returns the headings of several columns that are added up for one tax head, unless the rates in those headings
+    /// show that they are that head's separate ledgers.
     pub(super) fn summed_without_rates(&self) -> Option<Vec<&str>> {
         let headed =
             |columns: &Vec<usize>| columns.iter().map(|column| self.headings[*column].as_str()).collect::<Vec<_>>();
@@ -187,7 +190,7 @@ impl Layout {
     }
 }
 
-/// Without a currency mark: `Total (Rs.)` is `total`.
+/// A heading's key without any currency mark, so that `Total (Rs.)` becomes `total`.
 fn bare_key(heading: &str) -> String {
     let lower = heading.to_lowercase();
     heading_key(
@@ -221,7 +224,7 @@ fn tax_columns(headings: &[String], head: usize) -> Vec<usize> {
         let is_rate = words.has("rate|percent|percentage|pct") && !words.has("amount|amt")
             || heading.contains('%') && !heading.contains(|c: char| c.is_ascii_digit());
         let is_other = words.has("purchase|taxable|output|payable|tds|tcs|fcy") && !words.has("input")
-            // A sheet for reconciling has the portal's figure beside her own.
+            // A sheet made for reconciling has the portal's figure beside the owner's, and the two must not be added.
             || words.has("2a|2b|portal|diff|difference");
         let heads = HEAD_WORDS.iter().filter(|names| words.has(names)).count();
         (words.has(HEAD_WORDS[head]) && heads == 1 && !is_rate && !is_other).then(|| {

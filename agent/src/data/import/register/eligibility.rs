@@ -13,10 +13,11 @@ const PROGRESS_WORDS: &str = "claimed availed taken status";
 const YES: &str = "y yes true 1 ok available allowed claimed";
 const NO: &str = "n no false";
 
-/// What a column's heading asks.
+/// The kind of eligibility column, judged from its heading. It decides how the cells below are interpreted.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum EligibilityColumn {
-    /// Any answer but a plain yes blocks, since the other mistake would be a wrong claim.
+    /// A heading such as "ITC eligible". Any answer but a plain yes blocks the credit, since erring the other way would
+    /// make a wrong claim.
     Eligible,
     /// A heading such as "ITC", under which a month or a remark may stand too. Only a plain no blocks.
     Credit,
@@ -49,7 +50,8 @@ impl EligibilityColumn {
         self == Self::Progress && is_no(answer) && !Words::of(answer).has(BLOCKED)
     }
 
-    /// The part of `tax` that `answer` blocks. An amount is the credit, or the blocked credit, itself.
+    /// Returns the part of `tax` that the cell `answer` blocks. If the cell is an amount, it is the credit itself or,
+    /// in a `Blocked` column, the blocked part.
     pub(super) fn blocks(self, answer: &str, amount: Option<Money>, tax: Heads) -> Option<Heads> {
         let key = heading_key(answer);
         let is_named = ["input", "capital", "eligible", "allother"].iter().any(|word| key.starts_with(word));
@@ -71,7 +73,8 @@ fn is_no(answer: &str) -> bool {
     among(&key, NO) || key.starts_with("not")
 }
 
-/// `amount` spread over the heads as `tax` is. Within a rupee of the whole, it is the whole.
+/// Splits `amount` over the tax heads in the same proportions as `tax`. An amount within a rupee of the whole tax
+/// counts as the whole.
 fn share(tax: Heads, amount: Money) -> Heads {
     let (amount, whole) = (amount.abs(), tax.total().abs());
     if amount.is_zero() {

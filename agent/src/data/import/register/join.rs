@@ -11,7 +11,7 @@ use crate::domain::money::Money;
 pub(super) fn purchases(mut rows: Vec<Purchase>) -> Vec<Purchase> {
     fn identity(row: &Purchase) -> impl std::hash::Hash + Eq {
         let Document { gstin, name, kind, number, date, .. } = &row.document;
-        // Rows with no number are separate bills, unless one carries on from the other.
+        // Rows with no number are separate bills, unless one is a continuation of the other.
         (
             *gstin,
             name.as_deref().filter(|_| gstin.is_none()),

@@ -31,7 +31,8 @@ use crate::support::file_error::FileError;
 /// The header must be among this many opening rows.
 const OPENING_ROWS: usize = 50;
 
-/// A file that is no register is an error. A row that cannot be read is listed, and the rest are read.
+/// Reads purchase registers. A file that is not a register is an error. A row that cannot be read is listed as
+/// unreadable, and the other rows are still read.
 pub fn read_books(paths: &[PathBuf], map: &Columns) -> Result<Books, FileError> {
     let mut books = Books::default();
     let mut read: Vec<(&Path, std::ops::Range<usize>)> = Vec::new();
@@ -60,7 +61,8 @@ fn add_file(books: &mut Books, path: &Path, map: &Columns) -> Result<(), FileErr
     for sheet in &sheets {
         let file = if sheets.len() == 1 { path.into() } else { sheet.within(path) };
         let opening = sheet.first_rows(&file, OPENING_ROWS)?;
-        // A lone sheet is often named after its file, or after whatever it was made from.
+        // The name of a file's only sheet says little, since it is often that of the file or of whatever it was copied
+        // from.
         let named = RowKind::titled(&sheet.name).filter(|holds| filled > 1 || *holds == RowKind::Notes);
         let (why, problem) = match Layout::find(&opening, map) {
             Ok(_) if sheet.is_hidden => ("it is hidden", "is hidden; show it if it is the register".into()),
@@ -86,7 +88,8 @@ fn add_file(books: &mut Books, path: &Path, map: &Columns) -> Result<(), FileErr
     if read.is_empty() { Err(refusal.unwrap_or_else(|| FileError::new(path, "is empty"))) } else { Ok(()) }
 }
 
-/// What the owner needs to point at a register's columns. `None` when its layout is known.
+/// Returns the headings and a sample row, from which the owner can say which column is which. Returns `None` if the
+/// layout is already recognised.
 pub fn unknown_layout(path: &Path, map: &Columns) -> Result<Option<Unknown>, FileError> {
     let mut widest: Option<Unknown> = None;
     for sheet in read_sheets(path, Limit::RECORDS)? {
@@ -98,7 +101,8 @@ pub fn unknown_layout(path: &Path, map: &Columns) -> Result<Option<Unknown>, Fil
     Ok(widest.filter(|unknown| !unknown.headings.is_empty()))
 }
 
-/// Tax may be worked to three decimals, so `8.550` is believed if another amount shows the point to be a decimal one.
+/// Refuses amounts whose point could be a thousands separator. Tax may really have three decimals, so `8.550` is
+/// accepted if another amount shows that the sheet uses a decimal point.
 fn check_decimal_points(file: &Path, sheet: &Sheet, tables: &[Table]) -> Result<(), FileError> {
     let mut doubt = None;
     sheet.walk(file, |line, cells| {
@@ -122,7 +126,7 @@ fn add_sheet(books: &mut Books, file: &Path, sheet: &Sheet, tables: &[Table], ma
     let index = books.files.len() as u32;
     let pass = |notation| Pass::over(file, index, sheet, tables, notation);
     let mut best = pass(Notation { dates: map.date_order.unwrap_or_default(), mark: DecimalMark::Point })?;
-    // Another spelling is taken only when some rows need it and none contradicts it.
+    // Another date order or decimal mark is used only when some rows need it and no row contradicts it.
     if best.fits_other_order && !best.needs_this_order && map.date_order.is_none() {
         best = pass(Notation { dates: DateOrder::MonthFirst, ..best.notation })?;
         books.notes.push(format!("{} writes the month before the day, and was read so.", file.display()));

@@ -1,4 +1,4 @@
-//! What the owner is told of how a sheet was read, where she may have meant something else.
+//! Notes that tell the owner how a sheet was interpreted, wherever she may have meant something else.
 
 use std::path::Path;
 

@@ -12,14 +12,14 @@ use crate::domain::gst::{Document, Heads, Kind, Purchase};
 use crate::domain::money::Money;
 use crate::support::file_error::FileError;
 
-/// Past this many, the file is the wrong one, and listing more helps nobody.
+/// With more unreadable rows than this, the file is surely the wrong one, so reading stops.
 pub(super) const MAX_UNREADABLE: usize = 10_000;
 
 pub(super) struct Pass<'a> {
     file: &'a Path,
     file_index: u32,
     pub(super) notation: Notation,
-    /// One a row, until a document's rows are joined.
+    /// One purchase for each row. The rows of one document are joined later.
     pub(super) rows: Vec<Purchase>,
     pub(super) unreadable: Vec<FileError>,
     pub(super) notes: Vec<String>,
@@ -27,11 +27,13 @@ pub(super) struct Pass<'a> {
     /// The first row whose credit the books show as not taken, and the heading that shows it.
     pub(super) unclaimed: Option<(usize, String)>,
     pub(super) skipped_rows: usize,
-    /// Tax as written, over the whole sheet, since its last total row, and since its last title or header.
+    /// Three running totals of the tax as written: for the whole sheet, since the last total row, and since the last
+    /// title or header.
     running: [Heads; 3],
-    /// Whether a row with no supplier, number or date would carry on from the last.
+    /// Whether a row with no supplier, number or date may be read as a continuation of the previous row.
     can_continue: bool,
-    /// Whether the second row only repeats the first one's amounts, and so may be its total or its second half.
+    /// True if the second row only repeats the first row's amounts. It may then be a total, or the second half of the
+    /// same bill.
     is_second_doubtful: bool,
     /// A total that stands above its rows, and its line.
     opening_total: Option<(usize, Heads)>,
@@ -221,7 +223,8 @@ impl<'a> Pass<'a> {
         }
     }
 
-    /// A row with amounts and nothing else is a total if it equals the sum above it, or stands first.
+    /// Decides whether a row that has amounts and nothing else is a total. It is one if it equals the sum of the rows
+    /// above, or if it comes before them all.
     fn is_bare_total(&mut self, line: usize, tax: Heads) -> bool {
         if self.rows.is_empty() && self.opening_total.is_none() {
             self.opening_total = Some((line, tax));
@@ -239,7 +242,8 @@ impl<'a> Pass<'a> {
         is_sum
     }
 
-    /// The next total settles it: the second row was a total too, if this one adds up only without it.
+    /// Uses the next total to decide about a doubtful second row. If `stated` adds up only without that row, the row
+    /// was itself a total and is removed.
     fn resolve_second_row(&mut self, stated: Heads) {
         let is_doubtful = std::mem::take(&mut self.is_second_doubtful) && !self.running.contains(&stated);
         let Some(second) = self.rows.get(1).filter(|_| is_doubtful).map(|row| row.document.tax) else { return };
@@ -258,7 +262,8 @@ impl<'a> Pass<'a> {
         sums.any(|sum| sum.within(stated, Money::from_paise(100)))
     }
 
-    /// The register's own total is the only witness to rows that were deleted or misread.
+    /// Compares the register's own total with the sum of its rows, which is the only way to notice rows that were
+    /// deleted or misread.
     fn check_total(&mut self, line: usize, stated: Option<Heads>) {
         stated.into_iter().for_each(|stated| self.resolve_second_row(stated));
         let can_tell =

@@ -11,21 +11,21 @@ use crate::domain::columns::Columns;
 use crate::support::file_error::FileError;
 use crate::support::words::Words;
 
-/// The rows after `line`, up to the next table.
+/// One table of a sheet: the rows after `line`, up to the next table.
 #[derive(Clone)]
 pub(super) struct Table {
     pub(super) line: usize,
-    /// Or what its headings lack.
+    /// The table's columns, or a description of what its headings lack.
     pub(super) layout: Result<Layout, String>,
     pub(super) holds: RowKind,
-    /// Whether a caption over it speaks of other rows than bills, and not plainly enough to be heeded.
+    /// True if a caption above suggests that these rows are not ordinary bills, but is too vague to act on.
     pub(super) is_unclear: bool,
 }
 
 #[derive(Clone, Copy)]
 struct Title {
     holds: RowKind,
-    /// Whether it counts even with no header under it.
+    /// Whether the title starts a new table even when no header follows it.
     stands_alone: bool,
 }
 
@@ -36,14 +36,15 @@ struct Splitter<'a> {
     /// What the captions since the last bill say of a table that may follow.
     title: Option<Title>,
     is_unclear: bool,
-    /// A header, until the next row shows whether it has a second tier.
+    /// A header that is held back until the next row shows whether it continues on a second row.
     header: Option<Row>,
-    /// The columns that the last header fills.
+    /// For each column, whether the last header gave it a heading.
     headed: Vec<bool>,
     last_line: usize,
 }
 
-/// `first` is the sheet's first header, and `of_sheet` is what its name says.
+/// Splits a sheet into tables. `first` is the layout of its first header, and `of_sheet` is the kind of row that the
+/// sheet's name implies.
 pub(super) fn split(
     file: &Path,
     sheet: &Sheet,
@@ -119,7 +120,7 @@ impl Splitter<'_> {
         self.is_unclear |= RowKind::is_unclear(text);
         let (words, plain) = (Words::of(text), |holds| Title { holds, stands_alone: false });
         self.title = match RowKind::titled(text) {
-            // Alone, that word marks a spoilt bill.
+            // On its own, a word such as "cancelled" marks one spoilt bill and does not start a table.
             Some(holds) if words.as_slice().len() == 1 && words.has(CANCELLED) => Some(plain(holds)),
             Some(RowKind::Bills) => Some(Title { holds: self.of_sheet, stands_alone: is_set_apart }),
             Some(holds) => Some(Title { holds, stands_alone: is_set_apart }),

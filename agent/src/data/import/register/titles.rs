@@ -2,12 +2,12 @@
 
 use crate::support::words::{Words, among, heading_key, month_named};
 
-/// A title has no other word, so that a firm called "Mira Sales" is not taken for one.
+/// A title may contain only these words, so that a firm called "Mira Sales" is not mistaken for one.
 const TITLE_WORDS: &str = "purchase purchases sale sales outward inward supplies supply debit credit note notes return \
     returns cdnr cancelled canceled deleted void blocked ineligible itc gstr gstr1 2a 2b gstr2a gstr2b portal as per books \
     register list bills invoices entries details data report summary sheet gst local interstate inter intra state b2b \
     b2c for of from to the month year fy qtr quarter final copy";
-/// Whole titles that stand for plainer ones, by their keys.
+/// Abbreviated titles, as heading keys, each with the plain title that it stands for.
 const SHORT_FOR: [(&str, &str); 3] = [
     ("cn dn drnote drnotes crnote crnotes drcrnote drcrnotes goodsreturn goodsreturns", "returns"),
     ("noitc nonitc noteligible itcnoteligible sec175 section175 us175", "blocked"),
@@ -26,7 +26,7 @@ pub(super) enum RowKind {
     NoPurchases,
 }
 
-/// `FY26`, `Oct26` and `Sales2` say what they would without their numbers.
+/// Strips the digits from a word such as `FY26`, `Oct26` or `Sales2`, since they do not change what a title means.
 fn unnumbered(word: &str) -> &str {
     match word.trim_matches(|c: char| c.is_ascii_digit()) {
         bare if bare == word || among(word, TITLE_WORDS) => word,
@@ -36,9 +36,10 @@ fn unnumbered(word: &str) -> &str {
 }
 
 impl RowKind {
-    /// `None` unless it plainly names one kind of row.
+    /// Returns the kind of row that a title names, or `None` unless it clearly names one.
     pub(super) fn titled(title: &str) -> Option<Self> {
-        // "Purchases & Returns" holds both. The slash of a date, or of "Debit/Credit Notes", joins no such parts.
+        // A table called "Purchases & Returns" holds both, so it is read as bills. The slash in a date, or in
+        // "Debit/Credit Notes", does not join two such parts.
         let is_just_purchases = |part: &str| {
             let is_cut = part.ends_with(|c: char| c.is_ascii_digit()) || Words::of(part).has("debit|credit");
             !is_cut && Self::named(part) == Some(Self::Bills)
@@ -47,7 +48,7 @@ impl RowKind {
     }
 
     fn named(title: &str) -> Option<Self> {
-        // Without its brackets, that section's number could be an amount.
+        // Section 17(5) blocks credit. It is recognised only with its brackets, since a bare 175 could be an amount.
         let key = heading_key(if title == "17(5)" { "section 17(5)" } else { title });
         let title = SHORT_FOR.iter().find(|(keys, _)| among(&key, keys)).map_or(title, |(_, plain)| plain);
         let words =
@@ -55,25 +56,21 @@ impl RowKind {
         let belongs = |word: &String| among(word, TITLE_WORDS) || month_named(word).is_some();
         let is_of_purchases = words.has("purchase|inward|books");
         let names_portal = words.has("2a|2b|gstr2a|gstr2b|portal");
-        Some(if !words.as_slice().iter().all(belongs) {
+        if !words.as_slice().iter().all(belongs) {
             return None;
-        } else if words.has(CANCELLED) {
-            Self::NoPurchases
-        } else if words.has("sale|outward|gstr1") && !is_of_purchases {
-            Self::NoPurchases
-        } else if names_portal && !words.has("for|books") && (words.has("per") || !is_of_purchases) {
-            Self::NoPurchases
-        } else if words.has("debit note|credit note|cdnr|purchase return") {
-            Self::Notes
-        } else if words.has("return") && !words.has("gst|gstr|for") {
-            Self::Notes
+        }
+        let is_of_sales = words.has("sale|outward|gstr1") && !is_of_purchases;
+        let is_portal_copy = names_portal && !words.has("for|books") && (words.has("per") || !is_of_purchases);
+        let is_of_returns = words.has("return") && !words.has("gst|gstr|for");
+        if words.has(CANCELLED) || is_of_sales || is_portal_copy {
+            Some(Self::NoPurchases)
+        } else if words.has("debit note|credit note|cdnr|purchase return") || is_of_returns {
+            Some(Self::Notes)
         } else if words.has("blocked|ineligible") {
-            Self::Blocked
-        } else if is_of_purchases {
-            Self::Bills
+            Some(Self::Blocked)
         } else {
-            return None;
-        })
+            is_of_purchases.then_some(Self::Bills)
+        }
     }
 
     /// Whether a title that is not plain, such as "Ineligible - vehicles", speaks of rows that must not be claimed.

@@ -35,7 +35,7 @@ struct Layer<'a> {
     error: Option<Value>,
     #[serde(alias = "error_msg")]
     message: Option<Value>,
-    /// Only GSTR-2A and GSTR-1 have these at the top.
+    /// Only GSTR-2A and GSTR-1 have these keys at the top level, so they show that the file is the wrong form.
     fp: Option<IgnoredAny>,
     b2b: Option<IgnoredAny>,
 }
@@ -90,7 +90,7 @@ pub(super) fn read(text: &str) -> Result<Part, String> {
     })
 }
 
-/// The path is bucket, group, section, head.
+/// Reads the summary, whose amounts are nested by bucket, group, section and tax head, in that order.
 fn summary(buckets: &Nested) -> serde_json::Result<Vec<SummaryLine>> {
     let objects = |value: &RawValue| -> serde_json::Result<Vec<(String, Box<RawValue>)>> {
         let fields: Nested = serde_json::from_str(value.get())?;
@@ -128,7 +128,7 @@ fn summary(buckets: &Nested) -> serde_json::Result<Vec<SummaryLine>> {
     Ok(lines)
 }
 
-/// A number read from its own text, never through a binary fraction.
+/// An amount parsed from the JSON text itself, so that it never passes through floating point.
 #[derive(Clone, Copy)]
 struct Amount(Money);
 
@@ -272,8 +272,8 @@ impl Record<'_> {
     }
 }
 
-/// A list of documents, or of suppliers' blocks of them. Each record is reduced as it is read,
-/// which keeps a million of them small.
+/// A list of documents, or of suppliers' blocks of documents. Each record is converted to a compact `Entry` as it is
+/// read, so that a million of them fit in memory.
 struct Documents(Vec<Entry>);
 
 impl<'de> Deserialize<'de> for Documents {

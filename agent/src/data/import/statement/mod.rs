@@ -15,7 +15,7 @@ use super::zip::Zip;
 use crate::domain::gst::{Document, Entry, Gstin, Heads, Kind, Period, Source, Standing, Statement};
 use crate::support::file_error::FileError;
 
-/// One file's worth of a statement.
+/// The part of a statement that one file holds.
 #[derive(Default)]
 struct Part {
     file: PathBuf,
@@ -107,7 +107,8 @@ fn add_period(statement: &mut Statement, period: Option<Period>, mut parts: Vec<
     };
     let summary = summary.filter(|lines| !is_blurred(lines));
 
-    // A smaller declared reduction is believed only when the portal's own total bears it out.
+    // A buyer may declare a smaller reduction than a credit note shows. That is accepted only when the portal's own
+    // total confirms it.
     let declared = entries.iter().filter(|entry| entry.declared.is_some()).count();
     if declared > 0 && summary.as_ref().is_none_or(|lines| cross_check(entries, lines).is_err()) {
         entries.iter_mut().for_each(|entry| entry.declared = None);

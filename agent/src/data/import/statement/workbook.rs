@@ -91,7 +91,8 @@ fn heads(file: &Path, row: &Row, columns: [Option<usize>; 4]) -> Result<Option<H
     Ok(amounts.iter().any(Option::is_some).then_some(Heads { igst, cgst, sgst, cess }))
 }
 
-/// `None` when the sheet is not laid out as expected, which leaves the statement not cross-checked.
+/// Reads a summary sheet. Returns `None` if it is not laid out as expected, and the statement is then not
+/// cross-checked.
 fn summary(file: &Path, rows: &[Row]) -> Result<Option<Vec<SummaryLine>>, FileError> {
     // A quarter's sheet gives each month and then the total, so the last columns are wanted.
     let columns_in = |row: &Row| {
@@ -298,8 +299,8 @@ impl Layout {
     }
 }
 
-/// For each column, the titles above its own run together, and its own. A merged title is stored
-/// in its first cell only, so it is carried right over the columns that have a title below it.
+/// For each column, returns the titles above its own, joined together, and its own title. A merged title is stored only
+/// in its first cell, so it is copied to the right over the columns that have a title below it.
 fn stacks(header: &[Row]) -> Vec<(String, String)> {
     let width = header.iter().map(|row| row.cells.len()).max().unwrap_or(0);
     let stack = |column: usize| {

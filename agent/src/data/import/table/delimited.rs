@@ -19,7 +19,7 @@ pub(super) fn walk(path: &Path, text: &str, visit: Visit) -> Result<(), FileErro
     let (separator, mut record, mut lines) = (separator(text), csv::StringRecord::new(), Lines::default());
     let mut reader = reader(text.as_bytes().take(0), separator);
     loop {
-        // Rationed, so that one endless row cannot fill the memory.
+        // The reader may take only so many bytes for each row, so that one endless row cannot fill the memory.
         reader.get_mut().set_limit((Limit::ROW_MB << 20) as u64);
         let start = reader.position().byte() as usize;
         let (read, line) = (reader.read_record(&mut record), lines.at(text, start));
@@ -69,7 +69,8 @@ fn swallowed_rows(mut record: &[u8], separator: u8) -> bool {
     quoted
 }
 
-/// Line numbers for rising offsets. The csv crate's own go astray after blank lines and `\r`.
+/// Converts byte offsets, given in rising order, to line numbers. The csv crate's own line numbers go wrong after blank
+/// lines and `\r`.
 #[derive(Default)]
 struct Lines {
     offset: usize,

@@ -62,7 +62,7 @@ pub(super) fn records(text: &str, limit: Limit) -> Result<Vec<&RawValue>, String
     Ok(values)
 }
 
-/// A record's fields, and those of an object directly inside it. Anything deeper is no cell.
+/// Collects a record's fields, and those of any object directly inside it. Anything nested deeper is ignored.
 fn flatten(
     heading: &str,
     value: &RawValue,

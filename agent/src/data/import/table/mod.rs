@@ -15,7 +15,7 @@ use super::zip::is_zip;
 use crate::support::file_error::FileError;
 use crate::support::words::heading_key;
 
-/// Of the files in a folder that are taken for data.
+/// The file extensions that mark a file in a folder as data.
 pub(super) const ENDINGS: [&str; 10] = ["json", "jsonl", "zip", "xlsx", "xlsm", "xls", "ods", "csv", "tsv", "txt"];
 
 /// A row that is not blank, with its cells trimmed.
@@ -27,20 +27,20 @@ pub struct Row {
 }
 
 pub(super) struct Sheet {
-    /// Empty unless it is one of a workbook's.
+    /// The sheet's name in its workbook. Empty for any other kind of file.
     pub(super) name: String,
     pub(super) is_hidden: bool,
     cells: Cells,
 }
 
 enum Cells {
-    /// Read as it is walked: a million rows of owned cells would take a gigabyte.
+    /// Text that is parsed row by row as it is walked, since a million rows of owned cells would take a gigabyte.
     Delimited(String),
-    /// Each row ends at its last filled cell, and is walked as wide as the widest.
+    /// Each row is stored only up to its last filled cell, and is padded to the widest row when it is walked.
     Rows(Vec<Row>),
 }
 
-/// Is told a row's line and cells, and says whether to go on.
+/// A callback that receives a row's line number and cells, and returns whether to continue.
 type Visit<'a> = &'a mut dyn FnMut(usize, &[&str]) -> bool;
 
 impl Row {
@@ -74,7 +74,7 @@ pub(super) fn read_sheets(path: &Path, limit: Limit) -> Result<Vec<Sheet>, FileE
     sheets(path, read_bytes(path, limit)?, limit)
 }
 
-/// Goes by the contents, since a file's ending is often wrong.
+/// Splits a file into sheets. The format is detected from the contents, since a file's extension is often wrong.
 pub(super) fn sheets(path: &Path, bytes: Vec<u8>, limit: Limit) -> Result<Vec<Sheet>, FileError> {
     if is_zip(&bytes) || bytes.starts_with(b"\xd0\xcf\x11\xe0") {
         return workbook::read(path, &bytes, limit);
@@ -94,7 +94,8 @@ pub(super) fn sheets(path: &Path, bytes: Vec<u8>, limit: Limit) -> Result<Vec<Sh
     Ok(vec![Sheet { name: String::new(), is_hidden: false, cells: cells.map_err(FileError::of(path))? }])
 }
 
-/// Two sheets of one table may be its halves, or an old copy and a new one, and nothing tells which.
+/// Refuses a file in which more than one sheet fits. Two such sheets may be two halves of a table, or an old copy and a
+/// new one, and there is no way to tell.
 pub(super) fn check_one<'a>(path: &Path, fitting: impl Iterator<Item = &'a Sheet>) -> Result<(), FileError> {
     let named = |sheet: &Sheet| format!("{:?}{}", sheet.name, if sheet.is_hidden { " (hidden)" } else { "" });
     match fitting.map(named).take(5).collect::<Vec<_>>().as_slice() {
@@ -110,17 +111,18 @@ pub(super) fn check_one<'a>(path: &Path, fitting: impl Iterator<Item = &'a Sheet
 }
 
 impl Sheet {
-    /// For a table that is built in.
+    /// Makes a sheet from the text of a table that is built into the program.
     pub(super) fn of_text(text: &str) -> Self {
         Self { name: String::new(), is_hidden: false, cells: Cells::Delimited(text.into()) }
     }
 
-    /// Whether it is text that no comma separates, as a spreadsheet with decimal commas saves it.
+    /// Returns true for delimited text whose separator is not a comma, which is how a spreadsheet with decimal commas
+    /// saves it.
     pub(super) fn has_other_separator(&self) -> bool {
         matches!(&self.cells, Cells::Delimited(text) if delimited::separator(text) != b',')
     }
 
-    /// What an error calls it.
+    /// The name by which error messages refer to this sheet of the file at `path`.
     pub(super) fn within(&self, path: &Path) -> PathBuf {
         if self.name.is_empty() { path.into() } else { format!("{} (sheet {})", path.display(), self.name).into() }
     }

@@ -21,7 +21,8 @@ struct Book {
     limit: Limit,
     rows: usize,
     cells: usize,
-    /// One long text may be stored once and shown in every cell.
+    /// The total size of the cells' text. It is counted because a workbook can store one long text once and show it in
+    /// every cell.
     bytes: u64,
 }
 
@@ -53,7 +54,8 @@ fn unreadable(error: impl std::fmt::Display) -> String {
 }
 
 impl Book {
-    /// A cell at a time, since a sheet as one rectangle is as large as its furthest stray cell.
+    /// Reads an xlsx file one cell at a time. Loading a sheet as a rectangle would allocate everything up to its
+    /// furthest stray cell.
     fn add_xlsx(&mut self, bytes: &[u8]) -> Result<(), String> {
         let mut xlsx = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
         for sheet in xlsx.sheets_metadata().to_vec() {
@@ -117,7 +119,7 @@ impl Book {
     }
 }
 
-/// A formula that no spreadsheet program has yet worked out must not read as a blank.
+/// The text for a formula that has no stored result yet. It must not be read as a blank cell.
 fn uncalculated(formula: &str) -> String {
     format!("={formula}")
 }
@@ -128,7 +130,8 @@ fn text_of(cell: &Data) -> String {
             let (year, month, day, ..) = moment.to_ymd_hms_milli();
             format!("{year:04}-{month:02}-{day:02}")
         }
-        // A workbook holds binary fractions; the shortest text that reads back is what was typed.
+        // A workbook stores floating-point numbers. The shortest text that parses back to the same number is what the
+        // person typed.
         other => other.to_string().trim().to_owned(),
     }
 }
@@ -140,7 +143,7 @@ fn check_repeats(xml: &[u8], limit: Limit) -> Result<(), String> {
         stated.and_then(|it| it.value.parse::<u32>().ok()).map_or(1, u64::from)
     };
     let (mut reader, mut text) = (quick_xml::Reader::from_reader(xml), 0u64);
-    // Rows run on through all the sheets, so that the rectangles of all count together.
+    // Rows are numbered continuously through all the sheets, so that the limit applies to their combined size.
     let [mut row, mut column, mut tall, mut wide, mut last_row, mut last_column] = [0u64; 6];
     loop {
         match reader.read_event().map_err(unreadable)? {

@@ -1,4 +1,5 @@
-//! The only two ways to an automatic match.
+//! Makes the automatic matches. There are only two kinds: by an agreeing number with no rival, and with no number at
+//! all.
 
 use rayon::prelude::*;
 
@@ -18,8 +19,9 @@ impl Pairing<'_> {
         }
     }
 
-    /// With no number to go by, a rival is any free document of the supplier's with the same tax
-    /// inside the whole date window: a bill that recurs weekly must not slip to its neighbour.
+    /// Matches entries that have no number. Any other unpaired document from the same supplier, with the same tax and
+    /// within the whole date window, counts as a rival and prevents the match. Otherwise a bill that recurs weekly
+    /// could be matched to the wrong week's.
     pub(super) fn match_unnumbered(&mut self, numbered: &[Edge]) {
         let has_gstin = |index: &u32| self.books[*index as usize].gstin.is_some();
         let homes = |index: u32| Some((self.suppliers.likeliest_block(index as usize)?, index));

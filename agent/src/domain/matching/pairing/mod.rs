@@ -30,15 +30,15 @@ pub enum Certainty {
     Ambiguous,
     /// It would be automatic, but for something outside the pair.
     Questioned(Doubt),
-    /// By the owner.
+    /// The owner has confirmed the pair.
     Confirmed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Doubt {
-    /// Matches of its kind have failed the owner's checks.
+    /// Automatic matches of this kind have too often been wrong when the owner checked them.
     Unreliable,
-    /// An earlier claim has its twin.
+    /// An earlier claim has a document with the same supplier, date and tax.
     Repeated,
     /// The purchase was brought forward, and a newer register of that month no longer has it.
     Withdrawn,
@@ -56,9 +56,9 @@ struct Edge {
     books: u32,
     portal: u32,
     class: Class,
-    /// A rival may have been passed over.
+    /// True if the search for candidates was cut short, so that a rival may have been missed.
     truncated: bool,
-    /// Lower is likelier.
+    /// How weak the evidence is. The lower it is, the likelier the pair.
     weakness: u32,
 }
 
@@ -93,12 +93,12 @@ struct Pairing<'a> {
     pairs: Vec<Pair>,
 }
 
-/// Positions refer to the two slices. No document is in two pairs.
+/// Pairs the books with the portal. Each pair holds positions in the two slices, and no document is in two pairs.
 pub fn pair_up(books: &[&Document], portal: &[&Document], thresholds: &Thresholds) -> Vec<Pair> {
     pair_up_except(books, portal, thresholds, &FxHashSet::default())
 }
 
-/// Never makes a pair that is `ruled_out`.
+/// Like [`pair_up`], but never makes a pair that is in `ruled_out`.
 pub(crate) fn pair_up_except(
     books: &[&Document],
     portal: &[&Document],
@@ -170,7 +170,7 @@ impl Pairing<'_> {
         TaxIndex::new(placed, side, self.thresholds.tax_tolerance().paise())
     }
 
-    /// A test for whether one of `edges` shares neither of its documents with another.
+    /// Returns a predicate that is true for an edge that shares neither of its documents with another of `edges`.
     fn uncontested(&self, edges: &mut dyn Iterator<Item = &Edge>) -> impl Fn(&Edge) -> bool + use<> {
         let (mut books, mut portal) = (vec![0u8; self.books.len()], vec![0u8; self.portal.len()]);
         for edge in edges {

@@ -37,7 +37,8 @@ impl<'a> Pairing<'a> {
                 });
                 return edges;
             }
-            // So many parsed numbers would not stay in the processor's cache, and are cheaper to read again.
+            // This many parsed numbers would not fit in the processor's cache, so it is cheaper to parse each again
+            // when it is needed.
             let theirs = |at: usize| number_of(self.portal[portal[at] as usize]);
             let keys = (0..portal.len()).into_par_iter().flat_map_iter(|at| {
                 theirs(at).into_iter().flat_map(|number| number.keys()).map(move |key| (key, at as u32))

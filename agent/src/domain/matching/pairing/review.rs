@@ -11,7 +11,8 @@ use crate::domain::matching::signals::number_of;
 use crate::domain::matching::suppliers::Block;
 
 impl Pairing<'_> {
-    /// Where an entry's supplier was not found, a name that it has is a name that differs.
+    /// The name signal for an entry whose supplier was not found. The search by name has already failed, so if both
+    /// sides have a name, the names differ.
     fn name_among_all(&self, books: u32, portal: u32) -> Signal {
         if self.books[books as usize].name.is_some() && self.portal[portal as usize].name.is_some() {
             Signal::Differs
@@ -35,7 +36,8 @@ impl Pairing<'_> {
         }
     }
 
-    /// Entries with no GSTIN whose name led nowhere: the same number and tax, under any supplier.
+    /// Finds candidates for entries that have no GSTIN and whose name matched no supplier: documents of any supplier
+    /// with the same number and tax.
     pub(super) fn edges_across_suppliers(&self) -> Vec<Edge> {
         let lost: Vec<u32> =
             untaken(&self.books_taken).filter(|index| self.books[*index as usize].gstin.is_none()).collect();
@@ -72,11 +74,11 @@ impl Pairing<'_> {
         lost.par_iter().flat_map_iter(edges_of).collect()
     }
 
-    /// What is left has no agreeing number. The same tax on the same day is paired first, so that
-    /// a looser fit cannot take a document from a closer one.
+    /// Pairs the remaining documents, whose numbers do not agree, by amount. Those with the same tax on the same day
+    /// are paired first, so that a looser fit cannot take a document from a closer one.
     pub(super) fn review_by_amount(&mut self) {
         let in_order = |side: &[&Document], taken: &[bool], block_of: &(dyn Fn(u32) -> Option<Block> + Sync)| {
-            // By supplier first, so that one search follows another in the same part of the shelf.
+            // Sorting by supplier first keeps consecutive searches in the same part of the index, which is faster.
             let place = |index: u32| {
                 (
                     block_of(index).map(|block| self.suppliers.holder(block)),
@@ -119,7 +121,8 @@ impl Pairing<'_> {
         }
     }
 
-    /// Looks among those with the same tax within `days`, or else among the nearest in tax.
+    /// Pairs an entry with its best candidate. The candidates have the same tax and are within `days` or, if `days` is
+    /// `None`, are the nearest in tax.
     fn take_nearest(&mut self, books: u32, tax_index: &mut TaxIndex, by_supplier: bool, days: Option<u32>) {
         let document = self.books[books as usize];
         let candidate_blocks = self

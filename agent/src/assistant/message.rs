@@ -1,0 +1,37 @@
+//! The owner's message, parsed once so that every tool can check its arguments against it.
+
+use crate::domain::figures::Figures;
+use crate::domain::trade::{Place, places_in};
+use crate::support::words::{Words, among};
+
+/// Words that carry no request of their own.
+const FILLER: &str = "a an the of on at in for to into is be will would it i my me we what whats s how much many please pls plz tell give \
+    show calculate compute find work out amount value worth rs inr rupee rupees rupaye k lakh lakhs lac crore thousand \
+    ka ki ke ko par pe mein hai hoga kitna kitne kya batao bata do";
+
+pub(crate) struct ParsedMessage {
+    pub(crate) text: String,
+    /// The message's words, with currency symbols spelt out.
+    pub(crate) words: Words,
+    pub(crate) places: Vec<Place>,
+    /// The figures in the message. Those in each tool's result are added as the conversation goes on.
+    pub(crate) figures: Figures,
+}
+
+impl ParsedMessage {
+    pub(crate) fn new(text: &str) -> Self {
+        let (words, places) = places_in(text);
+        Self { text: text.into(), words, places, figures: Figures::in_text(text) }
+    }
+
+    /// Whether every word is filler, a figure, or one for which `is_known` holds. Rules answer
+    /// only such messages: one unknown word ("TDS", "not") could change the whole meaning.
+    pub(crate) fn is_fully_understood(&self, is_known: impl Fn(usize) -> bool) -> bool {
+        (0..self.words.as_slice().len()).all(|index| self.is_filler(index) || is_known(index))
+    }
+
+    pub(crate) fn is_filler(&self, index: usize) -> bool {
+        let word = &self.words.as_slice()[index];
+        among(word, FILLER) || word.trim_end_matches('k').bytes().all(|byte| byte.is_ascii_digit())
+    }
+}

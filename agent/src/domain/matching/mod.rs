@@ -1,0 +1,16 @@
+//! Decides which entries in the books and on the portal are the same documents.
+
+mod closest;
+mod index;
+mod name;
+mod number;
+mod pairing;
+mod signals;
+mod suppliers;
+
+pub(crate) use closest::Closest;
+pub use name::Name;
+pub(crate) use pairing::pair_up_except;
+pub use pairing::{Certainty, Doubt, Pair, pair_up};
+pub(crate) use signals::Class;
+pub use signals::{Assessment, Signal, Thresholds};

@@ -67,7 +67,8 @@ def problems_of(page: Path, text: str, binaries: Path) -> list[str]:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
-        binaries, pages = Path(name), [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+        binaries = Path(name)
+        pages = [ROOT / "README.md", *sorted(ROOT.glob("docs/developer/*.md")), *sorted(ROOT.glob("docs/owner/*.md"))]
         (binaries / "munshi").symlink_to(Path(sys.argv[1]).resolve())
         planted = "```console\n$ munshi tax 100 --rate 5\n₹6…\n$ munshi tax\n```\n`munshi eval --fast` [a](#b)\n"
         assert len(problems_of(pages[0], planted, binaries)) == 4

@@ -6,7 +6,7 @@ use crate::data::desk::{Desk, DeskError, Person};
 
 impl Desk {
     /// Records which tool a message was meant for. Refuses a tool that does not exist.
-    pub fn set_meaning(&self, message: &str, tool: &str, person: &Person) -> Result<(), DeskError> {
+    pub fn set_intended_tool(&self, message: &str, tool: &str, person: &Person) -> Result<(), DeskError> {
         let purpose = tools::purposes().find(|(name, _)| *name == tool).map(|(_, purpose)| purpose);
         self.remember_intended_tool(message, tool, purpose, person)
     }

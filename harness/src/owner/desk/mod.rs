@@ -89,13 +89,13 @@ pub(crate) async fn set_code(
 }
 
 /// Remembers which tool a message of hers was meant for.
-pub(crate) fn set_meaning(
+pub(crate) fn set_intended_tool(
     home: &Home,
     desk: &Desk,
     (message, tool): (&str, &str),
     person: &Person,
 ) -> Result<(), Error> {
-    desk.set_meaning(message, tool, person)?;
+    desk.set_intended_tool(message, tool, person)?;
     write_corrections(home)
 }
 

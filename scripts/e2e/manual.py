@@ -28,7 +28,7 @@ def shell(line: str, folder: Path, binaries: Path) -> subprocess.CompletedProces
 def misprinted(session: str, folder: Path, binaries: Path) -> list[str]:
     problems, exports = [], ""
     for line, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", session, re.MULTILINE):
-        exports += f"{line}\n" if line.startswith("export ") else ""
+        exports += f"{line}\n" if line.startswith(("export ", "unset ")) else ""
         ran, stated = shell(exports + line, folder, binaries), re.search(r"# exits (\d)", line)
         pattern = ".*".join(re.escape(part.strip("\n")) for part in shown.split("…")) if shown else ".*"
         if ran.returncode != int(stated[1] if stated else 0) or not re.fullmatch(pattern, ran.stdout.strip(), re.DOTALL):

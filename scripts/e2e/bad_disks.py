@@ -1,15 +1,18 @@
 """Each command that writes, on a disk that fills at every point of its work, and in a home that is read-only.
 
-It must succeed, or stop with exit 2 or 3 and say why. Either way the records must hold, and the command must work
-once there is room. It mounts a small disk, so run it as: unshare --mount --map-root-user python bad_disks.py MUNSHI
+It must succeed, or stop with exit 2 or 3 and say why. Exit 2 must have changed nothing. Either way the records must
+hold, and the command must work once there is room.
+It mounts a small disk, so run it as: unshare --mount --map-root-user python bad_disks.py MUNSHI
 """
 
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 MUNSHI = str(Path(sys.argv[1]).resolve())
@@ -22,7 +25,9 @@ WRITING = [
     "reconcile --gstr2b data/gstr2b/2026-08 --books data/invoices/2026-08",
     "review approve {month} --by owner",
     "proposals approve {proposal} --by owner --accept-unproven --reason clearer",
+    "proposals reject {proposal} --by owner --reason long",
     "rollback --by owner",
+    "memory meant hello decline --by owner",
     f"eval {CODES} --split all",
     f"gate {CODES} --write-baseline reports/baseline.json",
     "tariff import more.csv",
@@ -58,6 +63,19 @@ def fresh_home(disk: Path) -> Path:
     return home
 
 
+def contents(home: Path) -> dict[Path, object]:
+    """Every folder, file and stored row. A store is read as Munshi would read it, which finishes any rollback."""
+    found: dict[Path, object] = {}
+    for store in home.glob(".munshi/*.sqlite"):
+        with closing(sqlite3.connect(store)) as connection:
+            tables = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+            found[store] = [connection.execute(f'SELECT * FROM "{name}"').fetchall() for (name,) in tables]
+    for path in home.rglob("*"):
+        if ".sqlite" not in path.name:
+            found[path] = path.is_file() and path.read_bytes()
+    return found
+
+
 def check_recovery(home: Path, words: str, revenue: str) -> None:
     verified = json.loads(run(home, "audit verify --json").stdout)
     assert verified["ok"] and not verified["soul_edited"] and verified["claims"] >= 1, (words, verified)
@@ -76,6 +94,7 @@ def main(disk: Path) -> None:
     for words in writing:
         for free_kb in FREE_KB:
             home, space = fresh_home(disk), os.statvfs(disk)
+            before = contents(home)
             (disk / "filler").write_bytes(bytes(space.f_bavail * space.f_frsize - free_kb * 1024))
             ran = run(home, words)
             (disk / "filler").unlink()
@@ -83,6 +102,9 @@ def main(disk: Path) -> None:
                 assert free_kb > 0, ran
                 break
             assert ran.returncode in (2, 3) and "free some space" in ran.stderr, (free_kb, ran)
+            # A run that is not kept has still looked at the holdout, and that look stays counted.
+            if ran.returncode == 2 and CODES not in words:
+                assert contents(home) == before, (free_kb, ran)
             check_recovery(home, words, revenue["total"])
             stops += 1
 

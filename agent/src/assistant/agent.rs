@@ -73,6 +73,9 @@ pub trait AgentInternals {
     /// Runs one of the tools in `signatures` for another program.
     async fn call(&self, tool: &str, args: Value) -> Traced<Answer>;
 
+    /// Finds a product's HSN code without writing to the audit log, to compare it with the code that the owner gives.
+    async fn classify_unlogged(&self, product: &str) -> Result<Classification, Failure>;
+
     /// Says whether an entry in the books and one on the portal are the same document.
     async fn judge(&self, books: &Document, portal: &Document) -> Traced<Judgment>;
 
@@ -111,6 +114,10 @@ impl AgentInternals for Agent {
             (Job::new(&self.context), format!("The tool “{tool}” was called directly, with {args}."));
         let result = conversation::call(tool, args, &mut job).await;
         job.finish(&description, result, |_| None)
+    }
+
+    async fn classify_unlogged(&self, product: &str) -> Result<Classification, Failure> {
+        specialists::classify(product, &mut Job::new(&self.context)).await
     }
 
     async fn judge(&self, books: &Document, portal: &Document) -> Traced<Judgment> {

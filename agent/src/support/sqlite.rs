@@ -1,11 +1,54 @@
-//! Opens a versioned SQLite file, bringing an older one up to date and refusing a newer one.
+//! Opens a versioned SQLite file, bringing an older one up to date and refusing a newer one, and holds a
+//! transaction open until the rest of a change is ready.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rusqlite::{Connection, TransactionBehavior};
+use rusqlite::{Connection, Transaction, TransactionBehavior};
 
-pub(crate) const WAIT_FOR_OTHER_COMMANDS: Duration = Duration::from_secs(30);
+const DEFAULT_WAIT: Duration = Duration::from_secs(30);
+/// SQLite counts the wait in milliseconds, in 32 bits.
+const LONGEST_WAIT: Duration = Duration::from_millis(i32::MAX as u64);
+
+/// How long to wait for another command to finish with a store.
+pub(crate) fn busy_timeout() -> Duration {
+    wait_of(&std::env::var("MUNSHI_STORE_WAIT").unwrap_or_default())
+}
+
+fn wait_of(seconds: &str) -> Duration {
+    let chosen = seconds.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    chosen.unwrap_or(DEFAULT_WAIT).min(LONGEST_WAIT)
+}
+
+/// A transaction that is one part of a larger change. Dropping it rolls it back.
+#[must_use]
+pub struct Pending<'a>(Transaction<'a>);
+
+impl<'a> Pending<'a> {
+    /// Shuts out other writers. The commit must still wait for readers and may fail, so nothing else may be made
+    /// permanent before it.
+    pub(crate) fn begin(connection: &'a Connection) -> rusqlite::Result<Self> {
+        Transaction::new_unchecked(connection, TransactionBehavior::Immediate).map(Self)
+    }
+
+    /// Shuts out readers too, so that the commit has nobody to wait for.
+    pub fn begin_exclusive(connection: &'a Connection) -> rusqlite::Result<Self> {
+        Transaction::new_unchecked(connection, TransactionBehavior::Exclusive).map(Self)
+    }
+
+    /// Writes the changes to the disk without committing them, so that a full or read-only disk is found now and
+    /// not at the commit.
+    pub fn flush(&self) -> rusqlite::Result<()> {
+        // Every commit changes the file's header. Rewriting a field of it now makes room for it in the journal.
+        let format: u32 = self.0.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        self.0.pragma_update(None, "user_version", format)?;
+        self.0.cache_flush()
+    }
+
+    pub fn commit(self) -> rusqlite::Result<()> {
+        self.0.commit()
+    }
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
@@ -28,7 +71,7 @@ impl OpenError {
 pub fn explained(error: &rusqlite::Error) -> String {
     use rusqlite::ErrorCode::{CannotOpen, DatabaseBusy, DatabaseCorrupt, DiskFull, NotADatabase, ReadOnly};
     let advice = match error.sqlite_error_code() {
-        Some(DiskFull) => "; free some space and try again. Nothing was changed",
+        Some(DiskFull) => "; free some space and try again",
         Some(ReadOnly | CannotOpen) => "; Munshi needs to write in its home, so check the folder's permissions",
         Some(DatabaseBusy) => "; another Munshi command is still using it, so try again when that ends",
         Some(DatabaseCorrupt | NotADatabase) => "; the file is damaged, so restore it from a backup",
@@ -40,7 +83,7 @@ pub fn explained(error: &rusqlite::Error) -> String {
 /// Writes a consistent copy of a store, of whatever format, even while it is in use.
 pub fn copy(path: &Path, to: &Path) -> Result<(), OpenError> {
     let copied = Connection::open(path).and_then(|connection| {
-        connection.busy_timeout(WAIT_FOR_OTHER_COMMANDS)?;
+        connection.busy_timeout(busy_timeout())?;
         connection.execute("VACUUM INTO ?", [to.to_string_lossy()])
     });
     copied.map(drop).map_err(|source| OpenError::Sqlite { path: path.into(), source })
@@ -53,7 +96,7 @@ pub fn open(path: &Path, migrations: &[&str]) -> Result<Connection, OpenError> {
     }
     let failed = |source| OpenError::Sqlite { path: path.into(), source };
     let mut connection = Connection::open(path).map_err(failed)?;
-    connection.busy_timeout(WAIT_FOR_OTHER_COMMANDS).map_err(failed)?;
+    connection.busy_timeout(busy_timeout()).map_err(failed)?;
     let (found, known) = (migrate(&mut connection, migrations).map_err(failed)?, migrations.len() as u32);
     if found > known {
         return Err(OpenError::Newer { path: path.into(), found, known });
@@ -83,6 +126,25 @@ fn migrate(connection: &mut Connection, migrations: &[&str]) -> rusqlite::Result
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_wait_is_thirty_seconds_unless_a_usable_one_is_chosen() {
+        assert_eq!(["", "soon", "-1", "NaN"].map(wait_of), [DEFAULT_WAIT; 4]);
+        assert_eq!(["0", "1.5", "1e12"].map(wait_of), [Duration::ZERO, Duration::from_millis(1500), LONGEST_WAIT]);
+    }
+
+    #[test]
+    fn a_flush_finds_a_store_that_cannot_be_written_and_commits_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        let connection = open(&folder.path().join("store.sqlite"), &["CREATE TABLE t (a)"]).unwrap();
+        let pending = Pending::begin_exclusive(&connection).unwrap();
+        connection.execute("INSERT INTO t VALUES (1)", []).unwrap();
+        pending.flush().unwrap();
+        connection.pragma_update(None, "query_only", true).unwrap();
+        assert!(pending.flush().is_err());
+        drop(pending);
+        assert!(!connection.prepare("SELECT 1 FROM t").unwrap().exists([]).unwrap());
+    }
 
     #[test]
     fn upgrades_an_older_file_and_refuses_a_newer_one() {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::home::Home;
 use crate::engine::error::Error;
-use crate::engine::files::write_atomically;
+use crate::engine::files::StagedFiles;
 
 const FOLDER: &str = "cases/corrections";
 
@@ -16,15 +16,21 @@ pub(crate) fn write_corrections(home: &Home) -> Result<(), Error> {
     let Some(store) = Store::existing(home.folder())? else {
         return Ok(());
     };
+    stage_corrections(home, &store)?.commit()
+}
+
+/// Stages nothing if the file is up to date.
+pub(crate) fn stage_corrections(home: &Home, store: &Store) -> Result<StagedFiles, Error> {
+    let mut files = StagedFiles::default();
     let lines: String =
         store.memory()?.settled().into_iter().filter_map(case).map(|case| format!("{case}\n")).collect();
     let path = home.join(FOLDER).join("owner.jsonl");
     if std::fs::read_to_string(&path).unwrap_or_default() != lines {
         // Her home may be a checkout, and her suppliers must never reach a repository.
-        write_atomically(&home.join(FOLDER).join(".gitignore"), "*\n")?;
-        write_atomically(&path, lines)?;
+        files.write(&home.join(FOLDER).join(".gitignore"), "*\n")?;
+        files.write(&path, lines)?;
     }
-    Ok(())
+    Ok(files)
 }
 
 fn case(remembered: &Remembered) -> Option<Value> {

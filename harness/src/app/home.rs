@@ -1,24 +1,44 @@
-//! The home folder: where each thing lives.
+//! The home folder: where each thing lives, and whether this command has changed any of it.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::engine::error::Error;
 use crate::engine::variant::Variant;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Home(PathBuf);
+pub(crate) struct Home {
+    folder: PathBuf,
+    is_changed: Arc<AtomicBool>,
+}
 
 impl Home {
     pub(crate) fn at(folder: impl Into<PathBuf>) -> Self {
-        Self(folder.into())
+        Self { folder: folder.into(), is_changed: Arc::default() }
+    }
+
+    /// Records that this command has made a lasting change.
+    pub(crate) fn mark_changed(&self) {
+        self.is_changed.store(true, Ordering::Relaxed);
+    }
+
+    /// Most errors tell the user that nothing was changed. Once something has been, this turns such an
+    /// error into one that says so, since trying again might make the change twice.
+    pub(crate) fn qualify(&self, error: Error) -> Error {
+        if self.is_changed.load(Ordering::Relaxed) && !matches!(error, Error::Inconclusive(_) | Error::Unfinished(_)) {
+            Error::Unfinished(format!("the change was made, but what follows it failed: {error}"))
+        } else {
+            error
+        }
     }
 
     pub(crate) fn folder(&self) -> &Path {
-        &self.0
+        &self.folder
     }
 
     pub(crate) fn join(&self, relative: impl AsRef<Path>) -> PathBuf {
-        if self.0 == Path::new(".") { relative.as_ref().into() } else { self.0.join(relative) }
+        if self.folder == Path::new(".") { relative.as_ref().into() } else { self.folder.join(relative) }
     }
 
     pub(crate) fn soul_path(&self) -> PathBuf {

@@ -1,5 +1,6 @@
 //! The home, its settings and its records, and the jobs that the command line and the owner's page share.
 
+pub(crate) mod change;
 pub(crate) mod context;
 pub(crate) mod corrections;
 pub(crate) mod digests;

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
+use munshi_agent::internal::sqlite::Pending;
 use serde::Serialize;
 
 use super::context::Context;
 use super::home::Home;
 use super::ledger::{Ledger, now};
 use crate::engine::error::Error;
-use crate::engine::files::{files_under, fill_atomically, write_atomically};
+use crate::engine::files::{StagedFiles, files_under};
 use crate::engine::stored::REPORT_FORMAT;
 use crate::report::Page;
 use crate::report::terminal::{note, write_json};
@@ -24,6 +25,7 @@ struct ReportFile<T> {
 
 impl Context {
     /// Notes a run in the ledger, writes its report as JSON and as the `full` page, and shows it.
+    /// The run and its two files are kept together or not at all.
     pub(crate) fn conclude<T: Serialize>(
         &self,
         ledger: &Ledger,
@@ -32,11 +34,16 @@ impl Context {
         [full, shown]: [&Page; 2],
     ) -> Result<(), Error> {
         let record = || {
+            let (transaction, mut files) = (Pending::begin_exclusive(&ledger.connection)?, StagedFiles::default());
             let number = ledger.record_run(command, &summary.to_string())?;
             let report = self.home.join(format!("reports/{}-{number:04}-{command}.json", &now()[..10]));
             let file = ReportFile { format: REPORT_FORMAT, report, result };
-            fill_atomically(&file.report, |out| write_json(out, &file))?;
-            write_atomically(&file.report.with_extension("md"), full.markdown())?;
+            files.fill(&file.report, |out| write_json(out, &file))?;
+            files.write(&file.report.with_extension("md"), full.markdown())?;
+            transaction.flush()?;
+            files.commit()?;
+            self.home.mark_changed();
+            transaction.commit()?;
             note(&format!("Report: {}", file.report.with_extension("md").display()));
             Ok(file)
         };

@@ -17,7 +17,7 @@ impl From<&Error> for Exit {
     fn from(error: &Error) -> Self {
         match error {
             Error::Refused(_) => Self::CheckFailed,
-            Error::Inconclusive(_) => Self::Inconclusive,
+            Error::Inconclusive(_) | Error::Unfinished(_) => Self::Inconclusive,
             Error::Usage(_)
             | Error::Input(_)
             | Error::Model(_)

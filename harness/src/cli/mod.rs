@@ -52,7 +52,7 @@ async fn run(cli: Cli) -> Result<Exit, Error> {
         () = interrupted(&context) => Ok(Exit::Interrupted),
     };
     context.warn_of_servers();
-    result
+    result.map_err(|error| context.home.qualify(error))
 }
 
 /// A `cmd:` program runs in a group of its own, which Ctrl-C does not reach. So once there is one

@@ -34,6 +34,9 @@ pub enum Error {
     /// The set-up failed part of the way through, which leaves the outcome open.
     #[error("inconclusive: {0}")]
     Inconclusive(String),
+    /// Something failed after the command had made a change, which stands.
+    #[error("{0}")]
+    Unfinished(String),
 }
 
 impl Error {

@@ -1,6 +1,7 @@
 //! The real binary, in a scratch home, against a scripted model server.
 #![expect(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
 
+mod all_or_nothing;
 mod ask;
 mod audit;
 mod bad_days;

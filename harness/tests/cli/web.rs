@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use crate::desk::july;
 use crate::gate::gated;
@@ -23,8 +23,11 @@ impl Drop for Site {
 
 impl Site {
     pub(crate) fn of(home: &Home) -> Self {
-        let mut child =
-            home.command("serve --no-open --by owner").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        Self::started_by(home.command("serve --no-open --by owner"))
+    }
+
+    pub(crate) fn started_by(mut command: Command) -> Self {
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let url = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let (host, token) = url.trim_start_matches("http://").split_once("/?token=").unwrap();
         Self { child, host: host.into(), token: token.into() }
@@ -32,7 +35,12 @@ impl Site {
 
     fn send(&self, line: &str, headers: &str, body: &str) -> String {
         let mut stream = TcpStream::connect(&self.host).unwrap();
-        let form = "content-type: application/x-www-form-urlencoded\r\nconnection: close";
+        let kind = if body.starts_with("--part") {
+            "multipart/form-data; boundary=part"
+        } else {
+            "application/x-www-form-urlencoded"
+        };
+        let form = format!("content-type: {kind}\r\nconnection: close");
         write!(stream, "{line} HTTP/1.1\r\n{headers}\r\n{form}\r\ncontent-length: {}\r\n\r\n{body}", body.len())
             .unwrap();
         let mut reply = Vec::new();
@@ -45,10 +53,18 @@ impl Site {
     }
 
     /// Returns the inbox, on which the outcome is shown.
-    fn post(&self, path: &str, form: &str) -> String {
+    pub(crate) fn post(&self, path: &str, form: &str) -> String {
         let headers = format!("host: {0}\r\norigin: http://{0}", self.host);
         assert!(self.send(&format!("POST {path}?token={}", self.token), &headers, form).starts_with("HTTP/1.1 303"));
         self.get("/")
+    }
+
+    /// Posts files, each given as its field, its name and its text.
+    pub(crate) fn upload(&self, path: &str, files: &[(&str, &str, &str)]) -> String {
+        let part = |(field, name, text): &(&str, &str, &str)| {
+            format!("--part\r\ncontent-disposition: form-data; name=\"{field}\"; filename=\"{name}\"\r\n\r\n{text}\r\n")
+        };
+        self.post(path, &(files.iter().map(part).collect::<String>() + "--part--\r\n"))
     }
 }
 

@@ -1,12 +1,14 @@
 //! Rebuilds the marts from the `.sql` files, and keeps them only if they pass their tests.
 
+use rusqlite::Connection;
 use rusqlite::functions::{Context, FunctionFlags};
 use rusqlite::types::ToSql;
-use rusqlite::{Connection, Transaction, TransactionBehavior};
 
 use super::{SalesError, Warehouse};
 use crate::data::import::{day_of, paise_of};
+use crate::domain::memory::Memory;
 use crate::domain::sales::{goods_key, order_key};
+use crate::support::sqlite::Pending;
 use crate::support::words::Words;
 
 /// In the order in which they depend on one another.
@@ -65,20 +67,39 @@ pub(super) fn phone(text: &str) -> Option<String> {
 }
 
 impl Warehouse {
+    /// Locks the warehouse against other writers. An import or a rebuild then lasts only if the returned transaction is
+    /// committed.
+    pub fn begin(&self) -> Result<Pending<'_>, SalesError> {
+        Ok(Pending::begin(&self.connection)?)
+    }
+
     pub fn rebuild(&self) -> Result<(), SalesError> {
         self.rebuilding(|| Ok(()))
     }
 
+    /// Rebuilds the marts with the owner's readings as `memory` has them, which may not be committed yet.
+    pub fn rebuild_from(&self, memory: &Memory) -> Result<(), SalesError> {
+        self.atomically(|| self.build(&STEPS, memory))
+    }
+
     /// Runs `work` and then rebuilds the marts, all in one transaction.
     pub(super) fn rebuilding<T>(&self, work: impl FnOnce() -> Result<T, SalesError>) -> Result<T, SalesError> {
-        let transaction = Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)?;
+        self.atomically(|| {
+            let done = work()?;
+            self.build(&STEPS, &self.memory()?)?;
+            Ok(done)
+        })
+    }
+
+    /// Joins the transaction that is open, or else runs `work` in one of its own.
+    fn atomically<T>(&self, work: impl FnOnce() -> Result<T, SalesError>) -> Result<T, SalesError> {
+        let own = self.connection.is_autocommit().then(|| self.begin()).transpose()?;
         let done = work()?;
-        self.build(&STEPS)?;
-        transaction.commit()?;
+        own.map(Pending::commit).transpose()?;
         Ok(done)
     }
 
-    fn build(&self, steps: &[&str]) -> Result<(), SalesError> {
+    fn build(&self, steps: &[&str], memory: &Memory) -> Result<(), SalesError> {
         let connection = &self.connection;
         for schema in ["temp", "marts"] {
             let mut select = connection
@@ -96,7 +117,7 @@ impl Warehouse {
                 (word.to_lowercase().replace(['_', '-'], " "), meaning),
             )?;
         }
-        for message in self.messages()?.into_iter().filter(|message| message.is_hers) {
+        for message in self.messages_given(memory)?.into_iter().filter(|message| message.is_hers) {
             let reading = serde_json::json!(message.reading).to_string();
             connection.execute("INSERT INTO rulings VALUES (?, ?)", (message.id, reading))?;
         }
@@ -133,7 +154,7 @@ mod tests {
             ("UPDATE shopify SET day = NULL", "has no date"),
             ("INSERT INTO marts.shipments (order_id) VALUES ('1')", "do not tie to the courier"),
         ] {
-            let error = warehouse.build(&[&STEPS[..], &[slip]].concat()).unwrap_err().to_string();
+            let error = warehouse.build(&[&STEPS[..], &[slip]].concat(), &Memory::default()).unwrap_err().to_string();
             assert!(error.contains(failure), "{error}");
         }
     }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Imported, SalesError, Warehouse};
 use crate::data::import::read_chat;
 use crate::data::store::{Store, StoreError};
-use crate::domain::memory::Fact;
+use crate::domain::memory::{Fact, Memory};
 use crate::domain::sales::{Reading, Source};
 use crate::support::fingerprint::fingerprint;
 
@@ -87,23 +87,18 @@ impl Warehouse {
         Ok(imported)
     }
 
-    /// The owner's own readings, by the message's text and time.
-    fn rulings(&self) -> Result<BTreeMap<(String, Option<String>), Reading>, StoreError> {
-        let memory = Store::existing(&self.home)?.map(|store| store.memory()).transpose()?.unwrap_or_default();
-        let ruling = |fact: &Fact| {
-            if let Fact::Reading { message, at, reading } = fact {
-                Some(((message.clone(), at.clone()), reading.clone()))
-            } else {
-                None
-            }
-        };
-        Ok(memory.facts().filter_map(ruling).collect())
-    }
-
     /// Oldest first.
     pub fn messages(&self) -> Result<Vec<Message>, SalesError> {
+        self.messages_given(&self.memory()?)
+    }
+
+    pub(super) fn memory(&self) -> Result<Memory, StoreError> {
+        Ok(Store::existing(&self.home)?.map(|store| store.memory()).transpose()?.unwrap_or_default())
+    }
+
+    pub(super) fn messages_given(&self, memory: &Memory) -> Result<Vec<Message>, SalesError> {
         let (rulings, mut select) = (
-            self.rulings()?,
+            rulings(memory),
             self.connection.prepare("SELECT id, at, party, text, reading, problem FROM messages ORDER BY at, rowid")?,
         );
         let read = |row: &rusqlite::Row| {
@@ -133,4 +128,16 @@ impl Warehouse {
         self.connection.execute(update, (serde_json::json!(reading).to_string(), problem, text))?;
         Ok(())
     }
+}
+
+/// The owner's own readings, by the message's text and time.
+fn rulings(memory: &Memory) -> BTreeMap<(String, Option<String>), Reading> {
+    let ruling = |fact: &Fact| {
+        if let Fact::Reading { message, at, reading } = fact {
+            Some(((message.clone(), at.clone()), reading.clone()))
+        } else {
+            None
+        }
+    };
+    memory.facts().filter_map(ruling).collect()
 }

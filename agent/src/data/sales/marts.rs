@@ -97,7 +97,7 @@ impl Marts {
             return Ok(None);
         }
         let connection = Connection::open_with_flags(&marts, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        connection.busy_timeout(sqlite::WAIT_FOR_OTHER_COMMANDS)?;
+        connection.busy_timeout(sqlite::busy_timeout())?;
         Ok(Some(Self { connection, raw }))
     }
 

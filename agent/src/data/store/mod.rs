@@ -14,7 +14,7 @@ pub use audit::{Entry, EntryKind, MUNSHI, Note, Search};
 pub use verify::Verification;
 
 use crate::llm::failure::Failure;
-use crate::support::sqlite::{self, OpenError};
+use crate::support::sqlite::{self, OpenError, Pending};
 
 const MIGRATIONS: [&str; 1] = [include_str!("schema-1.sql")];
 
@@ -46,7 +46,14 @@ impl Store {
         Self::path(home).exists().then(|| Self::open(home)).transpose()
     }
 
-    /// Runs `work` in one transaction, while no other command can write. Its changes are on the disk when this returns.
+    /// Locks the store against every other connection. Whatever is then written to it lasts only if the returned
+    /// transaction is committed.
+    pub fn begin(&self) -> Result<Pending<'_>, StoreError> {
+        Ok(Pending::begin_exclusive(&self.connection)?)
+    }
+
+    /// Runs `work` in one transaction, while no other command can write. Its changes are on the disk when this returns,
+    /// unless it joined a transaction that was already open.
     pub(crate) fn atomically<T, E: From<StoreError>>(&self, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
         self.within(TransactionBehavior::Immediate, work)
     }

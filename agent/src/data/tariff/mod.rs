@@ -7,7 +7,7 @@ mod search;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
+use rusqlite::{Connection, OptionalExtension};
 use serde::{Deserialize, Serialize};
 
 pub use meaning::Meaning;
@@ -26,6 +26,17 @@ pub struct Tariff {
     /// The codes that a search chooses among, in order. This module calls them units: the 6-digit subheadings, and any
     /// heading that has none.
     units: Vec<String>,
+}
+
+/// A tariff with a change that is not yet permanent. Dropping it closes the connection, which undoes the change.
+#[must_use]
+pub struct PendingTariff(Tariff);
+
+impl PendingTariff {
+    pub fn commit(self) -> Result<Tariff, FileError> {
+        self.0.read(|connection| connection.execute_batch("COMMIT"))?;
+        Ok(self.0)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -73,7 +84,7 @@ impl Tariff {
         let made = Connection::open_in_memory()
             .and_then(|connection| connection.execute_batch(&MIGRATIONS.join(";")).map(|()| connection));
         let connection = made.map_err(failed(&path))?;
-        Self::over(path, connection)?.import(std::slice::from_ref(table), jiff::civil::Date::ZERO)
+        Self::over(path, connection)?.import(std::slice::from_ref(table), jiff::civil::Date::ZERO)?.commit()
     }
 
     fn over(path: PathBuf, connection: Connection) -> Result<Self, FileError> {
@@ -94,7 +105,7 @@ impl Tariff {
 
     /// Imports all of `tables`, or none if one fails. For a file that was imported before, only its vintage and whether
     /// it is current are updated.
-    pub fn import(self, tables: &[TariffTable], today: jiff::civil::Date) -> Result<Self, FileError> {
+    pub fn import(self, tables: &[TariffTable], today: jiff::civil::Date) -> Result<PendingTariff, FileError> {
         self.change(|connection| {
             for table in tables {
                 let TariffTable { name, sha256, vintage, is_current, lines, terms, .. } = table;
@@ -117,19 +128,19 @@ impl Tariff {
         })
     }
 
-    pub fn remove(self, source: i64) -> Result<Self, FileError> {
+    pub fn remove(self, source: i64) -> Result<PendingTariff, FileError> {
         self.change(|connection| connection.execute("DELETE FROM sources WHERE id = ?", [source]).map(drop))
     }
 
-    fn change(self, work: impl FnOnce(&Connection) -> rusqlite::Result<()>) -> Result<Self, FileError> {
-        let mut connection = self.connection.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let changed = connection.transaction_with_behavior(TransactionBehavior::Immediate).and_then(|transaction| {
-            work(&transaction)?;
-            search::index(&transaction, &merge::Merged::read(&transaction)?)?;
-            transaction.commit()
-        });
-        changed.map_err(failed(&self.path))?;
-        Self::over(self.path, connection)
+    fn change(self, work: impl FnOnce(&Connection) -> rusqlite::Result<()>) -> Result<PendingTariff, FileError> {
+        let connection = self.connection.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let change = || {
+            connection.execute_batch("BEGIN IMMEDIATE")?;
+            work(&connection)?;
+            search::index(&connection, &merge::Merged::read(&connection)?)
+        };
+        change().map_err(failed(&self.path))?;
+        Self::over(self.path, connection).map(PendingTariff)
     }
 
     fn read<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T, FileError> {

@@ -1,11 +1,14 @@
 //! Enters each decision on a proposal in the owner's audit log, once, however often it is asked to.
 
+use std::collections::HashSet;
+
 use munshi_agent::internal::fingerprint;
 use munshi_agent::internal::store::{EntryKind, Note, Search, Store};
 use serde_json::json;
 
 use super::History;
 use super::history::Version;
+use crate::app::change::Change;
 use crate::engine::error::Error;
 
 impl Version {
@@ -13,6 +16,22 @@ impl Version {
     fn subject(&self) -> String {
         format!("version {} at {}", self.number, self.at)
     }
+
+    pub(super) fn note(&self) -> Note {
+        let Self { by, proposal, before, after, .. } = self;
+        let (kind, verb) =
+            if self.rollback { (EntryKind::Rollback, "rolled back") } else { (EntryKind::Adoption, "approved") };
+        let text =
+            format!("{by} {verb} the change {proposal} to Munshi's instructions.{}", because(self.reason.as_deref()));
+        let details = json!({"proposal": proposal, "before": fingerprint(before), "after": fingerprint(after)});
+        Note::new(kind, by, text).about(self.subject(), details)
+    }
+}
+
+fn rejection_note(id: &str, proposed_at: &str, person: &str, reason: Option<&str>) -> Note {
+    let text = format!("{person} rejected the change {id} to Munshi's instructions.{}", because(reason));
+    Note::new(EntryKind::Rejection, person, text)
+        .about(format!("proposal {id} at {proposed_at}"), json!({"proposal": id}))
 }
 
 fn because(reason: Option<&str>) -> String {
@@ -20,7 +39,7 @@ fn because(reason: Option<&str>) -> String {
 }
 
 impl History<'_> {
-    fn log_once(&self, note: Note) -> Result<(), Error> {
+    pub(super) fn log_once(&self, note: Note) -> Result<(), Error> {
         let store = Store::open(self.home.folder())?;
         if store.latest_on(note.subject.as_deref().unwrap_or(""))?.is_none() {
             store.log(note)?;
@@ -28,18 +47,21 @@ impl History<'_> {
         Ok(())
     }
 
-    pub(super) fn log_change(&self, version: &Version) -> Result<(), Error> {
-        let Version { by, proposal, before, after, .. } = version;
-        let (kind, verb) =
-            if version.rollback { (EntryKind::Rollback, "rolled back") } else { (EntryKind::Adoption, "approved") };
-        let text = format!(
-            "{by} {verb} the change {proposal} to Munshi's instructions.{}",
-            because(version.reason.as_deref())
-        );
-        let details = json!({"proposal": proposal, "before": fingerprint(before), "after": fingerprint(after)});
-        self.log_once(Note::new(kind, by, text).about(version.subject(), details))
+    /// Marks a pending proposal as rejected and logs that, or does neither.
+    pub(super) fn record_rejection(&self, id: &str, person: &str, reason: &str) -> Result<(), Error> {
+        let (ledger, store) = (&self.ledger.connection, Store::open(self.home.folder())?);
+        let proposed_at: String = ledger.query_row("SELECT at FROM proposals WHERE id = ?", [id], |row| row.get(0))?;
+        let mut change = Change::begin(self.home, &store)?;
+        store.log(rejection_note(id, &proposed_at, person, Some(reason)))?;
+        change.include(|| {
+            let update = "UPDATE proposals SET status = 'rejected', decided_by = ?, reason = ? WHERE id = ?";
+            ledger.execute(update, (person, reason, id))?;
+            Ok(())
+        });
+        change.commit()
     }
 
+    /// Logs any rejection that a crash kept out of the log.
     pub(super) fn log_rejections(&self) -> Result<(), Error> {
         let mut select = self
             .ledger
@@ -47,11 +69,7 @@ impl History<'_> {
             .prepare("SELECT id, at, decided_by, reason FROM proposals WHERE status = 'rejected'")?;
         for rejected in select.query_map([], |row| <(String, String, String, Option<String>)>::try_from(row))? {
             let (id, at, by, reason) = rejected?;
-            let text = format!("{by} rejected the change {id} to Munshi's instructions.{}", because(reason.as_deref()));
-            self.log_once(
-                Note::new(EntryKind::Rejection, &by, text)
-                    .about(format!("proposal {id} at {at}"), json!({"proposal": id})),
-            )?;
+            self.log_once(rejection_note(&id, &at, &by, reason.as_deref()))?;
         }
         Ok(())
     }
@@ -70,9 +88,10 @@ impl History<'_> {
                 (!is_borne_out).then(|| format!("Change {} of SOUL.md has no approval in the log.", version.number)),
             );
         }
+        let subjects: HashSet<String> = versions.iter().map(Version::subject).collect();
         for kind in [EntryKind::Adoption, EntryKind::Rollback].map(EntryKind::name) {
             let mut logged = store.entries(&Search { kind: Some(&kind), ..Search::default() })?;
-            logged.retain(|entry| versions.iter().all(|version| entry.subject != Some(version.subject())));
+            logged.retain(|entry| entry.subject.as_ref().is_none_or(|subject| !subjects.contains(subject)));
             problems.extend(
                 logged
                     .iter()

@@ -1,18 +1,20 @@
 //! The only code that replaces SOUL.md. It keeps every version.
 //!
-//! A file and a database cannot change in one step. So a change is written down first, then made,
-//! then entered in the audit log, then marked done. After a crash, SOUL.md itself says whether it
-//! happened, and the remaining steps are taken.
+//! A file and a database cannot change in one step. So a change is written down in the ledger first,
+//! then made together with its entry in the audit log, then marked done. After a crash, SOUL.md itself
+//! says whether it happened, and the remaining steps are taken.
 
 use std::fs::File;
 
 use munshi_agent::Soul;
+use munshi_agent::internal::store::Store;
 
 use super::Approval;
+use crate::app::change::Change;
 use crate::app::home::Home;
 use crate::app::ledger::{Ledger, now};
 use crate::engine::error::Error;
-use crate::engine::files::write_atomically;
+use crate::engine::files::StagedFiles;
 
 /// While this lives, no other command decides a proposal or replaces SOUL.md.
 pub(crate) struct History<'a> {
@@ -109,14 +111,33 @@ impl<'a> History<'a> {
         undoes: Option<i64>,
         text: &[u8],
     ) -> Result<(), Error> {
-        // A change that could not be entered in the log is not begun.
-        munshi_agent::internal::store::Store::open(self.home.folder())?;
-        self.ledger.connection.execute(
-            "INSERT INTO versions (at, person, reason, proposal, undoes, before, after) VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (now(), person, reason, proposal, undoes, self.on_disk()?, text),
-        )?;
-        let written = write_atomically(&self.home.soul_path(), text);
-        self.settle().and(written)
+        let (ledger, before) = (&self.ledger.connection, self.on_disk()?);
+        let version = Version {
+            number: ledger.query_row("SELECT coalesce(max(id), 0) + 1 FROM versions", [], |row| row.get(0))?,
+            at: now(),
+            by: person.into(),
+            proposal: proposal.into(),
+            rollback: undoes.is_some(),
+            undoes,
+            reason: reason.map(Into::into),
+            before: String::from_utf8_lossy(&before).into(),
+            after: String::from_utf8_lossy(text).into(),
+        };
+        let mut file = StagedFiles::default();
+        file.write(&self.home.soul_path(), text)?;
+        let store = Store::open(self.home.folder())?;
+        let mut change = Change::begin(self.home, &store)?;
+        store.log(version.note())?;
+        change.include(|| {
+            ledger.execute(
+                "INSERT INTO versions (id, at, person, reason, proposal, undoes, before, after) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (version.number, &version.at, person, reason, proposal, undoes, &before, text),
+            )?;
+            // If the row cannot be deleted either, the next command sees from SOUL.md that nothing happened.
+            file.commit().inspect_err(|_| drop(ledger.execute("DELETE FROM versions WHERE id = ?", [version.number])))
+        });
+        change.commit()?;
+        self.settle()
     }
 
     /// Completes or forgets a change that was written down but not marked done.
@@ -127,7 +148,7 @@ impl<'a> History<'a> {
         let transaction = self.ledger.connection.unchecked_transaction()?;
         transaction.execute("DELETE FROM versions WHERE NOT done AND after != ?", [self.on_disk()?])?;
         if transaction.prepare("SELECT 1 FROM versions WHERE NOT done")?.exists([])? {
-            self.versions()?.last().map(|version| self.log_change(version)).transpose()?;
+            self.versions()?.last().map(|version| self.log_once(version.note())).transpose()?;
         }
         transaction.execute_batch(
             "UPDATE proposals SET status = iif(v.undoes IS NULL, 'approved', 'rolled back'), decided_by = v.person, reason = v.reason
@@ -163,7 +184,7 @@ mod tests {
             ledger.connection.execute_batch(crash).unwrap();
             std::fs::write(home.soul_path(), on_disk).unwrap();
             assert_eq!(History::open(&home).unwrap().versions().unwrap().len(), versions);
-            let store = munshi_agent::internal::store::Store::open(home.folder()).unwrap();
+            let store = Store::open(home.folder()).unwrap();
             let found = store.verify(None).unwrap();
             assert_eq!((found.entries, found.problems), (versions, Vec::<String>::new()));
             assert_eq!(History::open(&home).unwrap().disagreements(&store).unwrap(), Vec::<String>::new());

@@ -178,7 +178,5 @@ fn pending(ledger: &Ledger, id: &str) -> Result<Proposal, Error> {
 
 pub(crate) fn reject(history: &History, id: &str, person: &str, reason: &str) -> Result<(), Error> {
     pending(&history.ledger, id)?;
-    let update = "UPDATE proposals SET status = 'rejected', decided_by = ?, reason = ? WHERE id = ?";
-    history.ledger.connection.execute(update, (person, reason, id))?;
-    history.log_rejections()
+    history.record_rejection(id, person, reason)
 }

@@ -37,6 +37,7 @@ pub(crate) fn report(context: &Context, args: ReportArgs) -> Result<Exit, Error>
         return Err(Error::Usage(format!("{} must end in .html", out.display())));
     }
     write_atomically(&out, html::export(&paths)?.into_string())?;
+    context.home.mark_changed();
     context.show(&json!({"report": out, "runs": paths}), &Page::of(format!("Wrote {}", out.display())))?;
     Ok(Exit::Done)
 }

@@ -72,6 +72,7 @@ pub(crate) fn audit(context: &Context, args: &AuditArgs) -> Result<Exit, Error> 
         }
         Some(out) => {
             fill_atomically(out, |file| pages::audit_csv(file, &entries))?;
+            context.home.mark_changed();
             Page::of(format!("Wrote {}. Entries: {}.", out.display(), entries.len()))
         }
         None => pages::audit(&entries),

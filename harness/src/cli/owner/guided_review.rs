@@ -69,7 +69,7 @@ impl Walk<'_> {
     }
 
     fn month(&self, action: &Action) -> Result<(), Error> {
-        let ((mut action, mut month), mut seen) = (desk::renew(self.desk, action)?, HashSet::new());
+        let ((mut action, mut month), mut seen) = (desk::renew(&self.context.home, self.desk, action)?, HashSet::new());
         loop {
             let is_open =
                 |row: &Row| (row.status == Status::Review || month.is_spot_check(row)) && seen.insert(row.ids());
@@ -81,9 +81,17 @@ impl Walk<'_> {
         self.say(&pages::action(&action))?;
         match choose("Is this your claim?", &["approve", "reject"]) {
             Some("approve") => {
-                self.say(&Page::of(Prepared::Closed(self.desk.approve(&action.id, &self.person)?).to_string()))
+                let claim = self.desk.approve(&action.id, &self.person)?;
+                self.context.home.mark_changed();
+                self.say(&Page::of(Prepared::Closed(claim).to_string()))
             }
-            Some(_) => reason().map_or(Ok(()), |why| Ok(self.desk.reject(&action.id, &self.person, &why).map(drop)?)),
+            Some(_) => {
+                if let Some(why) = reason() {
+                    self.desk.reject(&action.id, &self.person, &why)?;
+                    self.context.home.mark_changed();
+                }
+                Ok(())
+            }
             None => Ok(()),
         }
     }

@@ -69,6 +69,7 @@ pub(crate) async fn memory(context: &Context, command: Option<MemoryCommand>) ->
             desk::forget(&context.home, &desk, || context.warehouse(), entry, &person.by)?
         }
     }
+    context.home.mark_changed();
     context.show(&json!({"ok": true}), &report::Page::of("Noted."))?;
     Ok(Exit::Done)
 }

@@ -15,10 +15,11 @@ use munshi_agent::internal::store::{Action, Store};
 use munshi_agent::internal::words::counted;
 use serde::{Serialize, Serializer};
 
+use crate::app::change::Change;
 use crate::app::context::Context;
 use crate::cli::exit::Exit;
 use crate::engine::error::Error;
-use crate::engine::files::fill_atomically;
+use crate::engine::files::StagedFiles;
 use crate::owner::{desk, pages};
 use crate::report;
 use crate::report::terminal::{note, progress_bar, warn};
@@ -48,6 +49,8 @@ type Advice = HashMap<Option<(Key, Key)>, Judgment>;
 struct Advised {
     month: Month,
     advice: Advice,
+    /// Identifies the model and the prompt that gave the advice.
+    adviser: String,
 }
 
 #[derive(Serialize)]
@@ -106,18 +109,14 @@ pub(crate) async fn reconcile(context: &Context, args: ReconcileArgs) -> Result<
             )?
         }
     };
-    let prepared = desk.as_ref().map(|desk| desk.prepare(&month)).transpose()?;
     let shows_rows = context.flags.json || !args.dry_run;
-    let advice = advise(context, desk.as_ref(), &month, if shows_rows { args.advice } else { 0 }).await?;
-    let advised = Advised { month, advice };
+    let advised = advise(context, month, if shows_rows { args.advice } else { 0 }).await?;
     let summary = &advised.month.summary;
 
     let mut page = report::Page::default();
     let out = (!args.dry_run).then(|| args.out.unwrap_or_else(|| default_destination(context, summary)));
+    let prepared = out.as_deref().map(|out| save(context, desk.as_ref(), &advised, out)).transpose()?.flatten();
     if let Some(out) = &out {
-        let is_csv = out.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv"));
-        let export = if is_csv { pages::to_csv } else { pages::to_xlsx };
-        fill_atomically(out, |file| export(file, summary, advised.rows()))?;
         note(&format!("For the accountant: {}", out.display()));
         page = pages::month_details(summary, advised.rows().take_while(|row| row.status != Status::Matched));
     }
@@ -141,6 +140,30 @@ pub(crate) async fn reconcile(context: &Context, args: ReconcileArgs) -> Result<
     // The process is about to end, and freeing two million documents one by one is a tenth of its time.
     std::mem::forget(advised);
     Ok(exit)
+}
+
+/// Writes the accountant's file. Given a desk, it also puts the month to the owner and keeps the model's
+/// advice, all in one change.
+fn save(context: &Context, desk: Option<&Desk>, advised: &Advised, out: &Path) -> Result<Option<Prepared>, Error> {
+    let is_csv = out.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv"));
+    let export = if is_csv { pages::to_csv } else { pages::to_xlsx };
+    let mut files = StagedFiles::default();
+    files.fill(out, |file| export(file, &advised.month.summary, advised.rows()))?;
+    let Some(desk) = desk else {
+        files.commit()?;
+        context.home.mark_changed();
+        return Ok(None);
+    };
+    let mut change = Change::begin(&context.home, &desk.store)?;
+    let prepared = desk.prepare(&advised.month)?;
+    for row in advised.month.rows().take_while(|row| row.status == Status::Review) {
+        if let Some(opinion) = advised.advice.get(&row.ids()) {
+            desk.keep_advice(&row, opinion, &advised.adviser)?;
+        }
+    }
+    change.include_files(files);
+    change.commit()?;
+    Ok(Some(prepared))
 }
 
 fn check_destination<'a>(out: &Path, mut inputs: impl Iterator<Item = &'a PathBuf>) -> Result<(), FileError> {
@@ -168,23 +191,22 @@ fn default_destination(context: &Context, summary: &Summary) -> PathBuf {
 }
 
 /// Advice changes no total, so a missing model costs a warning and not the reconciliation.
-async fn advise(context: &Context, desk: Option<&Desk>, month: &Month, limit: usize) -> Result<Advice, Error> {
+async fn advise(context: &Context, month: Month, limit: usize) -> Result<Advised, Error> {
     let (mut advice, pairs) = (Advice::new(), limit.min(month.summary.counts.review));
     if pairs == 0 || context.model_name().is_none() {
-        return Ok(advice);
+        return Ok(Advised { month, advice, adviser: String::new() });
     }
     let (agent, progress) = (context.agent_or_rules().await?, progress_bar().with_message("asking the model"));
     progress.set_length(pairs as u64);
     let keep = |row: &Row, opinion: Option<Judgment>| {
         progress.inc(1);
         if let Some(opinion) = opinion {
-            desk.map(|desk| desk.keep_advice(row, &opinion, &agent.adviser())).transpose()?;
             advice.insert(row.ids(), opinion);
         }
         Ok(())
     };
-    let stopped = desk::advise(&agent, month, pairs, keep).await?;
+    let stopped = desk::advise(&agent, &month, pairs, keep).await?;
     progress.finish_and_clear();
     stopped.inspect(|failure| warn(&format!("some pairs in review have no advice from the model: {failure}")));
-    Ok(advice)
+    Ok(Advised { month, advice, adviser: agent.adviser() })
 }

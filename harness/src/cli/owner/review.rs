@@ -127,6 +127,7 @@ fn key(text: &str) -> Result<Key, String> {
 pub(crate) async fn review(context: &Context, args: ReviewArgs) -> Result<Exit, Error> {
     let desk = context.desk()?;
     let decided = |action: Action| {
+        context.home.mark_changed();
         let text = match action.is(Decision::Approved) {
             true => Prepared::Closed(action.clone()).to_string(),
             false => format!("There is now no claim for {}.", action.request.period.in_words()),
@@ -173,7 +174,7 @@ fn show(context: &Context, desk: &Desk, name: &str, all: bool) -> Result<(), Err
         result["carried"] = json!(carried);
         return context.show(&result, pages::action(&action).append(pages::carried(&carried)));
     }
-    let (action, month) = desk::renew(desk, &action)?;
+    let (action, month) = desk::renew(&context.home, desk, &action)?;
     let mut result = json!(action);
     if context.flags.json {
         let checks: Vec<_> = month.rows().filter(|row| month.is_spot_check(row)).map(|row| row.portal_id).collect();

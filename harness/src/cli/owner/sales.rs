@@ -141,12 +141,16 @@ async fn import(context: &Context, args: ImportArgs) -> Result<Exit, Error> {
         return Err(Error::Usage("name an export with --shopify, --gokwik, --nimbuspost or --whatsapp".into()));
     }
     let warehouse = context.warehouse()?;
+    let is_unread = |message: &&munshi_agent::internal::sales::Message| message.reading.is_none();
+    let may_read_chats = files.iter().any(|(source, _)| matches!(source, Source::Whatsapp))
+        || warehouse.messages()?.iter().any(|message| is_unread(&message));
+    // The model is reached before the import, so that a set-up that is refused changes nothing.
+    let agent = if may_read_chats { Some(context.agent_or_rules().await?) } else { None };
     let (imported, mut page) = (desk::import_sales(&context.home, &warehouse, &files)?, Page::default());
     imported.iter().for_each(|it| it.notes.iter().for_each(|remark| note(&format!("{}: {remark}", it.file.display()))));
-    let is_unread = |message: &&munshi_agent::internal::sales::Message| message.reading.is_none();
     let mut stopped = None;
-    if warehouse.messages()?.iter().any(|message| is_unread(&message)) {
-        let (agent, bar) = (context.agent_or_rules().await?, progress_bar().with_message("reading chats"));
+    if let Some(agent) = agent {
+        let bar = progress_bar().with_message("reading chats");
         stopped = desk::read_chats(&agent, &warehouse, |done, total| {
             bar.set_length(total as u64);
             bar.set_position(done as u64);

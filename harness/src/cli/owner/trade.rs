@@ -5,15 +5,16 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use munshi_agent::internal::AgentInternals;
 use munshi_agent::internal::import::{IMPORTED_RATES, rates_as_csv, read_rate_file, read_tariff};
-use munshi_agent::internal::store::{EntryKind, MUNSHI, Note};
-use munshi_agent::internal::tariff::Tariff;
+use munshi_agent::internal::store::Store;
+use munshi_agent::internal::tariff::{PendingTariff, Tariff};
 use munshi_agent::{Ending, Failure};
 use serde_json::{Value, json};
 
+use crate::app::change::Change;
 use crate::app::context::Context;
 use crate::cli::exit::Exit;
 use crate::engine::error::Error;
-use crate::engine::files::write_atomically;
+use crate::engine::files::StagedFiles;
 use crate::owner::apology;
 use crate::report::Page;
 use crate::report::terminal::note;
@@ -91,9 +92,14 @@ pub(crate) struct QuoteArgs {
     tax_rate: Option<String>,
 }
 
-fn log(context: &Context, text: String) -> Result<(), Error> {
-    context.desk()?.store.log(Note::new(EntryKind::Computation, MUNSHI, text))?;
-    Ok(())
+/// Commits a change to the tariff together with its entries in the audit log, and returns the tariff as it now is.
+fn commit_logged(context: &Context, tariff: PendingTariff, entries: Vec<String>) -> Result<Tariff, Error> {
+    let store = Store::open(context.home.folder())?;
+    let mut change = Change::begin(&context.home, &store)?;
+    entries.into_iter().try_for_each(|text| change.log(text))?;
+    change.include(|| Ok(tariff.commit().map(drop)?));
+    change.commit()?;
+    Ok(Tariff::open(context.home.folder())?)
 }
 
 pub(crate) fn tariff(context: &Context, command: TariffCommand) -> Result<Exit, Error> {
@@ -112,19 +118,16 @@ pub(crate) fn tariff(context: &Context, command: TariffCommand) -> Result<Exit, 
                 table.notes.iter().for_each(|remark| note(&format!("{}: {remark}", table.name)));
             }
             let tariff = Tariff::open(home)?.import(&tables, crate::app::context::today())?;
-            tables
-                .iter()
-                .try_for_each(|table| log(context, format!("Munshi imported the tariff table {}.", table.name)))?;
-            Some(tariff)
+            let entries = tables.iter().map(|table| format!("Munshi imported the tariff table {}.", table.name));
+            Some(commit_logged(context, tariff, entries.collect())?)
         }
         TariffCommand::Remove { number } => {
             let tariff = existing()?;
             let name = tariff.sources.iter().find(|source| source.id == number).map(|source| source.name.clone());
             let name =
                 name.ok_or_else(|| Error::Usage(format!("there is no table {number}; see `munshi tariff list`")))?;
-            let tariff = tariff.remove(number)?;
-            log(context, format!("Munshi removed the tariff table {name}."))?;
-            Some(tariff)
+            let entry = format!("Munshi removed the tariff table {name}.");
+            Some(commit_logged(context, tariff.remove(number)?, vec![entry])?)
         }
         TariffCommand::List => Tariff::existing(home)?,
         TariffCommand::Show { code } => {
@@ -179,9 +182,13 @@ pub(crate) async fn rates(context: &Context, command: RatesCommand) -> Result<Ex
         .ok_or_else(|| Error::Usage(format!("{} holds no rate", file.display())))?;
     let _alone = context.home.lock("rates")?;
     let (old, count) = (path.exists().then(|| read_rate_file(&path)).transpose()?.unwrap_or_default(), new.len());
-    write_atomically(&path, rates_as_csv(old.into_iter().chain(new)))?;
+    let (store, mut files) = (Store::open(context.home.folder())?, StagedFiles::default());
+    files.write(&path, rates_as_csv(old.into_iter().chain(new)))?;
     let text = format!("Munshi imported {count} exchange rates from {}, the latest dated {latest}.", file.display());
-    log(context, text.clone())?;
+    let mut change = Change::begin(&context.home, &store)?;
+    change.log(text.clone())?;
+    change.include_files(files);
+    change.commit()?;
     context.show(&json!({"rates": count, "latest": latest, "file": path}), &Page::of(text))?;
     Ok(Exit::Done)
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::app::context::Context;
 use crate::cli::exit::Exit;
 use crate::engine::error::Error;
-use crate::engine::files::write_atomically;
+use crate::engine::files::StagedFiles;
 use crate::report::Page;
 
 /// A file's name in the home, and its contents from that name in the repository, or from another.
@@ -45,17 +45,19 @@ const STARTERS: &[(&str, &str)] = &[
 
 pub(crate) fn init(context: &Context, with_launcher: bool) -> Result<Exit, Error> {
     let soul = Soul::built_in().text();
-    let (mut written, mut kept) = (Vec::new(), Vec::new());
+    let (mut written, mut kept, mut files) = (Vec::new(), Vec::new(), StagedFiles::default());
     for (name, contents) in [("SOUL.md", soul.as_str())].into_iter().chain(STARTERS.iter().copied()) {
         let path = context.home.join(name);
         if path.exists() {
             kept.push(name);
         } else {
-            write_atomically(&path, contents)?;
+            files.write(&path, contents)?;
             written.push(name);
         }
     }
-    written.extend(with_launcher.then(|| super::launcher::write(&context.home)).transpose()?);
+    written.extend(with_launcher.then(|| super::launcher::stage(&context.home, &mut files)).transpose()?);
+    files.commit()?;
+    context.home.mark_changed();
     let lines =
         written.iter().map(|name| format!("wrote {name}")).chain(kept.iter().map(|name| format!("kept your {name}")));
     let mut page = Page::default();

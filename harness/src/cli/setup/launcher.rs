@@ -4,17 +4,18 @@ use std::path::Path;
 
 use crate::app::home::Home;
 use crate::engine::error::Error;
-use crate::engine::files::write_atomically;
+use crate::engine::files::StagedFiles;
 
 /// Returns its name. It is always written afresh, since the program or the home may have moved.
-pub(crate) fn write(home: &Home) -> Result<&'static str, Error> {
+pub(crate) fn stage(home: &Home, files: &mut StagedFiles) -> Result<&'static str, Error> {
     let whole = |path: std::io::Result<std::path::PathBuf>| path.map_err(Error::writing(home.folder()));
     let (program, folder) = (whole(std::env::current_exe())?, whole(std::path::absolute(home.folder()))?);
     let (name, text) = launcher(std::env::consts::OS, &program, &folder);
     let path = home.join(name);
-    write_atomically(&path, text)?;
+    #[cfg_attr(not(unix), expect(unused_variables))]
+    let staged = files.write(&path, text)?;
     #[cfg(unix)]
-    std::fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755))
+    std::fs::set_permissions(staged, std::os::unix::fs::PermissionsExt::from_mode(0o755))
         .map_err(Error::writing(&path))?;
     Ok(name)
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use crate::app::home::Home;
 use crate::app::proposals::History;
 use crate::engine::error::Error;
+use crate::engine::files::NewFolders;
 
 const FILES: [&str; 6] = ["SOUL.md", "munshi.toml", "cases", "variants", "data", "reports/baseline.json"];
 /// The caches are left out, as they can be made again.
@@ -18,7 +19,8 @@ pub(crate) fn back_up(home: &Home, to: &Path) -> Result<(), Error> {
         return Err(Error::Usage(format!("{} already exists; name a new or empty folder", to.display())));
     }
     let parent = to.parent().unwrap_or(&to);
-    std::fs::create_dir_all(parent).map_err(Error::writing(parent))?;
+    let mut folders = NewFolders::default();
+    folders.create(parent).map_err(Error::writing(parent))?;
     let real = parent.canonicalize().map_err(Error::writing(parent))?.join(to.file_name().unwrap_or_default());
     if let Some(inside) = FILES.iter().find(|name| home.join(name).canonicalize().is_ok_and(|it| real.starts_with(it)))
     {
@@ -38,7 +40,9 @@ pub(crate) fn back_up(home: &Home, to: &Path) -> Result<(), Error> {
     for name in FILES.iter().filter(|name| home.join(name).exists()) {
         copy_all(&home.join(name), &copy.join(name)).map_err(Error::writing(&to.join(name)))?;
     }
-    std::fs::rename(draft.path(), &to).map_err(Error::writing(&to))
+    std::fs::rename(draft.path(), &to).map_err(Error::writing(&to))?;
+    home.mark_changed();
+    Ok(())
 }
 
 fn copy_all(from: &Path, to: &Path) -> std::io::Result<()> {

@@ -15,7 +15,8 @@ use munshi_agent::{Agent, Failure};
 pub(crate) use backup::back_up;
 pub(crate) use sales::{import_sales, read_chats, settle_message};
 
-use crate::app::corrections::write_corrections;
+use crate::app::change::Change;
+use crate::app::corrections::stage_corrections;
 use crate::app::home::Home;
 use crate::app::proposals::{self, History, Status, StoredProposal};
 use crate::engine::error::Error;
@@ -36,7 +37,15 @@ impl Inbox {
 }
 
 /// A waiting month as it stands now. If anything has moved, the action is a new one.
-pub(crate) fn renew(desk: &Desk, action: &Action) -> Result<(Action, Month), Error> {
+pub(crate) fn renew(home: &Home, desk: &Desk, action: &Action) -> Result<(Action, Month), Error> {
+    let (renewed, month) = prepare_again(desk, action)?;
+    if renewed.entry != action.entry {
+        home.mark_changed();
+    }
+    Ok((renewed, month))
+}
+
+fn prepare_again(desk: &Desk, action: &Action) -> Result<(Action, Month), Error> {
     let month = desk.reopen(action)?;
     match desk.prepare(&month)? {
         Prepared::Waiting(action) => Ok((action, month)),
@@ -44,6 +53,15 @@ pub(crate) fn renew(desk: &Desk, action: &Action) -> Result<(Action, Month), Err
             Err(Error::Refused(format!("this month can no longer be claimed by itself. {closed}")))
         }
     }
+}
+
+/// Lets `remember` change her memory, and brings the cases that are made from it up to date in the same change.
+fn change_memory<T>(home: &Home, desk: &Desk, remember: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    let mut change = Change::begin(home, &desk.store)?;
+    let result = remember()?;
+    change.include_files(stage_corrections(home, &desk.store)?);
+    change.commit()?;
+    Ok(result)
 }
 
 /// Remembers her rulings on a month, learns from them, and works the month out again.
@@ -54,9 +72,11 @@ pub(crate) fn rule(
     rulings: &[Ruling],
     person: &Person,
 ) -> Result<(Action, Month), Error> {
-    desk.rule(&desk.reopen(action)?, rulings, person)?;
-    write_corrections(home)?;
-    renew(desk, action)
+    let month = desk.reopen(action)?;
+    change_memory(home, desk, || {
+        desk.rule(&month, rulings, person)?;
+        prepare_again(desk, action)
+    })
 }
 
 /// Takes an entry of her memory back, and with it whatever rested on it.
@@ -69,9 +89,12 @@ pub(crate) fn forget(
 ) -> Result<(), Error> {
     let was_a_reading =
         desk.store.memory()?.settled().iter().any(|it| it.entry == entry && matches!(it.fact, Fact::Reading { .. }));
-    desk.forget(entry, person)?;
-    write_corrections(home)?;
-    if was_a_reading { Ok(warehouse()?.rebuild()?) } else { Ok(()) }
+    let forget = || Ok(desk.forget(entry, person)?);
+    if was_a_reading {
+        sales::change_reading(home, desk, &warehouse()?, forget)
+    } else {
+        change_memory(home, desk, forget)
+    }
 }
 
 /// Remembers her code for a product, beside the one that `agent` gives.
@@ -82,10 +105,9 @@ pub(crate) async fn set_code(
     (product, code): (&str, &str),
     person: &Person,
 ) -> Result<(), Error> {
-    let given = agent.classify(product).await.result.ok();
+    let given = agent.classify_unlogged(product).await.ok();
     let said = given.and_then(|given| Some((Level::of_code(given.confidence?), given.hsn?)));
-    desk.set_code(product, code, said, person)?;
-    write_corrections(home)
+    change_memory(home, desk, || Ok(desk.set_code(product, code, said, person)?))
 }
 
 /// Remembers which tool a message of hers was meant for.
@@ -95,8 +117,7 @@ pub(crate) fn set_intended_tool(
     (message, tool): (&str, &str),
     person: &Person,
 ) -> Result<(), Error> {
-    desk.set_intended_tool(message, tool, person)?;
-    write_corrections(home)
+    change_memory(home, desk, || Ok(desk.set_intended_tool(message, tool, person)?))
 }
 
 /// Asks the model about up to `limit` doubtful pairs on which it has not spoken, and tells `keep`

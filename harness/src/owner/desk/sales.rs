@@ -4,12 +4,14 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use munshi_agent::internal::AgentInternals;
-use munshi_agent::internal::desk::Person;
-use munshi_agent::internal::sales::{Imported, Reading, Source, Warehouse};
-use munshi_agent::internal::store::{EntryKind, MUNSHI, Note, Store};
+use munshi_agent::internal::desk::{Desk, Person};
+use munshi_agent::internal::sales::{Imported, Reading, SalesError, Source, Warehouse};
+use munshi_agent::internal::store::Store;
 use munshi_agent::internal::words::counted;
 use munshi_agent::{Agent, Failure};
 
+use crate::app::change::Change;
+use crate::app::corrections::stage_corrections;
 use crate::app::home::Home;
 use crate::engine::error::Error;
 
@@ -18,19 +20,16 @@ pub(crate) fn import_sales(
     warehouse: &Warehouse,
     files: &[(Source, PathBuf)],
 ) -> Result<Vec<Imported>, Error> {
-    let (store, imported) = (Store::open(home.folder())?, warehouse.import(files)?);
+    let (store, figures) = (Store::open(home.folder())?, warehouse.begin()?);
+    let imported = warehouse.import(files)?;
+    let mut change = Change::begin(home, &store)?;
     for Imported { source, rows, .. } in &imported {
         // A chat's file is named after a customer, so the name is left out.
-        store.log(Note::new(
-            EntryKind::Computation,
-            MUNSHI,
-            format!(
-                "Munshi imported {} from {}, and rebuilt the sales figures.",
-                counted(*rows, "row"),
-                source.brand()
-            ),
-        ))?;
+        let (rows, brand) = (counted(*rows, "row"), source.brand());
+        change.log(format!("Munshi imported {rows} from {brand}, and rebuilt the sales figures."))?;
     }
+    change.include(|| Ok(figures.commit().map_err(SalesError::from)?));
+    change.commit()?;
     Ok(imported)
 }
 
@@ -64,7 +63,7 @@ pub(crate) async fn read_chats(
 /// Records the owner's own reading of a message.
 pub(crate) fn settle_message(
     home: &Home,
-    desk: &munshi_agent::internal::desk::Desk,
+    desk: &Desk,
     warehouse: &Warehouse,
     (id, reading): (&str, Reading),
     person: &Person,
@@ -72,7 +71,22 @@ pub(crate) fn settle_message(
     let found = warehouse.messages()?.into_iter().find(|message| message.id == id);
     let message =
         found.ok_or_else(|| Error::Usage(format!("there is no message {id:?}; see `munshi sales chats --all`")))?;
-    desk.set_reading(&message.text, Some(&message.at), reading, person)?;
-    crate::app::corrections::write_corrections(home)?;
-    Ok(warehouse.rebuild()?)
+    change_reading(home, desk, warehouse, || Ok(desk.set_reading(&message.text, Some(&message.at), reading, person)?))
+}
+
+/// Lets `remember` change her reading of a message. The sales figures and the cases both rest on her
+/// readings, so they are brought up to date in the same change.
+pub(super) fn change_reading(
+    home: &Home,
+    desk: &Desk,
+    warehouse: &Warehouse,
+    remember: impl FnOnce() -> Result<(), Error>,
+) -> Result<(), Error> {
+    let figures = warehouse.begin()?;
+    let mut change = Change::begin(home, &desk.store)?;
+    remember()?;
+    warehouse.rebuild_from(&desk.store.memory()?)?;
+    change.include(|| Ok(figures.commit().map_err(SalesError::from)?));
+    change.include_files(stage_corrections(home, &desk.store)?);
+    change.commit()
 }

@@ -7,6 +7,7 @@ mod inbox;
 mod layout;
 mod memory;
 mod month;
+mod moves;
 mod pair;
 mod proposal;
 mod runs;
@@ -134,7 +135,10 @@ impl Shared {
     ) -> std::pin::Pin<Box<dyn Future<Output = Result<T, Error>> + Send>> {
         let (flags, (sender, receiver)) = (self.flags.clone(), tokio::sync::oneshot::channel());
         std::thread::spawn(move || {
-            let run = || crate::app::context::runtime()?.block_on(job(&Context::new(flags, true)?));
+            let run = || {
+                let context = Context::new(flags, true)?;
+                crate::app::context::runtime()?.block_on(job(&context)).map_err(|error| context.home.qualify(error))
+            };
             sender.send(run()).is_ok()
         });
         Box::pin(async {

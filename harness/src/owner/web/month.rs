@@ -64,7 +64,7 @@ pub(super) async fn show(State(app): State<App>, Path(id): Path<String>) -> Resp
         let desk = context.desk()?;
         let action = desk.latest(&id)?;
         let name = action.request.period.in_words();
-        let body = match action.decided.is_none().then(|| desk::renew(&desk, &action)) {
+        let body = match action.decided.is_none().then(|| desk::renew(&context.home, &desk, &action)) {
             None => decided(&desk, &action)?,
             Some(Ok((renewed, month))) => html! {
                 @if renewed.request.files != action.request.files { p.note.warn { "The files have changed, so this was worked out again." } }
@@ -89,7 +89,7 @@ pub(super) async fn decide(State(app): State<App>, Path(id): Path<String>, Form(
             Choice::Approve => Prepared::Closed(desk.approve(&id, &person)?).to_string(),
             Choice::Reject => desk.reject(&id, &person, &form.reason).map(|_| "Rejected. Nothing is claimed.")?.into(),
             Choice::Withdraw => desk.withdraw(&id, &person, &form.reason).map(|_| "The claim is withdrawn.")?.into(),
-            Choice::Reopen => desk::renew(&desk, &desk.action(&id)?).map(|_| String::new())?,
+            Choice::Reopen => desk::renew(&context.home, &desk, &desk.action(&id)?).map(|_| String::new())?,
             Choice::Advise => {
                 context.model().await?;
                 seek_advice(&shared, &desk.latest(&id)?);

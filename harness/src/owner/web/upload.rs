@@ -10,14 +10,17 @@ use axum::extract::{Multipart, Path as Part, State};
 use axum::response::Response;
 use maud::{Markup, html};
 use munshi_agent::FileError;
-use munshi_agent::internal::desk::{Desk, Inputs, Prepared};
+use munshi_agent::internal::desk::{Desk, Inputs, Person, Prepared};
 use munshi_agent::internal::gst::Period;
 use munshi_agent::internal::import::{Columns, INVOICES, STATEMENTS, Unknown, data_files, periods_in, unknown_layout};
+use munshi_agent::internal::store::Action;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::layout::{Tab, hidden};
+use super::moves::Moves;
 use super::{App, Done, month, random_hex};
+use crate::app::change::Change;
 use crate::app::context::Context;
 use crate::app::home::Home;
 use crate::app::ledger::now;
@@ -135,7 +138,7 @@ pub(super) async fn receive(State(app): State<App>, form: Multipart) -> Response
                 false => Err(FileError::new(Path::new(name), "is not a JSON, zip, Excel or CSV file").into()),
             }
         });
-        let done = save.try_for_each(|saved| saved).and_then(|()| take_in(&shared, context, &upload));
+        let done = save.try_for_each(|saved| saved).and_then(|()| take_in(&shared, context, &upload, None));
         // Only a copy is lost with it.
         done.inspect_err(|_| drop(std::fs::remove_dir_all(&folder)))
     })
@@ -158,12 +161,18 @@ fn first_unknown(context: &Context, folder: &Path, layouts: Vec<Columns>) -> Res
     Ok(registers.iter().find_map(|path| unknown_layout(path, &columns).transpose()).transpose()?)
 }
 
-/// Reads an upload, and files it under its month.
-fn take_in(app: &App, context: &Context, upload: &str) -> Result<Done, Error> {
+/// Reads an upload and files it under its month, remembering the `layout` that a person pointed out for
+/// it. If anything fails, the month's earlier files stay in place and the layout is not remembered.
+fn take_in(app: &App, context: &Context, upload: &str, layout: Option<(Columns, Person)>) -> Result<Done, Error> {
     let (desk, folder) = (context.desk()?, waiting(&context.home, upload)?);
     let inputs = inputs_in(&folder.join(STATEMENTS), &folder.join(INVOICES))?;
     munshi_agent::internal::import::read_statement(&inputs.statements).map_err(|error| by_name(error.into()))?;
+    let change = Change::begin(&context.home, &desk.store)?;
+    if let Some((columns, person)) = layout {
+        desk.set_layout(columns, &person)?;
+    }
     if first_unknown(context, &folder, desk.store.memory()?.layouts()).map_err(by_name)?.is_some() {
+        change.commit()?;
         return Ok(Done(format!("/months/columns/{upload}"), String::new()));
     }
     let month = desk.month(&inputs).map_err(|error| by_name(error.into()))?;
@@ -176,34 +185,39 @@ fn take_in(app: &App, context: &Context, upload: &str) -> Result<Done, Error> {
             Prepared::Closed(claim)
         )));
     }
+    let mut moves = Moves::default();
     for side in [STATEMENTS, INVOICES] {
         let to = context.home.join(format!("{side}/{period}"));
         let aside = to.join(format!("replaced-{}-{}", now().replace(':', ""), &upload[..4.min(upload.len())]));
         for (from, into) in [(&to, &aside), (&folder.join(side), &to)] {
-            for file in data_files(from)? {
-                let moved = || std::fs::rename(&file, into.join(file.file_name().unwrap_or_default()));
-                std::fs::create_dir_all(into).and_then(|()| moved()).map_err(Error::writing(into))?;
-            }
+            data_files(from)?.into_iter().try_for_each(|file| moves.move_into(file, into))?;
         }
     }
-    std::fs::remove_dir_all(&folder).map_err(Error::writing(&folder))?;
-    prepare(app, context, &desk, period)
+    let action = prepare(context, &desk, period)?;
+    change.commit()?;
+    moves.keep();
+    // The folder is empty now, so leaving it behind would do no harm.
+    let _ = std::fs::remove_dir_all(&folder);
+    Ok(open_month(app, &action))
 }
 
-fn prepare(app: &App, context: &Context, desk: &Desk, period: Period) -> Result<Done, Error> {
+fn open_month(app: &App, action: &Action) -> Done {
+    month::seek_advice(app, action);
+    Done(format!("/month/{}", action.id), String::new())
+}
+
+fn prepare(context: &Context, desk: &Desk, period: Period) -> Result<Action, Error> {
     let [statements, registers] = [STATEMENTS, INVOICES].map(|side| context.home.join(format!("{side}/{period}")));
     match desk.prepare(&desk.month(&inputs_in(&statements, &registers)?)?)? {
-        Prepared::Waiting(action) => {
-            month::seek_advice(app, &action);
-            Ok(Done(format!("/month/{}", action.id), String::new()))
-        }
+        Prepared::Waiting(action) => Ok(action),
         closed @ Prepared::Closed(_) => Err(Error::Refused(closed.to_string())),
     }
 }
 
 pub(super) async fn prepare_held(State(app): State<App>, Form(Held { period }): Form<Held>) -> Response {
     let shared = app.clone();
-    app.act("/months", async move |context, _| prepare(&shared, context, &context.desk()?, period)).await
+    app.act("/months", async move |context, _| Ok(open_month(&shared, &prepare(context, &context.desk()?, period)?)))
+        .await
 }
 
 pub(super) async fn ask_columns(State(app): State<App>, Part(upload): Part<String>) -> Response {
@@ -255,8 +269,7 @@ pub(super) async fn set_columns(
                 "that is not enough to read it; please check the date, supplier and tax columns".into(),
             ));
         }
-        desk.set_layout(columns, &person)?;
-        take_in(&shared, context, &upload)
+        take_in(&shared, context, &upload, Some((columns, person)))
     })
     .await
 }

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use super::{Reads, Scored, Scorer, Submission, as_fault, exact, structured, text};
+use super::{Reads, Scored, Scorer, Submission, as_fault, decimal, exact, structured, text};
 use crate::engine::trial::Fault;
 
 /// To add a scorer, write its function and list it here. The first is the default.
@@ -13,7 +13,7 @@ static ALL: &[BuiltIn] = &[
     BuiltIn { name: "contains", reads: Reads::Words, score: text::contains },
     BuiltIn { name: "regex", reads: Reads::Words, score: text::matches },
     BuiltIn { name: "fields", reads: Reads::Fields, score: structured::fields },
-    BuiltIn { name: "decimal", reads: Reads::Words, score: text::states },
+    BuiltIn { name: "decimal", reads: Reads::Words, score: decimal::states },
     BuiltIn { name: "tools", reads: Reads::Trace, score: structured::tools },
 ];
 

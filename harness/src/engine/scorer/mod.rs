@@ -2,6 +2,7 @@
 
 mod built_in;
 mod command;
+mod decimal;
 mod exact;
 mod structured;
 mod text;

@@ -1,11 +1,6 @@
-//! Scorers of an answer's words: `contains`, `regex` and `decimal`.
+//! Scorers of an answer's words: `contains` and `regex`.
 
-use std::collections::BTreeSet;
-use std::sync::LazyLock;
-
-use munshi_agent::internal::money::parse_decimal;
 use regex::Regex;
-use rust_decimal::Decimal;
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
@@ -13,17 +8,8 @@ use super::{Scored, Submission, shown};
 use crate::engine::text::plain_text;
 use crate::engine::trial::{Miss, MissKind};
 
-/// A sign counts only where it cannot be a hyphen, and `Rs.` holds no decimal point.
-#[expect(clippy::unwrap_used, reason = "the pattern is fixed, and tested")]
-static FIGURE: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?xi) (?<open>\()? (?<minus>\B[-−–])? (?:(?:[₹$€£]|rs\.?)\ ?)?
-        (?<digits>[0-9](?:[0-9,]*[0-9])?(?:\.[0-9]+)? | \B\.[0-9]+)
-        (?<scale>\ ?(?:k|thousand|lakhs?|lacs?|cr|crores?|mn|million|bn|billion)\b)? (?<close>\))?";
-    Regex::new(pattern).unwrap()
-});
-
 /// What an answer says: its `text` if it has one, or else its values without their keys.
-fn words(answer: &Value) -> String {
+pub(super) fn words(answer: &Value) -> String {
     let joined = |values: &mut dyn Iterator<Item = &Value>| values.map(words).collect::<Vec<_>>().join("\n");
     match answer.get("text").unwrap_or(answer) {
         Value::Null => String::new(),
@@ -99,40 +85,10 @@ pub(super) fn matches(Submission { expect, answer, .. }: &Submission<'_>) -> Sco
     Ok(pattern.is_match(answer.trim()).then_some(()).ok_or_else(miss))
 }
 
-/// `None` stands for digits that may not mean what they say, such as `12,50`, `5 lakh` or `(500)`.
-fn figures(text: &str) -> BTreeSet<Option<Decimal>> {
-    let read = |found: regex::Captures| {
-        let (has, digits) = (|part| found.name(part).is_some(), &found["digits"]);
-        // `parse_decimal` vouches for the grouping, but drops distant decimals.
-        let size = parse_decimal(digits).and(Decimal::from_str_exact(&digits.replace(',', "")).ok())?;
-        let is_doubtful = has("scale") || has("open") && has("close");
-        (!is_doubtful).then_some(if has("minus") { -size } else { size })
-    };
-    FIGURE.captures_iter(text).map(read).collect()
-}
-
-fn figure(expect: &Value) -> Result<Decimal, String> {
-    match Vec::from_iter(figures(&plain_text(expect))).as_slice() {
-        [Some(figure)] => Ok(*figure),
-        _ => Err(format!("the scorer `decimal` expects one number, like \"8550.00\", not {expect}")),
-    }
-}
-
-/// An answer with several figures fails, or listing guesses would pass.
-pub(super) fn states(Submission { expect, answer, .. }: &Submission<'_>) -> Scored {
-    let (figure, answer) = (figure(expect)?, words(answer));
-    let kind = match Vec::from_iter(figures(&answer)).as_slice() {
-        [Some(given)] if *given == figure => return Ok(Ok(())),
-        [Some(_)] => MissKind::WrongFigure,
-        _ => MissKind::NotOneFigure,
-    };
-    let reason = format!("{kind}: expected {figure} alone, got {}", shown(&answer.into()));
-    Ok(Err(Miss::new(kind, reason)))
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use rust_decimal::Decimal;
 
     use super::*;
 
@@ -140,15 +96,10 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn a_figure_is_found_by_value_and_no_neighbour_is(paise in -10_i64.pow(12)..10_i64.pow(12), noise in "\\PC{0,30}") {
-            let figure = Decimal::new(paise, 2);
-            let passes = |scorer: fn(&Submission<'_>) -> Scored, figure: Decimal, answer: &str| {
-                scorer(&Submission::bare(&figure.to_string().into(), &answer.into())).unwrap().is_ok()
-            };
-            let answer = format!("It comes to {}.", figure.normalize());
-            prop_assert!(passes(states, figure, &answer) && !passes(states, figure + Decimal::new(1, 2), &answer));
+        fn a_figure_is_found_whatever_surrounds_it(hundredths in -10_i64.pow(12)..10_i64.pow(12), noise in "\\PC{0,30}") {
+            let figure = Decimal::new(hundredths, 2).to_string();
             let said = format!("{noise} {figure} is {noise}");
-            prop_assert!(passes(contains, figure, &said) && figures(&said).contains(&Some(figure)));
+            prop_assert!(contains(&Submission::bare(&figure.into(), &said.into())).unwrap().is_ok());
         }
     }
 }

@@ -21,7 +21,7 @@ use super::settings::Settings;
 use crate::engine::error::Error;
 use crate::engine::variant::Variant;
 use crate::report::Page;
-use crate::report::terminal::{embedding_progress, note, print, warn, write_json};
+use crate::report::terminal::{embedding_progress, note, print, print_json, warn};
 
 /// What a command or a request to the page starts its work from.
 pub(crate) struct Context {
@@ -125,10 +125,7 @@ impl Context {
     }
 
     pub(crate) fn show(&self, json: &impl Serialize, page: &Page) -> Result<(), Error> {
-        print(|out| match self.flags.json {
-            true => write_json(out, json),
-            false => out.write_all(page.plain().as_bytes()),
-        })
+        if self.flags.json { print_json(json) } else { print(|out| out.write_all(page.plain().as_bytes())) }
     }
 }
 

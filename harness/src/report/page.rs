@@ -5,10 +5,12 @@ use comfy_table::{ColumnConstraint, ContentArrangement, Table, Width, presets};
 use maud::{Markup, html};
 
 use super::html::{is_figure_heading, table};
-use crate::engine::text::printable;
+use super::markdown::{code_block, inline, paragraph};
+use super::visible::visible;
 
 /// Longer than any figure. A path or an address may be split.
 const LONGEST_UNSPLIT: usize = 24;
+const SHORTENED: &str = "\nThis summary was shortened to fit. The JSON report has everything.\n";
 
 #[derive(Clone, Default)]
 pub(crate) struct Page(Vec<Block>);
@@ -20,6 +22,46 @@ enum Block {
     /// The first row is the header.
     Table(Vec<Vec<String>>),
     Verbatim(String),
+}
+
+impl Block {
+    fn markdown(&self) -> String {
+        match self {
+            Self::Heading(text) => format!("## {}", inline(text)),
+            Self::Text(text) => paragraph(text),
+            Self::Verbatim(text) => code_block(text),
+            Self::Table(rows) => {
+                let mut lines: Vec<String> = rows
+                    .iter()
+                    .map(|row| format!("| {} |", row.iter().map(|cell| inline(cell)).collect::<Vec<_>>().join(" | ")))
+                    .collect();
+                lines.insert(1, format!("{}|", "|---".repeat(rows[0].len())));
+                lines.join("\n")
+            }
+        }
+    }
+
+    /// A copy with at most `chars` characters in any text. A table keeps its first `rows` rows and its last,
+    /// which may be a total.
+    fn shortened(&self, chars: usize, rows: usize) -> Self {
+        let cut = |text: &String| match text.char_indices().nth(chars) {
+            Some((end, _)) => format!("{}…", &text[..end]),
+            None => text.clone(),
+        };
+        match self {
+            Self::Heading(text) => Self::Heading(cut(text)),
+            Self::Text(text) => Self::Text(cut(text)),
+            Self::Verbatim(text) => Self::Verbatim(cut(text)),
+            Self::Table(table) => {
+                let mut table: Vec<Vec<String>> = table.iter().map(|row| row.iter().map(cut).collect()).collect();
+                if table.len() > rows + 2 {
+                    let gap = vec!["…".to_owned(); table[0].len()];
+                    table.splice(rows + 1..table.len() - 1, [gap]);
+                }
+                Self::Table(table)
+            }
+        }
+    }
 }
 
 impl Page {
@@ -59,29 +101,33 @@ impl Page {
 
     pub(crate) fn plain(&self) -> String {
         self.render(|block| match block {
-            Block::Heading(text) => format!("== {} ==", printable(text)),
-            Block::Text(text) | Block::Verbatim(text) => printable(text.trim_end()),
+            Block::Heading(text) => format!("== {} ==", visible(text)),
+            Block::Text(text) | Block::Verbatim(text) => visible(text.trim_end()),
             Block::Table(rows) => tabulated(rows, Table::new().width()),
         })
     }
 
     pub(crate) fn markdown(&self) -> String {
-        self.render(|block| match block {
-            Block::Heading(text) => format!("## {}", escaped(text)),
-            Block::Text(text) => escaped(text),
-            // Indented, since the text might hold any fence that could be put round it.
-            Block::Verbatim(text) => {
-                printable(text).lines().map(|line| format!("    {line}")).collect::<Vec<_>>().join("\n")
+        self.render(Block::markdown)
+    }
+
+    /// Markdown of at most `limit` bytes. Long blocks are shortened before any is left out, since a verdict
+    /// comes after the lists that lead to it.
+    pub(crate) fn markdown_within(&self, limit: usize) -> String {
+        let mut markdown = self.markdown();
+        if markdown.len() <= limit {
+            return markdown;
+        }
+        let room = limit.saturating_sub(SHORTENED.len());
+        for (chars, rows) in [(4000, 200), (1000, 50), (250, 10)] {
+            markdown = self.render(|block| block.shortened(chars, rows).markdown());
+            if markdown.len() <= room {
+                return markdown + SHORTENED;
             }
-            Block::Table(rows) => {
-                let mut lines: Vec<String> = rows
-                    .iter()
-                    .map(|row| format!("| {} |", row.iter().map(|cell| escaped(cell)).collect::<Vec<_>>().join(" | ")))
-                    .collect();
-                lines.insert(1, format!("{}|", "|---".repeat(rows[0].len())));
-                lines.join("\n")
-            }
-        })
+        }
+        // No markup spans lines, so the end of any line is a safe place to stop.
+        let end = markdown[..markdown.floor_char_boundary(room)].rfind('\n').map_or(0, |at| at + 1);
+        markdown[..end].to_owned() + SHORTENED
     }
 
     pub(crate) fn html(&self) -> Markup {
@@ -109,7 +155,7 @@ impl Page {
 
 /// A figure is never split over lines. Where `width` leaves no room for that, each row becomes a list.
 fn tabulated(rows: &[Vec<String>], width: Option<u16>) -> String {
-    let rows: Vec<Vec<String>> = rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
+    let rows: Vec<Vec<String>> = rows.iter().map(|row| row.iter().map(|cell| visible(cell)).collect()).collect();
     let least = |column: usize| {
         let words = rows.iter().flat_map(|row| row[column].split_whitespace());
         words.map(|word| word.chars().count().min(LONGEST_UNSPLIT)).max().unwrap_or(0) as u16 + 2
@@ -132,19 +178,6 @@ fn tabulated(rows: &[Vec<String>], width: Option<u16>) -> String {
     table.to_string()
 }
 
-fn escaped(text: &str) -> String {
-    let mut out = String::new();
-    for c in printable(text).replace('\n', " ").chars() {
-        match c {
-            '<' => out.push_str("&lt;"),
-            '&' => out.push_str("&amp;"),
-            '\\' | '`' | '*' | '[' | '|' | '#' => out.extend(['\\', c]),
-            _ => out.push(c),
-        }
-    }
-    out
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -158,6 +191,20 @@ mod tests {
             assert!(shown.contains("12,34,567.89") && shown.contains("22,34,567.89"), "{shown}");
             assert!(shown.lines().all(|line| line.chars().count() <= width.into()), "{width}\n{shown}");
         }
+    }
+
+    #[test]
+    fn a_summary_fits_its_limit_and_keeps_its_total_and_its_verdict() {
+        let mut page = Page::of("é".repeat(50_000));
+        page.table(["Task"], (0..5000).map(|task| [format!("task {task}")]).chain([["all".into()]]));
+        page.verbatim("<\n".repeat(50_000)).text("Verdict: regressed.");
+        for limit in [60_000, 10_000, 2000] {
+            let summary = page.markdown_within(limit);
+            assert!(summary.len() <= limit && summary.ends_with(SHORTENED), "{limit}");
+            assert!(summary.contains("| … |\n| all |") && summary.contains("Verdict: regressed."), "{limit}");
+        }
+        assert!(page.markdown_within(700).len() <= 700);
+        assert_eq!(Page::of("short").markdown_within(700), "short\n");
     }
 
     #[test]

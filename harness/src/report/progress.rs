@@ -3,9 +3,9 @@
 use munshi_agent::internal::words::counted;
 
 use super::terminal::{note, progress_bar, warn};
+use super::visible::visible;
 use crate::engine::event::{Event, Events};
 use crate::engine::search_record::Plan;
-use crate::engine::text::printable;
 
 pub(crate) fn on_the_terminal() -> Events {
     let bar = progress_bar();
@@ -13,7 +13,7 @@ pub(crate) fn on_the_terminal() -> Events {
         Event::RunStarted { variant, trials } => {
             bar.reset();
             bar.set_length(trials);
-            bar.set_message(printable(variant));
+            bar.set_message(visible(variant));
         }
         Event::TrialEnded => bar.inc(1),
         Event::SearchStarted { plan, budget, has_val } => {

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::{Page, scored, subject};
+use super::{ID_CHARS, Page, listed, scored, subject};
 use crate::adapters::agent::CodeScores;
 use crate::engine::compare::{Comparison, Ranked};
 use crate::engine::eval::{Outcome, Row, Run};
 use crate::engine::text::{chance, clipped, plain_text, short};
 
 const SCORE: &str = "Correct (95% interval)";
+const CAUSES_SHOWN: usize = 20;
+const REASON_CHARS: usize = 1000;
 
 pub(crate) fn run(run: &Run) -> Page {
     let mut page = Page::default();
@@ -43,7 +45,7 @@ pub(crate) fn run(run: &Run) -> Page {
         ));
     }
     if run.repeats > 1 {
-        let flaky = if run.flaky.is_empty() { "none".into() } else { run.flaky.join(", ") };
+        let flaky = if run.flaky.is_empty() { "none".into() } else { listed(&run.flaky) };
         page.text(format!(
             "A case passes when most of its {0} repeats do. pass^{0}: {1:.0}%. Flaky: {flaky}.",
             run.repeats,
@@ -65,7 +67,9 @@ pub(crate) fn failures(run: &Run, limit: usize) -> Page {
         page.heading("Failures");
     }
     for row in failed.iter().take(limit) {
-        let mut lines = vec![format!("{} [{}] {}", row.id, row.tier, row.reason.as_deref().unwrap_or(""))];
+        // A line break in either would let it pass for another line of the report.
+        let (id, reason) = (clipped(&row.id, ID_CHARS), clipped(row.reason.as_deref().unwrap_or(""), REASON_CHARS));
+        let mut lines = vec![format!("{id} [{}] {reason}", row.tier)];
         lines.push(format!("  input: {}", clipped(&plain_text(&row.input), 400)));
         lines.extend(row.trace.iter().map(|step| format!("  {}", clipped(&step.to_string(), 400))));
         page.verbatim(lines.join("\n"));
@@ -84,8 +88,13 @@ fn errors<'a>(rows: impl Iterator<Item = &'a Row>) -> Page {
     if !causes.is_empty() {
         page.heading("Errors (the set-up's fault, not the model's)");
     }
-    for (cause, ids) in causes {
-        page.text(format!("{cause}. Cases ({}): {}", ids.len(), clipped(&ids.join(", "), 200)));
+    let mut causes = Vec::from_iter(causes);
+    causes.sort_by_key(|(_, ids)| std::cmp::Reverse(ids.len()));
+    for (cause, ids) in causes.iter().take(CAUSES_SHOWN) {
+        page.text(format!("{}. Cases ({}): {}", clipped(cause, REASON_CHARS), ids.len(), listed(ids)));
+    }
+    if causes.len() > CAUSES_SHOWN {
+        page.text(format!("{} more causes are in the JSON report.", causes.len() - CAUSES_SHOWN));
     }
     page
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use munshi_agent::internal::words::counted;
 
-use super::{Page, worded};
+use super::{Page, listed, worded};
 use crate::engine::optimize::Diagnosis;
 use crate::engine::search_record::{Attempt, AttemptOutcome, Refusal, SearchRecord, StopReason};
 use crate::engine::text::clipped;
@@ -88,7 +88,7 @@ pub(crate) fn diagnoses(diagnoses: &[Diagnosis], cases: usize) -> Page {
         };
         let mut lines = vec![
             format!("{kind} ({}): {source}", cases.len()),
-            format!("cases: {}", cases.join(", ")),
+            format!("cases: {}", listed(cases)),
             format!("for example: {}", clipped(example, 300)),
         ];
         lines.extend(diagnosis.iter().map(|text| format!("the reflector's diagnosis: {}", clipped(text, 300))));

@@ -27,5 +27,6 @@ mod servers;
 mod setup;
 mod shards;
 mod shop;
+mod text_stays_text;
 mod trade;
 mod web;

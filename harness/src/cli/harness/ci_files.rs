@@ -22,6 +22,8 @@ pub(crate) struct CiArgs {
 
 const TITLE: &str = "Munshi: ";
 const OPENING_BYTES: u64 = 1 << 20;
+/// GitHub refuses a comment of over 65,536 characters, and a step's summary of over 1 MiB.
+const SUMMARY_BYTES: usize = 60_000;
 
 /// Tells from a file's opening whether Munshi wrote it.
 type IsOurs = fn(&str) -> bool;
@@ -61,7 +63,7 @@ impl CiArgs {
             let xml = junit().to_string().map_err(|error| Error::writing(path)(std::io::Error::other(error)))?;
             write_in_place(path, &xml)?;
         }
-        let summary = || Page::default().heading(format!("{TITLE}{headline}")).append(page.clone()).markdown();
+        let summary = || Page::default().heading(format!("{TITLE}{headline}")).append(page.clone()).markdown_within(SUMMARY_BYTES);
         self.summary.iter().try_for_each(|path| write_in_place(path, &summary()))
     }
 }

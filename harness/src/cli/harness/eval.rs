@@ -137,7 +137,7 @@ pub(crate) async fn compare(context: &Context, args: CompareArgs) -> Result<Exit
 
     let mut full = report::comparison(&comparison);
     for run in &comparison.runs {
-        full.append(report::run(run)).append(report::failures(run, usize::MAX));
+        full.append(report::run(run)).append(report::failures(run, FAILURES_IN_MARKDOWN));
     }
     let model = eval.model.as_ref().map(|model| model.identity());
     let result = json!({"reference": comparison.reference, "ranking": comparison.ranking, "model": model, "model_calls": eval.calls().0});

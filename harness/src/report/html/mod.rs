@@ -9,6 +9,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 pub(crate) use runs::{changes, report};
 
+use super::visible::{respelled, visible};
 use crate::engine::error::Error;
 
 /// No script runs and nothing is fetched, whatever text has got into the page.
@@ -16,7 +17,7 @@ pub(crate) const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; base-uri 'none'";
 
 pub(crate) fn document(title: &str, body: &Markup) -> Markup {
-    html! {
+    with_nothing_hidden(&html! {
         (DOCTYPE)
         html lang="en" {
             head {
@@ -29,7 +30,20 @@ pub(crate) fn document(title: &str, body: &Markup) -> Markup {
             }
             body { (body) }
         }
+    })
+}
+
+/// Spells out the control characters in a page's text, which maud lets through. Inside a tag they become character
+/// references, so that a form sends back the value that it was given.
+fn with_nothing_hidden(page: &Markup) -> Markup {
+    let mut out = String::with_capacity(page.0.len());
+    // maud escapes every angle bracket in a value, so those that are left delimit tags.
+    for piece in page.0.split_inclusive('>') {
+        let (text, tag) = piece.split_at(piece.find('<').unwrap_or(piece.len()));
+        out += &visible(&text.replace("\r\n", "\n"));
+        out += &respelled(tag, |c| format!("&#{};", u32::from(c)));
     }
+    PreEscaped(out)
 }
 
 /// A table that scrolls by itself on a narrow screen, by keyboard too.
@@ -63,4 +77,20 @@ pub(crate) fn export(paths: &[PathBuf]) -> Result<Markup, Error> {
         }
     };
     Ok(document("Report", &body))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_page_shows_hidden_characters_and_a_form_keeps_them() {
+        let text = "<\u{1b}\u{202e}>\r\n";
+        let page = document(text, &html! { p { (text) } input value=(text); }).into_string();
+        assert!(
+            page.contains("<p>&lt;\\u{1b}\\u{202e}&gt;\n</p><input value=\"&lt;&#27;&#8238;&gt;&#13;\n\">"),
+            "{page}"
+        );
+        assert!(!page.contains(['\u{1b}', '\u{202e}']) && page.contains(&include_str!("style.css").replace('\r', "")));
+    }
 }

@@ -141,6 +141,20 @@ fn a_file_that_cannot_be_written_leaves_the_stores_and_the_other_files_alone() {
 }
 
 #[test]
+fn a_run_that_is_not_kept_leaves_no_result_for_ci() {
+    let home = busy_shop();
+    home.write("j.xml", "").write("s.md", "");
+    let eval = "eval --cases codes.jsonl --split train --junit j.xml --summary";
+    assert_changes_nothing(&home, "eval, with a summary that cannot be written,", || {
+        Ran::of(&mut impatient(&home, &format!("{eval} SOUL.md/s.md")), 2).says("cannot write");
+    });
+    assert_changes_nothing(&home, "eval, with a busy ledger,", || {
+        let _lock = locked(&home, "harness", WRITER);
+        Ran::of(&mut impatient(&home, &format!("{eval} s.md")), 2).says("try again");
+    });
+}
+
+#[test]
 fn every_check_comes_before_the_first_change() {
     let home = busy_shop();
     home.write("chat.txt", crate::sales::CHAT.replace("diya", "lamp"));

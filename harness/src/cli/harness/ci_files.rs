@@ -54,17 +54,33 @@ impl CiArgs {
             }
             seen.push(whole);
         }
-        let mut earlier = self.junit.iter().chain(&self.summary).filter(|path| path.is_file());
-        earlier.try_for_each(|path| write_in_place(path, ""))
+        self.empty()
     }
 
+    /// Writes both files, or leaves both empty.
     pub(crate) fn write(&self, junit: impl FnOnce() -> Report, headline: &str, page: &Page) -> Result<(), Error> {
-        if let Some(path) = &self.junit {
-            let xml = junit().to_string().map_err(|error| Error::writing(path)(std::io::Error::other(error)))?;
-            write_in_place(path, &xml)?;
-        }
-        let summary = || Page::default().heading(format!("{TITLE}{headline}")).append(page.clone()).markdown_within(SUMMARY_BYTES);
-        self.summary.iter().try_for_each(|path| write_in_place(path, &summary()))
+        let write = || {
+            if let Some(path) = &self.junit {
+                let xml = junit().to_string().map_err(|error| Error::writing(path)(std::io::Error::other(error)))?;
+                write_in_place(path, &xml)?;
+            }
+            let Some(path) = &self.summary else { return Ok(()) };
+            let mut summary = Page::default();
+            summary.heading(format!("{TITLE}{headline}")).append(page.clone());
+            write_in_place(path, &summary.markdown_within(SUMMARY_BYTES))
+        };
+        write().inspect_err(|_| self.take_back())
+    }
+
+    /// Empties the files again when the command fails after writing them, so that they report no result that was
+    /// not kept. That failure is the one to report, so a second one here is ignored.
+    pub(crate) fn take_back(&self) {
+        let _ = self.empty();
+    }
+
+    fn empty(&self) -> Result<(), Error> {
+        let mut written = self.junit.iter().chain(&self.summary).filter(|path| path.is_file());
+        written.try_for_each(|path| write_in_place(path, ""))
     }
 }
 

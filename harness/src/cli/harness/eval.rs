@@ -105,7 +105,7 @@ fn conclude(context: &Context, ledger: &Ledger, command: &str, run: &Run, args: 
     full.append(report::failures(run, FAILURES_IN_MARKDOWN));
     shown.append(report::run(run));
     let summary = json!({"prompt_hash": run.prompt_hash, "model": run.model, "score": run.score});
-    context.conclude(ledger, (command, &summary), run, [&full, &shown])?;
+    context.conclude(ledger, (command, &summary), run, [&full, &shown]).inspect_err(|_| args.ci.take_back())?;
 
     let Score { total, correct, errors, .. } = run.score;
     // Errors do not leave it open when even their all passing would fall short.

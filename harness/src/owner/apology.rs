@@ -4,7 +4,7 @@ use munshi_agent::Failure;
 
 use crate::engine::error::Error;
 
-/// The model's own failure gets an apology; the set-up's stops the command.
+/// Returns an apology if the model failed, and an error that stops the command if the set-up did.
 pub(crate) fn apology(failure: Failure) -> Result<String, Error> {
     match failure {
         Failure::File(error) => Err(error.into()),

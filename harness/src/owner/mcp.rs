@@ -53,7 +53,8 @@ impl<F: Fn() -> Agent + Send + Sync + 'static> ServerHandler for Tools<F> {
     }
 }
 
-/// Serves until the host hangs up. `agent` is asked anew for each call, since a host runs for days.
+/// Serves until the host disconnects. `agent` is called for each request, since a host may run for days and the
+/// agent must know the date.
 pub(crate) async fn serve(agent: impl Fn() -> Agent + Send + Sync + 'static) -> Result<(), Error> {
     let failed =
         |error: &dyn std::fmt::Display| Error::Usage(format!("the MCP host did not speak the protocol: {error}"));

@@ -72,14 +72,14 @@ fn percent(text: &str) -> Result<Decimal, &'static str> {
     parse_decimal(text.trim_end_matches('%')).ok_or("give a percentage, such as 18")
 }
 
-fn one_text(words: &[String], what: &str) -> Result<String, Error> {
+fn joined_nonblank(words: &[String], what: &str) -> Result<String, Error> {
     Some(words.join(" "))
         .filter(|text| !text.trim().is_empty())
         .ok_or_else(|| Error::Usage(format!("the {what} is blank")))
 }
 
 pub(crate) async fn ask(context: &Context, args: AskArgs) -> Result<Exit, Error> {
-    let question = one_text(&args.question, "question")?;
+    let question = joined_nonblank(&args.question, "question")?;
     let Traced { result, steps, .. } = context.agent().await?.ask(&question).await;
     let (text, json) = match result {
         Ok(answer) => (
@@ -108,11 +108,11 @@ pub(crate) async fn chat(context: &Context) -> Result<Exit, Error> {
         if typed.is_empty() {
             continue;
         }
-        let whole =
+        let full_question =
             earlier.take().map_or(typed.clone(), |(message, asks)| follow_up(&message, asks.as_deref(), &typed));
-        let text = match agent.clone().on(context.as_of()).ask(&whole).await.result {
+        let text = match agent.clone().on(context.as_of()).ask(&full_question).await.result {
             Ok(answer) => {
-                earlier = Some((whole.clone(), answer.asks));
+                earlier = Some((full_question.clone(), answer.asks));
                 answer.text
             }
             // One bad file or one lost reply should not end the conversation.
@@ -124,7 +124,7 @@ pub(crate) async fn chat(context: &Context) -> Result<Exit, Error> {
         if !context.flags.json {
             context.show(&(), &Page::of(&text))?;
         }
-        turns.push(json!({"message": typed, "taken_as": whole, "answer": text}));
+        turns.push(json!({"message": typed, "taken_as": full_question, "answer": text}));
     }
     context.flags.json.then(|| context.show(&json!({"turns": turns}), &Page::default())).transpose()?;
     Ok(Exit::Done)
@@ -153,7 +153,7 @@ pub(crate) async fn hsn(context: &Context, args: HsnArgs) -> Result<Exit, Error>
             .filter(|line| !line.is_empty())
             .map(str::to_owned)
             .collect(),
-        None => vec![one_text(&args.product, "product")?],
+        None => vec![joined_nonblank(&args.product, "product")?],
     };
     if products.is_empty() {
         return Err(Error::Usage("the file lists no product; write one on each line".into()));

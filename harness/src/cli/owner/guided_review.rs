@@ -1,4 +1,4 @@
-//! `review` with no more words: goes through the inbox, asking one thing at a time.
+//! `review` with no subcommand: goes through the inbox, asking one thing at a time.
 
 use std::collections::HashSet;
 
@@ -16,14 +16,14 @@ use crate::owner::pages;
 use crate::report::terminal::{prompt, warn};
 use crate::report::{self, Page};
 
-struct Walk<'a> {
+struct GuidedReview<'a> {
     context: &'a Context,
     desk: &'a Desk,
     person: Person,
 }
 
-/// Whatever is not answered stays in the inbox.
-pub(crate) async fn through_inbox(context: &Context, desk: &Desk, person: Option<Person>) -> Result<(), Error> {
+/// Asks about each waiting month and proposal. Whatever is not answered stays in the inbox.
+pub(crate) async fn review_inbox(context: &Context, desk: &Desk, person: Option<Person>) -> Result<(), Error> {
     let inbox = Inbox::of(&context.home, desk)?;
     context.show(&(), &pages::inbox(&inbox))?;
     if inbox.months.is_empty() && inbox.proposals.is_empty() {
@@ -32,22 +32,23 @@ pub(crate) async fn through_inbox(context: &Context, desk: &Desk, person: Option
     let Some(person) = person.or_else(|| prompt("Your name, for the record:")?.parse().ok()) else {
         return Ok(());
     };
-    let walk = Walk { context, desk, person };
-    let shrug = |error: Error| match error {
+    let review = GuidedReview { context, desk, person };
+    let warn_and_continue = |error: Error| match error {
         Error::Refused(_) | Error::Usage(_) | Error::Input(_) => {
             warn(&error.to_string());
             Ok(())
         }
         error => Err(error),
     };
-    inbox.months.iter().try_for_each(|action| walk.month(action).or_else(shrug))?;
+    inbox.months.iter().try_for_each(|action| review.month(action).or_else(warn_and_continue))?;
     for stored in &inbox.proposals {
-        walk.proposal(&stored.proposal).await.or_else(shrug)?;
+        review.proposal(&stored.proposal).await.or_else(warn_and_continue)?;
     }
     Ok(())
 }
 
-/// One of `choices`, typed whole or as its first letter. Enter, like the end of the input, skips.
+/// Asks until one of `choices` is typed, whole or as its first letter. Returns `None` if the question is skipped
+/// with Enter, or the input ends.
 fn choose(question: &str, choices: &[&'static str]) -> Option<&'static str> {
     loop {
         let typed = prompt(&format!("{question} [{}, or Enter to skip]", choices.join(", ")))?.to_lowercase();
@@ -59,12 +60,12 @@ fn choose(question: &str, choices: &[&'static str]) -> Option<&'static str> {
     }
 }
 
-fn reason() -> Option<String> {
+fn ask_reason() -> Option<String> {
     prompt("Why?").filter(|reason| !reason.is_empty())
 }
 
-impl Walk<'_> {
-    fn say(&self, page: &Page) -> Result<(), Error> {
+impl GuidedReview<'_> {
+    fn show(&self, page: &Page) -> Result<(), Error> {
         self.context.show(&(), page)
     }
 
@@ -78,15 +79,15 @@ impl Walk<'_> {
                 (action, month) = renewed;
             }
         }
-        self.say(&pages::action(&action))?;
+        self.show(&pages::action(&action))?;
         match choose("Is this your claim?", &["approve", "reject"]) {
             Some("approve") => {
                 let claim = self.desk.approve(&action.id, &self.person)?;
                 self.context.home.mark_changed();
-                self.say(&Page::of(Prepared::Closed(claim).to_string()))
+                self.show(&Page::of(Prepared::Closed(claim).to_string()))
             }
             Some(_) => {
-                if let Some(why) = reason() {
+                if let Some(why) = ask_reason() {
                     self.desk.reject(&action.id, &self.person, &why)?;
                     self.context.home.mark_changed();
                 }
@@ -99,9 +100,9 @@ impl Walk<'_> {
     fn pair(&self, action: &Action, month: &Month, row: &Row) -> Result<Option<(Action, Month)>, Error> {
         let Some((books, portal)) = row.ids() else { return Ok(None) };
         let title = if row.status == Status::Review { "A doubtful pair" } else { "A spot check of a clear match" };
-        self.say(Page::default().heading(title).verbatim(pages::pair(row, month)))?;
+        self.show(Page::default().heading(title).verbatim(pages::pair(row, month)))?;
         let choice = choose("Are these the same document?", &["yes", "no", "blocked", "hold"]);
-        let why = choice.filter(|choice| *choice != "yes").and_then(|_| reason());
+        let why = choice.filter(|choice| *choice != "yes").and_then(|_| ask_reason());
         let ruling = match (choice, why.as_deref()) {
             (Some("yes"), _) => {
                 let question = |(name, gstin)| format!("Is “{name}” in your books always {gstin}?");
@@ -118,17 +119,17 @@ impl Walk<'_> {
     }
 
     async fn proposal(&self, proposal: &Proposal) -> Result<(), Error> {
-        self.say(&report::proposal(proposal))?;
+        self.show(&report::proposal(proposal))?;
         let Some(choice) = choose("Change Munshi's instructions?", &["approve", "reject"]) else { return Ok(()) };
         let needs_reason = choice == "reject" || proposal.evidence.verdict != Verdict::Better;
-        let why = needs_reason.then(reason).flatten();
+        let why = needs_reason.then(ask_reason).flatten();
         let (history, id, person) = (History::open(&self.context.home)?, &proposal.id, &self.person);
         match (choice, why.as_deref()) {
             ("approve", reason) => {
                 let approval =
                     Approval { id, person, reason, accept_unproven: true, reach: &|url| self.context.endpoint(url) };
                 proposals::approve(&history, &approval).await?.inspect(|warning| warn(warning));
-                self.say(&Page::of(format!("SOUL.md is now {id}.")))
+                self.show(&Page::of(format!("SOUL.md is now {id}.")))
             }
             (_, Some(reason)) => proposals::reject(&history, id, person, reason),
             (_, None) => Ok(()),

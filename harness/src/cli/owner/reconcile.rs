@@ -142,7 +142,7 @@ pub(crate) async fn reconcile(context: &Context, args: ReconcileArgs) -> Result<
     Ok(exit)
 }
 
-/// Writes the accountant's file. Given a desk, it also puts the month to the owner and keeps the model's
+/// Writes the accountant's file. Given a desk, it also adds the month to the owner's inbox and stores the model's
 /// advice, all in one change.
 fn save(context: &Context, desk: Option<&Desk>, advised: &Advised, out: &Path) -> Result<Option<Prepared>, Error> {
     let is_csv = out.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv"));
@@ -190,7 +190,8 @@ fn default_destination(context: &Context, summary: &Summary) -> PathBuf {
     context.home.join(format!("reports/itc-{name}.{}", if is_large { "csv" } else { "xlsx" }))
 }
 
-/// Advice changes no total, so a missing model costs a warning and not the reconciliation.
+/// Asks the model about the doubtful pairs. Its advice changes no total, so if it is missing the reconciliation
+/// goes on with a warning.
 async fn advise(context: &Context, month: Month, limit: usize) -> Result<Advised, Error> {
     let (mut advice, pairs) = (Advice::new(), limit.min(month.summary.counts.review));
     if pairs == 0 || context.model_name().is_none() {

@@ -1,4 +1,4 @@
-//! `review`, one decision to a command.
+//! `review` and its subcommands, each of which shows something or makes one decision.
 
 use clap::{Args, Subcommand};
 use munshi_agent::internal::desk::{Desk, Person, Prepared, Ruling};
@@ -26,7 +26,7 @@ pub(crate) struct ReviewArgs {
 }
 
 #[derive(Args)]
-struct Why {
+struct ByWithReason {
     #[command(flatten)]
     person: By,
     /// Why, for the record
@@ -75,7 +75,7 @@ enum ReviewCommand {
         #[command(flatten)]
         pair: Pair,
         #[command(flatten)]
-        why: Why,
+        why: ByWithReason,
     },
     /// Mark a document's credit as blocked
     #[command(after_help = "Example: munshi review block ID --by NAME --reason \"staff lunch\"")]
@@ -83,7 +83,7 @@ enum ReviewCommand {
         #[arg(value_parser = key)]
         document: Key,
         #[command(flatten)]
-        why: Why,
+        why: ByWithReason,
     },
     /// Leave a bill for next month
     #[command(after_help = "Example: munshi review hold ID --by NAME --reason \"goods not received\"")]
@@ -91,7 +91,7 @@ enum ReviewCommand {
         #[arg(value_parser = key)]
         document: Key,
         #[command(flatten)]
-        why: Why,
+        why: ByWithReason,
     },
     /// Make a month's credit your claim
     #[command(after_help = "Example: munshi review approve c-1a2b3c4d5e --by NAME")]
@@ -106,14 +106,14 @@ enum ReviewCommand {
     Reject {
         id: String,
         #[command(flatten)]
-        why: Why,
+        why: ByWithReason,
     },
     /// Take back the latest approved claim
     #[command(after_help = "Example: munshi review withdraw c-1a2b3c4d5e --by NAME --reason \"not filed yet\"")]
     Withdraw {
         id: String,
         #[command(flatten)]
-        why: Why,
+        why: ByWithReason,
     },
     /// Show how often each level of confidence was right
     #[command(after_help = "Example: munshi review calibration")]
@@ -135,7 +135,7 @@ pub(crate) async fn review(context: &Context, args: ReviewArgs) -> Result<Exit, 
         context.show(&action, &Page::of(text))
     };
     match args.command {
-        None if !context.flags.json => guided_review::through_inbox(context, &desk, args.by).await,
+        None if !context.flags.json => guided_review::review_inbox(context, &desk, args.by).await,
         None | Some(ReviewCommand::List) => {
             let inbox = Inbox::of(&context.home, &desk)?;
             let proposals: Vec<_> =
@@ -183,7 +183,7 @@ fn show(context: &Context, desk: &Desk, name: &str, all: bool) -> Result<(), Err
     context.show(&result, pages::documents(&month, all).append(pages::action(&action)))
 }
 
-/// On the earliest waiting month that holds `document`.
+/// Applies a ruling to the earliest waiting month that holds `document`.
 fn rule(context: &Context, desk: &Desk, document: Key, ruling: Ruling, person: &Person) -> Result<(), Error> {
     for action in desk.waiting()? {
         if desk.reopen(&action)?.row_of(document).is_ok() {

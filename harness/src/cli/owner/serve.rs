@@ -1,4 +1,4 @@
-//! `serve` and `mcp`: the ways in that are not a terminal.
+//! `serve` and `mcp`: the owner's page in a browser, and the tools for another program.
 
 use clap::Args;
 use munshi_agent::internal::AgentInternals;
@@ -41,7 +41,7 @@ pub(crate) async fn serve(context: &Context, args: ServeArgs) -> Result<Exit, Er
 }
 
 pub(crate) async fn mcp(context: &Context) -> Result<Exit, Error> {
-    let (agent, fixed) = (context.agent_or_rules().await?, context.flags.as_of);
-    mcp::serve(move || agent.clone().on(fixed.unwrap_or_else(crate::app::context::today))).await?;
+    let (agent, as_of) = (context.agent_or_rules().await?, context.flags.as_of);
+    mcp::serve(move || agent.clone().on(as_of.unwrap_or_else(crate::app::context::today))).await?;
     Ok(Exit::Done)
 }

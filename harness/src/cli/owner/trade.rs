@@ -156,13 +156,18 @@ pub(crate) fn tariff(context: &Context, command: TariffCommand) -> Result<Exit, 
             current.into(),
         ]
     });
-    match sources.iter().any(|source| source.is_current) {
-        _ if sources.is_empty() => page.text("No tariff is imported, so the built-in catalogue serves."),
-        has_current => page.table(["No.", "Table", "Vintage", "Imported", "Codes", "Terms", "Current list"], rows).text(match has_current {
-            true => format!("{codes} codes in all, of which {retired} are retired."),
-            false => format!("{codes} codes in all. With no current list among them, retired codes cannot be told from live ones."),
-        }),
-    };
+    if sources.is_empty() {
+        page.text("No tariff is imported, so the built-in catalogue serves.");
+    } else {
+        page.table(["No.", "Table", "Vintage", "Imported", "Codes", "Terms", "Current list"], rows);
+        page.text(if sources.iter().any(|source| source.is_current) {
+            format!("{codes} codes in all, of which {retired} are retired.")
+        } else {
+            format!(
+                "{codes} codes in all. With no current list among them, retired codes cannot be told from live ones."
+            )
+        });
+    }
     context.show(&json!({"tables": sources, "codes": codes, "retired": retired}), &page)?;
     Ok(Exit::Done)
 }
@@ -180,7 +185,7 @@ pub(crate) async fn rates(context: &Context, command: RatesCommand) -> Result<Ex
         .map(|rate| rate.date)
         .max()
         .ok_or_else(|| Error::Usage(format!("{} holds no rate", file.display())))?;
-    let _alone = context.home.lock("rates")?;
+    let _lock = context.home.lock("rates")?;
     let (old, count) = (path.exists().then(|| read_rate_file(&path)).transpose()?.unwrap_or_default(), new.len());
     let (store, mut files) = (Store::open(context.home.folder())?, StagedFiles::default());
     files.write(&path, rates_as_csv(old.into_iter().chain(new)))?;
@@ -197,7 +202,7 @@ pub(crate) async fn quote(context: &Context, args: &QuoteArgs) -> Result<Exit, E
     call(context, "landed_cost", json!(args)).await
 }
 
-/// Runs one of the agent's tools, which needs no model. Anything short of a whole answer is inconclusive.
+/// Runs one of the agent's tools, which needs no model. The exit code is 3 unless the answer is complete.
 pub(crate) async fn call(context: &Context, tool: &str, args: Value) -> Result<Exit, Error> {
     let answer = match context.agent_on(None)?.call(tool, args).await.result {
         Ok(answer) => answer,

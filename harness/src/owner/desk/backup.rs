@@ -11,7 +11,7 @@ const FILES: [&str; 6] = ["SOUL.md", "munshi.toml", "cases", "variants", "data",
 /// The caches are left out, as they can be made again.
 const STORES: [&str; 5] = ["munshi.sqlite", "harness.sqlite", "tariff.sqlite", "sales.sqlite", "marts.sqlite"];
 
-/// The copy appears under its name whole, or not at all.
+/// Copies the home to a temporary folder and then renames it, so that a failure leaves no partial backup.
 pub(crate) fn back_up(home: &Home, to: &Path) -> Result<(), Error> {
     let whole = |path: &Path| std::path::absolute(path).map_err(Error::writing(path));
     let to = whole(to)?;
@@ -30,7 +30,7 @@ pub(crate) fn back_up(home: &Home, to: &Path) -> Result<(), Error> {
     let copy = Home::at(draft.path());
     std::fs::create_dir(copy.state("")).map_err(Error::writing(&to))?;
 
-    // While this is held, SOUL.md and the two stores cannot part company.
+    // This lock stops an approval or a rollback from changing SOUL.md between the copying of one store and the next.
     let _history = History::open(home)?;
     for store in STORES.iter().filter(|store| home.state(store).exists()) {
         munshi_agent::internal::sqlite::copy(&home.state(store), &copy.state(store))

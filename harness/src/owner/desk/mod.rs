@@ -1,5 +1,5 @@
-//! The owner's jobs that reach beyond the agent: its desk, the proposals and the cases, kept in step.
-//! The page and the terminal both go through here.
+//! The owner's actions that touch more than the agent's store, such as a correction that also becomes a case.
+//! The page and the terminal both call these.
 
 mod backup;
 mod sales;
@@ -21,7 +21,7 @@ use crate::app::home::Home;
 use crate::app::proposals::{self, History, Status, StoredProposal};
 use crate::engine::error::Error;
 
-/// All that waits for her.
+/// The months and proposals that wait for the owner's decision.
 pub(crate) struct Inbox {
     pub(crate) months: Vec<Action>,
     pub(crate) proposals: Vec<StoredProposal>,
@@ -36,7 +36,7 @@ impl Inbox {
     }
 }
 
-/// A waiting month as it stands now. If anything has moved, the action is a new one.
+/// Reconciles a waiting month again. If its files or figures have changed, the returned action is a new one.
 pub(crate) fn renew(home: &Home, desk: &Desk, action: &Action) -> Result<(Action, Month), Error> {
     let (renewed, month) = prepare_again(desk, action)?;
     if renewed.entry != action.entry {
@@ -64,7 +64,7 @@ fn change_memory<T>(home: &Home, desk: &Desk, remember: impl FnOnce() -> Result<
     Ok(result)
 }
 
-/// Remembers her rulings on a month, learns from them, and works the month out again.
+/// Stores her rulings on a month, turns them into cases, and reconciles the month again.
 pub(crate) fn rule(
     home: &Home,
     desk: &Desk,
@@ -79,7 +79,7 @@ pub(crate) fn rule(
     })
 }
 
-/// Takes an entry of her memory back, and with it whatever rested on it.
+/// Withdraws an entry of her memory, and updates the cases and sales figures that depended on it.
 pub(crate) fn forget(
     home: &Home,
     desk: &Desk,
@@ -97,7 +97,7 @@ pub(crate) fn forget(
     }
 }
 
-/// Remembers her code for a product, beside the one that `agent` gives.
+/// Stores her code for a product, with the code that `agent` gives, so that a difference can become a case.
 pub(crate) async fn set_code(
     home: &Home,
     desk: &Desk,
@@ -120,8 +120,8 @@ pub(crate) fn set_intended_tool(
     change_memory(home, desk, || Ok(desk.set_intended_tool(message, tool, person)?))
 }
 
-/// Asks the model about up to `limit` doubtful pairs on which it has not spoken, and tells `keep`
-/// each opinion. Returns the set-up's failure, if one stopped it.
+/// Asks the model about the first `limit` doubtful pairs, skipping those that it has already advised on, and passes
+/// each opinion to `keep`. If the model server fails, it stops and returns that failure.
 pub(crate) async fn advise(
     agent: &Agent,
     month: &Month,

@@ -33,8 +33,8 @@ pub(crate) fn import_sales(
     Ok(imported)
 }
 
-/// Has the model read each message that nobody has, and tells `progress` how many are done, of how
-/// many. Returns the set-up's failure, if one stopped it.
+/// Asks the model to read each unread message, and calls `progress` with the number done and the total. If the
+/// model server fails, it stops and returns that failure.
 pub(crate) async fn read_chats(
     agent: &Agent,
     warehouse: &Warehouse,

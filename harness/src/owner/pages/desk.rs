@@ -23,7 +23,7 @@ pub(crate) fn inbox(inbox: &Inbox) -> Page {
     page
 }
 
-/// In the terminal's words.
+/// A month's claim and its status, with the command that approves it.
 pub(crate) fn action(action: &Action) -> Page {
     let (mut page, request) = (Page::default(), &action.request);
     page.heading(format!("{} ({})", request.period.in_words(), action.id));
@@ -51,7 +51,7 @@ pub(crate) fn standing(action: &Action) -> String {
     }
 }
 
-/// A stored moment, on her own clock.
+/// Formats a stored timestamp in the local time zone.
 pub(crate) fn moment(at: &str) -> String {
     local(at, "%-d %b %Y, %H:%M")
 }
@@ -65,7 +65,7 @@ fn local(at: &str, format: &str) -> String {
     local.map_or(at.into(), |at| at.strftime(format).to_string())
 }
 
-/// The model's opinion, with its record at that level of confidence.
+/// The model's advice on a pair, and how often it has been right at that level of confidence.
 pub(crate) fn opinion(row: &Row, month: &Month) -> Option<String> {
     let advice = row.advice.as_ref()?;
     let tally = month.calibration.levels.iter().find(|tally| tally.level == Level::of_advice(advice.confidence));
@@ -87,46 +87,46 @@ pub(crate) fn pair(row: &Row, month: &Month) -> String {
     lines.chain(remarks).collect::<Vec<_>>().join("\n")
 }
 
-/// A month's rows, as she works through them.
+/// A month's rows, grouped by what the owner has to do with them.
 #[derive(Default)]
-pub(crate) struct Piles<'a> {
+pub(crate) struct GroupedRows<'a> {
     pub(crate) doubtful: Vec<Row<'a>>,
     pub(crate) spot_checks: Vec<Row<'a>>,
-    /// All that is in the total, the spot checks too. Largest first.
+    /// Every row that counts towards the total, including the spot checks, with the largest first.
     pub(crate) counted: Vec<Row<'a>>,
     pub(crate) unmatched: Vec<Row<'a>>,
     /// Blocked, held, claimed before and the like.
     pub(crate) set_aside: Vec<Row<'a>>,
 }
 
-impl<'a> Piles<'a> {
+impl<'a> GroupedRows<'a> {
     pub(crate) fn of(month: &'a Month) -> Self {
-        let mut piles = Self::default();
+        let mut groups = Self::default();
         for row in month.rows() {
             if month.is_spot_check(&row) {
-                piles.spot_checks.push(row.clone());
+                groups.spot_checks.push(row.clone());
             }
             match (row.status, row.treatment) {
-                (Status::Review, _) => &mut piles.doubtful,
-                (_, Treatment::Claimable) => &mut piles.counted,
-                (_, Treatment::NotInBooks | Treatment::NotOnPortal) => &mut piles.unmatched,
-                _ => &mut piles.set_aside,
+                (Status::Review, _) => &mut groups.doubtful,
+                (_, Treatment::Claimable) => &mut groups.counted,
+                (_, Treatment::NotInBooks | Treatment::NotOnPortal) => &mut groups.unmatched,
+                _ => &mut groups.set_aside,
             }
             .push(row);
         }
-        piles.counted.sort_by_key(|row| std::cmp::Reverse(row.claimable.total().abs()));
-        piles
+        groups.counted.sort_by_key(|row| std::cmp::Reverse(row.claimable.total().abs()));
+        groups
     }
 }
 
 pub(crate) fn documents(month: &Month, with_counted: bool) -> Page {
-    let (mut page, piles) = (Page::default(), Piles::of(month));
+    let (mut page, groups) = (Page::default(), GroupedRows::of(month));
     let lists = [
-        ("In the total, largest first", if with_counted { &piles.counted[..] } else { &[] }),
-        ("Set aside", if with_counted { &piles.set_aside } else { &[] }),
-        ("Not matched", &piles.unmatched),
-        ("Spot checks of clear matches", &piles.spot_checks),
-        ("Doubtful pairs", &piles.doubtful),
+        ("In the total, largest first", if with_counted { &groups.counted[..] } else { &[] }),
+        ("Set aside", if with_counted { &groups.set_aside } else { &[] }),
+        ("Not matched", &groups.unmatched),
+        ("Spot checks of clear matches", &groups.spot_checks),
+        ("Doubtful pairs", &groups.doubtful),
     ];
     for (title, rows) in lists.into_iter().filter(|(_, rows)| !rows.is_empty()) {
         page.heading(format!("{title} ({})", rows.len()));
@@ -180,10 +180,12 @@ pub(crate) fn calibration(calibration: &Calibration) -> Page {
     }
     let rows = calibration.levels.iter().map(|tally| {
         let ([low, high], promise) = (tally.interval.map(|bound| bound * 100.0), tally.promise * 100.0);
-        let verdict = match () {
-            () if tally.unreliable => "UNRELIABLE",
-            () if low >= promise => "Reliable",
-            () => "Too few to say",
+        let verdict = if tally.unreliable {
+            "UNRELIABLE"
+        } else if low >= promise {
+            "Reliable"
+        } else {
+            "Too few to say"
         };
         let record = format!("{} of {} ({low:.0}–{high:.0}%)", tally.right, tally.total);
         [tally.level.in_words().into(), record, format!("{promise:.0}%"), verdict.into()]

@@ -16,7 +16,7 @@ use crate::report::worded;
 pub(crate) const XLSX_ROWS: usize = 100_000;
 /// A cell of a workbook holds 32,767 characters.
 const CELL_CHARS: usize = 30_000;
-const SIDE: [&str; 11] =
+const DOCUMENT_COLUMNS: [&str; 11] =
     ["GSTIN", "supplier", "kind", "number", "date", "taxable", "total", "IGST", "CGST", "SGST", "cess"];
 
 enum Cell {
@@ -69,7 +69,7 @@ fn risk_lines(summary: &Summary) -> impl Iterator<Item = Line> {
 
 fn side(document: Option<&Document>) -> Line {
     let Some(Document { gstin, name, kind, number, date, taxable, total, tax }) = document else {
-        return SIDE.iter().map(|_| Cell::Text(String::new())).collect();
+        return DOCUMENT_COLUMNS.iter().map(|_| Cell::Text(String::new())).collect();
     };
     let amounts = [*taxable, *total]
         .into_iter()
@@ -82,7 +82,8 @@ fn side(document: Option<&Document>) -> Line {
 }
 
 fn document_lines<'a>(rows: impl Iterator<Item = Row<'a>>) -> impl Iterator<Item = Line> {
-    let sides = ["Books", "Portal"].into_iter().flat_map(|side| SIDE.map(|field| format!("{side} {field}")));
+    let sides =
+        ["Books", "Portal"].into_iter().flat_map(|side| DOCUMENT_COLUMNS.map(|field| format!("{side} {field}")));
     let claimed = Heads::NAMES.map(|head| format!("Claimable {head}"));
     let header = ["Status", "Treatment"]
         .map(String::from)
@@ -126,12 +127,12 @@ pub(crate) fn audit_csv(out: &mut dyn io::Write, entries: &[Entry]) -> io::Resul
 }
 
 fn write_csv(out: &mut dyn io::Write, lines: impl Iterator<Item = Line>) -> io::Result<()> {
-    // Without the mark, Excel reads UTF-8 as something else.
+    // Without a byte order mark, Excel reads the file in the system's legacy encoding.
     out.write_all("\u{feff}".as_bytes())?;
     let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(out);
     for line in lines {
         writer.write_record(line.into_iter().map(|cell| match cell {
-            // A spreadsheet would run text that begins so as a formula.
+            // A spreadsheet would run text that begins with one of these as a formula.
             Cell::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}"),
             Cell::Text(text) | Cell::Title(text) => text,
             Cell::Amount(amount) => amount.to_string(),
@@ -164,7 +165,7 @@ fn fill(sheet: &mut Worksheet, lines: impl Iterator<Item = Line>) -> Result<(), 
             match cell {
                 Cell::Text(text) => sheet.write_string(row, column, text.chars().take(CELL_CHARS).collect::<String>()),
                 Cell::Title(text) => sheet.write_string_with_format(row, column, text, &bold),
-                // A workbook has only binary numbers; the nearest one shows the exact paise.
+                // A workbook stores only floating-point numbers. The nearest one still displays the exact paise.
                 Cell::Amount(amount) => {
                     sheet.write_number_with_format(row, column, amount.paise() as f64 / 100.0, &rupees)
                 }

@@ -7,7 +7,7 @@ use munshi_agent::internal::words::counted;
 use crate::engine::text::clipped;
 use crate::report::Page;
 
-/// Of each list. The accountant's file has them all.
+/// The most entries shown of each list. The accountant's file has them all.
 const SHOWN: usize = 15;
 const HEADINGS: [&str; 6] = ["₹", "IGST", "CGST", "SGST", "Cess", "Total"];
 
@@ -45,7 +45,7 @@ pub(super) fn title(summary: &Summary) -> String {
     format!("Input tax credit{when}, as of {}", summary.as_of)
 }
 
-/// What a reader of the totals must also be told.
+/// The caveats that must be shown wherever the totals are.
 pub(super) fn qualifications(summary: &Summary) -> Vec<String> {
     let unreadable = summary.unreadable.iter().map(|problem| format!("Not read: {problem}"));
     let incomplete = (!summary.complete).then(|| {

@@ -1,4 +1,4 @@
-//! A conversation, which lasts as long as the launch.
+//! A conversation, which is kept until the server stops.
 
 use axum::Form;
 use axum::extract::State;
@@ -17,8 +17,8 @@ const TURNS_KEPT: usize = 30;
 
 pub(super) struct Turn {
     typed: String,
-    /// With what it takes from the turn before.
-    whole: String,
+    /// The message, completed from the previous turn if it is a follow-up.
+    full_question: String,
     text: String,
     answer: Option<Answer>,
     steps: Vec<Step>,
@@ -43,7 +43,7 @@ fn corrections(turn: &Turn) -> Markup {
         }
         details { summary { "That is not what I asked" }
             form method="post" action="/memory" {
-                (hidden("choice", "meant")) (hidden("text", &turn.whole))
+                (hidden("choice", "meant")) (hidden("text", &turn.full_question))
                 label { "I wanted Munshi to" select name="value" required {
                     option value="" { "Choose…" }
                     @for (tool, purpose) in purposes().filter(|(tool, _)| answer.and_then(|it| it.tool.as_deref()) != Some(tool)) {
@@ -62,7 +62,7 @@ pub(super) async fn show(State(app): State<App>) -> Response {
         h1 { "Ask" }
         @if turns.is_empty() { p.lead { "For example: “GST on 47,500 at 18%?”, “HSN code of a brass figurine” or “How much ITC can I claim this month?”" } }
         @for turn in turns.iter() {
-            p.asked { (turn.typed) @if turn.whole != turn.typed { " " span.quiet { "(taken as: " (turn.whole) ")" } } }
+            p.asked { (turn.typed) @if turn.full_question != turn.typed { " " span.quiet { "(taken as: " (turn.full_question) ")" } } }
             div.card {
                 p.lines { (turn.text) }
                 div.row {
@@ -80,20 +80,22 @@ pub(super) async fn show(State(app): State<App>) -> Response {
 }
 
 pub(super) async fn answer(State(app): State<App>, Form(Question { message }): Form<Question>) -> Response {
-    let whole = match locked(&app.turns).last() {
-        Some(Turn { whole, answer: Some(answer), .. }) => follow_up(whole, answer.asks.as_deref(), &message),
+    let full_question = match locked(&app.turns).last() {
+        Some(Turn { full_question, answer: Some(answer), .. }) => {
+            follow_up(full_question, answer.asks.as_deref(), &message)
+        }
         _ => message.trim().to_owned(),
     };
     let asked = app.work(async move |context| {
-        if whole.is_empty() {
+        if full_question.is_empty() {
             return Err(Error::Usage("the question is blank".into()));
         }
-        let Traced { result, steps, .. } = context.agent_or_rules().await?.ask(&whole).await;
+        let Traced { result, steps, .. } = context.agent_or_rules().await?.ask(&full_question).await;
         let (text, answer) = match result {
             Ok(answer) => (answer.text.clone(), Some(answer)),
             Err(failure) => (apology(failure)?, None),
         };
-        Ok(Turn { typed: message.trim().into(), whole, text, answer, steps })
+        Ok(Turn { typed: message.trim().into(), full_question, text, answer, steps })
     });
     let kept = asked.await.map(|turn| {
         let mut turns = locked(&app.turns);

@@ -17,19 +17,19 @@ use crate::report::html::table;
 const ENTRIES_SHOWN: u32 = 100;
 
 #[derive(Deserialize)]
-pub(super) struct Wanted {
+pub(super) struct SearchQuery {
     #[serde(default)]
     words: String,
     before: Option<i64>,
 }
 
 #[derive(Deserialize)]
-pub(super) struct Check {
+pub(super) struct CheckForm {
     #[serde(default)]
     back_up: bool,
 }
 
-pub(super) async fn show(State(app): State<App>, Query(Wanted { words, before }): Query<Wanted>) -> Response {
+pub(super) async fn show(State(app): State<App>, Query(SearchQuery { words, before }): Query<SearchQuery>) -> Response {
     app.page(Tab::Audit, async move |context| {
         let entries = context.desk()?.store.entries(&Search { words: &words, before, limit: Some(ENTRIES_SHOWN), kind: None })?;
         let rows = html! { @for entry in &entries { tr {
@@ -55,7 +55,7 @@ pub(super) async fn show(State(app): State<App>, Query(Wanted { words, before })
     .await
 }
 
-pub(super) async fn export(State(app): State<App>, Query(Wanted { words, .. }): Query<Wanted>) -> Response {
+pub(super) async fn export(State(app): State<App>, Query(SearchQuery { words, .. }): Query<SearchQuery>) -> Response {
     app.download(Tab::Audit, async move |context| {
         let (mut entries, mut bytes) =
             (context.desk()?.store.entries(&Search { words: &words, ..Search::default() })?, Vec::new());
@@ -66,7 +66,7 @@ pub(super) async fn export(State(app): State<App>, Query(Wanted { words, .. }): 
     .await
 }
 
-pub(super) async fn check(State(app): State<App>, Form(Check { back_up }): Form<Check>) -> Response {
+pub(super) async fn check(State(app): State<App>, Form(CheckForm { back_up }): Form<CheckForm>) -> Response {
     let checked = app.work(async move |context| {
         let (found, _) = desk::verify(&context.home, None)?;
         if !found.problems.is_empty() {

@@ -1,4 +1,4 @@
-//! Lets in only the browser that this launch opened.
+//! Lets in only the browser that this run of the server opened.
 //!
 //! Any site that she visits can send requests to loopback. The Host check stops one that has
 //! rebound its name to 127.0.0.1, the Origin check stops its forms, and the token stops other
@@ -21,9 +21,9 @@ pub(super) async fn admit(State(app): State<App>, request: Request, next: Next) 
     let is_at_home = named(header::HOST).is_some_and(is_own)
         && named(header::ORIGIN).is_none_or(|origin| origin.strip_prefix("http://") == named(header::HOST));
 
-    // Cookies ignore ports, so each launch names its own.
+    // A browser shares cookies between ports, so the port is part of the name.
     let cookie = format!("munshi-{}=", app.port);
-    // Hashes are compared, so that the time taken says nothing of the token.
+    // Hashes are compared, so that the time a comparison takes cannot reveal the token.
     let is_token = |given: Option<&str>| given.is_some_and(|given| fingerprint(given) == fingerprint(&app.token));
     let in_address = request.uri().query().unwrap_or("").split('&').any(|pair| is_token(pair.strip_prefix("token=")));
     let in_cookie = named(header::COOKIE).unwrap_or("").split("; ").any(|pair| is_token(pair.strip_prefix(&cookie)));

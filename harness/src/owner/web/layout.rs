@@ -30,7 +30,7 @@ const TABS: [(Tab, &str, &str); 8] = [
     (Tab::Runs, "/runs", "Runs"),
 ];
 
-/// Shown once, on the next page.
+/// A message that is shown once, on the next page.
 pub(super) enum Notice {
     Done(String),
     Problem(String),
@@ -65,7 +65,7 @@ pub(super) fn page(app: &Shared, tab: Tab, title: &str, body: &Markup) -> Html<S
     Html(document(title, &whole).into_string())
 }
 
-/// One sentence, with nothing of hers on the page.
+/// A page of one sentence, with no navigation and none of the owner's data.
 pub(super) fn bare(text: &str) -> Html<String> {
     Html(document("Munshi", &html! { main { h1 { "Munshi" } p.lead { (text) } } }).into_string())
 }

@@ -41,7 +41,7 @@ pub(crate) struct Site {
 
 type App = Arc<Shared>;
 
-/// What lasts from one request to the next. Anything that must outlast the launch is in a store.
+/// What lasts from one request to the next. Anything that must survive a restart is in a store.
 struct Shared {
     flags: Global,
     port: u16,
@@ -101,7 +101,7 @@ impl Site {
                 "/months",
                 get(upload::show).post(upload::receive).layer(DefaultBodyLimit::max(upload::LIMIT_MB << 20)),
             )
-            .route("/months/prepare", post(upload::prepare_held))
+            .route("/months/prepare", post(upload::prepare_from_files))
             .route("/months/columns/{upload}", get(upload::ask_columns).post(upload::set_columns))
             .route("/month/{id}", get(month::show).post(month::decide))
             .route("/month/{id}/accountant.xlsx", get(month::for_accountant))
@@ -128,7 +128,7 @@ impl Site {
 
 impl Shared {
     /// Runs `job` as a command would: on a thread of its own, with the settings read afresh. A job
-    /// that has begun ends, even if the browser goes away.
+    /// that has begun runs to its end, even if the browser disconnects.
     fn work<T: Send + 'static>(
         &self,
         job: impl AsyncFnOnce(&Context) -> Result<T, Error> + Send + 'static,
@@ -146,7 +146,7 @@ impl Shared {
         })
     }
 
-    /// Sets the model to work that she need not wait for, unless `is_busy` says that it is at it.
+    /// Starts a job for the model without waiting for it, unless `is_busy` says that one is already running.
     /// If there is no model, the page simply shows the work as not done.
     fn in_the_background(
         self: &Arc<Self>,
@@ -163,7 +163,7 @@ impl Shared {
         }
     }
 
-    /// A page, from a job that gives its title and body.
+    /// Renders a page from the title and body that `job` returns.
     async fn page(
         &self,
         tab: Tab,
@@ -171,16 +171,16 @@ impl Shared {
     ) -> Response {
         match self.work(job).await {
             Ok((title, body)) => layout::page(self, tab, &title, &body).into_response(),
-            Err(error) => self.trouble(tab, &error),
+            Err(error) => self.error_page(tab, &error),
         }
     }
 
-    fn trouble(&self, tab: Tab, error: &Error) -> Response {
+    fn error_page(&self, tab: Tab, error: &Error) -> Response {
         let body = html! { h1 { "Munshi cannot show this" } p.note.bad.lines { (layout::sentence(error)) } };
         (StatusCode::UNPROCESSABLE_ENTITY, layout::page(self, tab, "A problem", &body)).into_response()
     }
 
-    /// A person's action. If it fails, she goes `back` and is told why.
+    /// Runs an action that needs a named person. If it fails, the browser is sent to `back`, which shows why.
     async fn act(
         &self,
         back: &str,
@@ -199,12 +199,12 @@ impl Shared {
             Err(error) => (back.into(), Some(Notice::Problem(layout::sentence(&error)))),
         };
         *locked(&self.notice) = notice;
-        // Part of it came from the request, and a header takes only plain characters.
+        // Part of the address came from the request, and a header may hold only printable ASCII.
         let is_plain = to.bytes().all(|byte| byte.is_ascii_graphic());
         Redirect::to(if is_plain { &to } else { "/" }).into_response()
     }
 
-    /// A file to save, from a job that gives its name and contents.
+    /// Sends a download with the name and contents that `job` returns.
     async fn download(
         &self,
         tab: Tab,
@@ -214,7 +214,7 @@ impl Shared {
             Ok((name, bytes)) => {
                 ([(header::CONTENT_DISPOSITION, format!("attachment; filename=\"{name}\""))], bytes).into_response()
             }
-            Err(error) => self.trouble(tab, &error),
+            Err(error) => self.error_page(tab, &error),
         }
     }
 }

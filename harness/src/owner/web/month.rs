@@ -18,12 +18,12 @@ use super::layout::{self, Tab, field, hidden};
 use super::{App, Done, pair};
 use crate::engine::error::Error;
 use crate::owner::desk;
-use crate::owner::pages::{self, Piles};
+use crate::owner::pages::{self, GroupedRows};
 use crate::report::html::table;
 
 const PAIRS_SHOWN: usize = 100;
 const LARGEST_SHOWN: usize = 15;
-/// The accountant's file has them all.
+/// The most rows shown of each list. The accountant's file has them all.
 const ROWS_SHOWN: usize = 2000;
 
 #[derive(Deserialize)]
@@ -37,13 +37,13 @@ enum Choice {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Chosen {
+pub(super) struct DecisionForm {
     choice: Choice,
     #[serde(default)]
     reason: String,
 }
 
-pub(super) fn seek_advice(app: &App, action: &Action) {
+pub(super) fn request_advice(app: &App, action: &Action) {
     let action = action.clone();
     let advise = async move |context: &crate::app::context::Context| {
         if action.request.doubtful > 0 {
@@ -81,7 +81,7 @@ pub(super) async fn show(State(app): State<App>, Path(id): Path<String>) -> Resp
     .await
 }
 
-pub(super) async fn decide(State(app): State<App>, Path(id): Path<String>, Form(form): Form<Chosen>) -> Response {
+pub(super) async fn decide(State(app): State<App>, Path(id): Path<String>, Form(form): Form<DecisionForm>) -> Response {
     let (here, shared) = (format!("/month/{id}"), app.clone());
     app.act(&here.clone(), async move |context, person| {
         let desk = context.desk()?;
@@ -92,7 +92,7 @@ pub(super) async fn decide(State(app): State<App>, Path(id): Path<String>, Form(
             Choice::Reopen => desk::renew(&context.home, &desk, &desk.action(&id)?).map(|_| String::new())?,
             Choice::Advise => {
                 context.model().await?;
-                seek_advice(&shared, &desk.latest(&id)?);
+                request_advice(&shared, &desk.latest(&id)?);
                 String::new()
             }
         };
@@ -120,7 +120,7 @@ fn amount(label: &str, tax: Heads, remark: &str) -> Markup {
     html! { div.card { p.eyebrow { (label) } p.big { (tax.total().rupees()) } p.quiet { (remark) } } }
 }
 
-/// She knows a file by its name alone.
+/// Shortens the paths in a message to file names, which are all that the owner sees when she uploads.
 fn without_folders(inputs: &Inputs, text: &str) -> String {
     let files = inputs.statements.iter().chain(&inputs.registers);
     files.fold(text.into(), |text, file| {
@@ -169,7 +169,7 @@ fn decided(desk: &Desk, action: &Action) -> Result<Markup, Error> {
 
 /// `is_advising` is `None` when there is no model to ask.
 fn waiting(action: &Action, inputs: &Inputs, month: &Month, is_advising: Option<bool>) -> Markup {
-    let (summary, piles) = (&month.summary, Piles::of(month));
+    let (summary, groups) = (&month.summary, GroupedRows::of(month));
     let apart = |treatment| summary.apart.get(&treatment).copied().unwrap_or_default();
     html! {
         p.lead { "Not yet your claim. Look at what Munshi was unsure of, then approve it." }
@@ -186,24 +186,24 @@ fn waiting(action: &Action, inputs: &Inputs, month: &Month, is_advising: Option<
             }
         }
         @for note in &summary.notes { p.note.warn { (without_folders(inputs, note)) } }
-        (doubtful(action, month, &piles.doubtful, is_advising))
-        (pair::spot_checks(action, &piles.spot_checks[..piles.spot_checks.len().min(PAIRS_SHOWN)]))
+        (doubtful(action, month, &groups.doubtful, is_advising))
+        (pair::spot_checks(action, &groups.spot_checks[..groups.spot_checks.len().min(PAIRS_SHOWN)]))
 
-        h2 #total { "In the total, largest first (" (piles.counted.len()) ")" }
-        @let (largest, rest) = piles.counted.split_at(piles.counted.len().min(LARGEST_SHOWN));
+        h2 #total { "In the total, largest first (" (groups.counted.len()) ")" }
+        @let (largest, rest) = groups.counted.split_at(groups.counted.len().min(LARGEST_SHOWN));
         (listed(action, largest, "Credit", |row| row.claimable.total().rupees()))
         @if !rest.is_empty() { details { summary { "The other " (rest.len()) } (listed(action, rest, "Credit", |row| row.claimable.total().rupees())) } }
         @if summary.complete {
             form.card method="post" action={ "/month/" (action.id) } {
                 (hidden("choice", "approve"))
-                p { "Approving makes this total your claim, on " (counted(piles.counted.len(), "document")) ". None can be claimed again. Doubtful and unmatched ones carry forward to next month." }
+                p { "Approving makes this total your claim, on " (counted(groups.counted.len(), "document")) ". None can be claimed again. Doubtful and unmatched ones carry forward to next month." }
                 p.quiet { "Munshi has not checked " (summary.not_checked.join("; ")) "." }
                 button.primary { "Approve " (summary.claimable.total().rupees()) " as my claim" }
             }
         }
-        (unmatched(action, &piles.unmatched))
-        @if !piles.set_aside.is_empty() {
-            details { summary { "Set aside (" (piles.set_aside.len()) ")" } (listed(action, &piles.set_aside, "Why", |row| row.treatment.in_words().into())) }
+        (unmatched(action, &groups.unmatched))
+        @if !groups.set_aside.is_empty() {
+            details { summary { "Set aside (" (groups.set_aside.len()) ")" } (listed(action, &groups.set_aside, "Why", |row| row.treatment.in_words().into())) }
         }
         details { summary { "How the total adds up, and the rows of GSTR-3B" } (pages::credit(summary).append(pages::table4(summary)).html()) }
         (rejection(action))

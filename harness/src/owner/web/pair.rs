@@ -1,4 +1,4 @@
-//! Two documents side by side, and her word on them.
+//! Two documents side by side, and the owner's ruling on them.
 
 use axum::Form;
 use axum::extract::{Path, State};
@@ -28,11 +28,11 @@ enum Choice {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Word {
+pub(super) struct RulingForm {
     choice: Choice,
     books: Option<Key>,
     portal: Option<Key>,
-    /// For several at once: the books' id and the portal's, in turn.
+    /// For `AllSame`, the ids of each pair in turn, with that in the books first, separated by spaces.
     #[serde(default)]
     pairs: String,
     #[serde(default)]
@@ -40,7 +40,7 @@ pub(super) struct Word {
     always: Option<String>,
 }
 
-impl Word {
+impl RulingForm {
     fn rulings(&self) -> Option<Vec<Ruling<'_>>> {
         let (reason, document) = (&self.reason, self.portal.or(self.books));
         Some(vec![match self.choice {
@@ -61,9 +61,13 @@ impl Word {
     }
 }
 
-pub(super) async fn rule(State(app): State<App>, Path(id): Path<String>, Form(word): Form<Word>) -> Response {
+pub(super) async fn rule(
+    State(app): State<App>,
+    Path(id): Path<String>,
+    Form(ruling_form): Form<RulingForm>,
+) -> Response {
     app.act(&format!("/month/{id}"), async move |context, person| {
-        let (desk, rulings) = (context.desk()?, word.rulings());
+        let (desk, rulings) = (context.desk()?, ruling_form.rulings());
         let rulings = rulings.ok_or_else(|| Error::Usage("please choose both documents".into()))?;
         let (action, _) = desk::rule(&context.home, &desk, &desk.latest(&id)?, &rulings, &person)?;
         let said = format!("Noted. The credit supported is now {}.", action.request.total.total().rupees());
@@ -167,7 +171,7 @@ pub(super) fn card(action: &Action, month: &Month, row: &Row) -> Markup {
     }
 }
 
-/// One click answers them all, unless one is wrong.
+/// The spot checks, with one button that confirms them all.
 pub(super) fn spot_checks(action: &Action, rows: &[Row]) -> Markup {
     let pairs: Vec<String> =
         rows.iter().filter_map(Row::ids).map(|(books, portal)| format!("{books} {portal}")).collect();

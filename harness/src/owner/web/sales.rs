@@ -20,7 +20,7 @@ const SHOWN: usize = 200;
 const MESSAGES_SHOWN: usize = 30;
 
 #[derive(Deserialize)]
-pub(super) struct Settled {
+pub(super) struct ReadingForm {
     id: String,
     intent: Intent,
     product: String,
@@ -29,7 +29,7 @@ pub(super) struct Settled {
     price: String,
 }
 
-fn settling(message: &Message) -> Markup {
+fn reading_form(message: &Message) -> Markup {
     let read = message.reading.clone().unwrap_or_default();
     html! {
         form.card method="post" action="/sales/message" {
@@ -83,8 +83,8 @@ pub(super) async fn show(State(app): State<App>) -> Response {
             @if let Some(marts) = &marts { (figures(marts, context.as_of())?) }
             @if is_reading { p.note.warn { "The model is still reading your chats." } }
             @if !waiting.is_empty() { h2 #messages { "Messages for you to read (" (waiting.len()) ")" } }
-            @for message in waiting.iter().take(MESSAGES_SHOWN) { (settling(message)) }
-            @if !deals.is_empty() { details { summary { "Check the latest orders and prices read from chats" } @for message in deals { (settling(message)) } } }
+            @for message in waiting.iter().take(MESSAGES_SHOWN) { (reading_form(message)) }
+            @if !deals.is_empty() { details { summary { "Check the latest orders and prices read from chats" } @for message in deals { (reading_form(message)) } } }
             form.card method="post" enctype="multipart/form-data" {
                 h2 { "Add exports" }
                 @for source in Source::ALL { label { (source.brand()) input type="file" name=(source) multiple; } }
@@ -122,7 +122,7 @@ pub(super) async fn import(State(app): State<App>, form: Multipart) -> Response 
     .await
 }
 
-pub(super) async fn settle(State(app): State<App>, Form(form): Form<Settled>) -> Response {
+pub(super) async fn settle(State(app): State<App>, Form(form): Form<ReadingForm>) -> Response {
     app.act("/sales#messages", async move |context, person| {
         let [product, size, quantity, price] = [form.product, form.size, form.quantity, form.price]
             .map(|text| Some(text.trim().to_owned()).filter(|it| !it.is_empty()));

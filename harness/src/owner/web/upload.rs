@@ -1,6 +1,6 @@
 //! Choosing a month's files, and pointing at the columns of a register that Munshi does not know.
 //!
-//! Files wait in a folder of their own until they have been read, so a wrong one displaces nothing.
+//! Files wait in a folder of their own until they have been read, so a wrong one never replaces a month's files.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -47,7 +47,7 @@ const FIELDS: [(&str, &str); 13] = [
 ];
 
 #[derive(Deserialize)]
-pub(super) struct Held {
+pub(super) struct PeriodForm {
     period: Period,
 }
 
@@ -84,12 +84,12 @@ pub(super) async fn show(State(app): State<App>) -> Response {
 }
 
 /// The folder of an upload that has not been read yet.
-fn waiting(home: &Home, upload: &str) -> Result<PathBuf, Error> {
+fn upload_folder(home: &Home, upload: &str) -> Result<PathBuf, Error> {
     let is_ours = !upload.is_empty() && upload.bytes().all(|byte| byte.is_ascii_hexdigit());
-    is_ours.then(|| home.state("incoming").join(upload)).ok_or_else(gone)
+    is_ours.then(|| home.state("incoming").join(upload)).ok_or_else(upload_expired)
 }
 
-fn gone() -> Error {
+fn upload_expired() -> Error {
     Error::Usage("those files are no longer waiting; please choose them again".into())
 }
 
@@ -113,7 +113,7 @@ pub(super) async fn files(mut form: Multipart) -> Result<Vec<(String, String, ax
     Ok(files)
 }
 
-/// She knows an uploaded file by its name, and not by where it waits.
+/// Shortens the paths in an error to file names, since the temporary folder means nothing to the owner.
 pub(super) fn by_name(error: Error) -> Error {
     let Error::Input(mut problems) = error else { return error };
     problems.iter_mut().for_each(|it| it.file = it.file.file_name().unwrap_or_default().into());
@@ -125,7 +125,7 @@ pub(super) async fn receive(State(app): State<App>, form: Multipart) -> Response
     app.act("/months", async move |context, _| {
         let files = files?;
         let upload = random_hex()?;
-        let folder = waiting(&context.home, &upload)?;
+        let folder = upload_folder(&context.home, &upload)?;
         let mut save = files.iter().map(|(field, name, bytes)| {
             let side = if field == "statement" { STATEMENTS } else { INVOICES };
             let path = folder.join(side).join(name);
@@ -138,8 +138,8 @@ pub(super) async fn receive(State(app): State<App>, form: Multipart) -> Response
                 false => Err(FileError::new(Path::new(name), "is not a JSON, zip, Excel or CSV file").into()),
             }
         });
-        let done = save.try_for_each(|saved| saved).and_then(|()| take_in(&shared, context, &upload, None));
-        // Only a copy is lost with it.
+        let done = save.try_for_each(|saved| saved).and_then(|()| import_upload(&shared, context, &upload, None));
+        // The folder holds only copies of her files, so deleting it loses nothing.
         done.inspect_err(|_| drop(std::fs::remove_dir_all(&folder)))
     })
     .await
@@ -155,7 +155,7 @@ fn inputs_in(statements: &Path, registers: &Path) -> Result<Inputs, Error> {
     }
 }
 
-fn first_unknown(context: &Context, folder: &Path, layouts: Vec<Columns>) -> Result<Option<Unknown>, Error> {
+fn first_unknown_layout(context: &Context, folder: &Path, layouts: Vec<Columns>) -> Result<Option<Unknown>, Error> {
     let columns = context.settings.rules().columns.or(layouts);
     let registers = data_files(&folder.join(INVOICES))?;
     Ok(registers.iter().find_map(|path| unknown_layout(path, &columns).transpose()).transpose()?)
@@ -163,15 +163,15 @@ fn first_unknown(context: &Context, folder: &Path, layouts: Vec<Columns>) -> Res
 
 /// Reads an upload and files it under its month, remembering the `layout` that a person pointed out for
 /// it. If anything fails, the month's earlier files stay in place and the layout is not remembered.
-fn take_in(app: &App, context: &Context, upload: &str, layout: Option<(Columns, Person)>) -> Result<Done, Error> {
-    let (desk, folder) = (context.desk()?, waiting(&context.home, upload)?);
+fn import_upload(app: &App, context: &Context, upload: &str, layout: Option<(Columns, Person)>) -> Result<Done, Error> {
+    let (desk, folder) = (context.desk()?, upload_folder(&context.home, upload)?);
     let inputs = inputs_in(&folder.join(STATEMENTS), &folder.join(INVOICES))?;
     munshi_agent::internal::import::read_statement(&inputs.statements).map_err(|error| by_name(error.into()))?;
     let change = Change::begin(&context.home, &desk.store)?;
     if let Some((columns, person)) = layout {
         desk.set_layout(columns, &person)?;
     }
-    if first_unknown(context, &folder, desk.store.memory()?.layouts()).map_err(by_name)?.is_some() {
+    if first_unknown_layout(context, &folder, desk.store.memory()?.layouts()).map_err(by_name)?.is_some() {
         change.commit()?;
         return Ok(Done(format!("/months/columns/{upload}"), String::new()));
     }
@@ -202,7 +202,7 @@ fn take_in(app: &App, context: &Context, upload: &str, layout: Option<(Columns, 
 }
 
 fn open_month(app: &App, action: &Action) -> Done {
-    month::seek_advice(app, action);
+    month::request_advice(app, action);
     Done(format!("/month/{}", action.id), String::new())
 }
 
@@ -214,7 +214,10 @@ fn prepare(context: &Context, desk: &Desk, period: Period) -> Result<Action, Err
     }
 }
 
-pub(super) async fn prepare_held(State(app): State<App>, Form(Held { period }): Form<Held>) -> Response {
+pub(super) async fn prepare_from_files(
+    State(app): State<App>,
+    Form(PeriodForm { period }): Form<PeriodForm>,
+) -> Response {
     let shared = app.clone();
     app.act("/months", async move |context, _| Ok(open_month(&shared, &prepare(context, &context.desk()?, period)?)))
         .await
@@ -222,8 +225,8 @@ pub(super) async fn prepare_held(State(app): State<App>, Form(Held { period }): 
 
 pub(super) async fn ask_columns(State(app): State<App>, Part(upload): Part<String>) -> Response {
     app.page(Tab::Months, async move |context| {
-        let (folder, layouts) = (waiting(&context.home, &upload)?, context.desk()?.store.memory()?.layouts());
-        let Unknown { headings, sample, .. } = first_unknown(context, &folder, layouts)?.ok_or_else(gone)?;
+        let (folder, layouts) = (upload_folder(&context.home, &upload)?, context.desk()?.store.memory()?.layouts());
+        let Unknown { headings, sample, .. } = first_unknown_layout(context, &folder, layouts)?.ok_or_else(upload_expired)?;
         let body = html! {
             h1 { "Which column is which?" }
             p.lead { "Munshi has not seen a register like this one. Point at its columns once, and it will remember." }
@@ -260,16 +263,16 @@ pub(super) async fn set_columns(
         }
         let columns: Columns =
             serde_json::from_value(json!(chosen)).map_err(|error| Error::Usage(error.to_string()))?;
-        let (desk, folder) = (context.desk()?, waiting(&context.home, &upload)?);
+        let (desk, folder) = (context.desk()?, upload_folder(&context.home, &upload)?);
         let known = desk.store.memory()?.layouts();
-        let before = first_unknown(context, &folder, known.clone())?.ok_or_else(gone)?;
-        let after = first_unknown(context, &folder, [vec![columns.clone()], known].concat())?;
+        let before = first_unknown_layout(context, &folder, known.clone())?.ok_or_else(upload_expired)?;
+        let after = first_unknown_layout(context, &folder, [vec![columns.clone()], known].concat())?;
         if after.is_some_and(|after| after.headings == before.headings) {
             return Err(Error::Usage(
                 "that is not enough to read it; please check the date, supplier and tax columns".into(),
             ));
         }
-        take_in(&shared, context, &upload, Some((columns, person)))
+        import_upload(&shared, context, &upload, Some((columns, person)))
     })
     .await
 }

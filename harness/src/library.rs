@@ -13,7 +13,7 @@ use crate::engine::case::{Case, Split};
 use crate::engine::compare::{self, Comparison};
 use crate::engine::error::Error;
 use crate::engine::eval::{Evaluator, Run};
-use crate::engine::gate::Evidence;
+use crate::engine::gate::{Contest, Evidence, run_both};
 use crate::engine::optimize::{Search, SearchSettings};
 use crate::engine::scorer::{BuiltIn, Scorer};
 use crate::engine::target::Target;
@@ -121,7 +121,9 @@ pub async fn search(
 
 /// Runs both prompts on every case, and says whether `variant` may replace `current`.
 ///
-/// Each call gives luck another chance on the holdout, so gate one finalist and not many.
+/// Each call gives luck another chance on the holdout, and is tested as if it were the first. So gate one
+/// finalist and not many.
 pub async fn gate(eval: &Eval, current: &Variant, variant: &Variant, cases: &[Case]) -> Result<Evidence, Error> {
-    Ok(crate::engine::gate::gate(&eval.evaluator()?, current, variant, cases).await?.0)
+    let runs = run_both(&eval.evaluator()?, current, variant, cases).await?;
+    Ok(Contest::adopting(cases, [current, variant], runs.each_ref()).weigh(&[]).0)
 }

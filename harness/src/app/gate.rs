@@ -1,5 +1,6 @@
 //! Runs a gate in a home: a variant against SOUL.md, or today's prompt and model against an earlier run.
 
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use munshi_agent::internal::tag;
@@ -9,14 +10,17 @@ use super::context::Context;
 use super::digests::note_passed;
 use super::flags::RunArgs;
 use super::ledger::Ledger;
-use super::run_setup::{Suite, tell_of_looks};
+use super::looks::tell_of_looks;
+use super::run_reports::Record;
+use super::run_setup::Suite;
 use crate::engine::case::Case;
 use crate::engine::error::Error;
 use crate::engine::eval::Run;
-use crate::engine::gate::{self, Baseline, Evidence, Rule, Uncompared, Verdict};
-use crate::engine::text::clipped;
+use crate::engine::gate::{self, Baseline, Contest, Evidence, Rule, Uncompared, Verdict};
+use crate::engine::text::listed;
 use crate::engine::variant::Variant;
-use crate::report::terminal::{note, warn};
+use crate::report;
+use crate::report::terminal::warn;
 
 pub(crate) struct GateRequest<'a> {
     pub(crate) against: Against<'a>,
@@ -44,15 +48,15 @@ pub(crate) enum Against<'a> {
     Nothing,
 }
 
-/// What came of a gate.
-pub(crate) struct Gated {
+/// What came of a gate. Nothing of it is stored until `record` is concluded.
+pub(crate) struct Gated<'a> {
     pub(crate) evidence: Evidence,
     pub(crate) today: Run,
     pub(crate) passed: bool,
     /// How many looks the holdout has now had, if this was one.
     pub(crate) looks: Option<u32>,
     pub(crate) uncompared: Uncompared,
-    pub(crate) ledger: Ledger,
+    pub(crate) record: Record<'a>,
 }
 
 struct Gate<'a> {
@@ -62,59 +66,63 @@ struct Gate<'a> {
     variant: Variant,
     /// Today's run, when a report gives it.
     report: Option<Baseline>,
-    ledger: Ledger,
-    looks: Option<u32>,
     uncompared: Uncompared,
 }
 
-pub(crate) async fn run(context: &Context, request: &GateRequest<'_>) -> Result<Gated, Error> {
+pub(crate) async fn run<'a>(
+    context: &'a Context,
+    ledger: &'a Ledger,
+    request: &GateRequest<'_>,
+) -> Result<Gated<'a>, Error> {
     let (variant, suite) = (context.variant(request.variant)?, context.load_suite(request.run)?);
-    let (ledger, uncompared) = (Ledger::open(&context.home)?, Uncompared::default());
+    let (mut current, mut rule) = (variant.clone(), Rule::Upgrading { max_drop: request.max_drop });
+    if matches!(request.against, Against::PromptInForce) {
+        (current, rule) = (context.variant(None)?, Rule::Adopting);
+    } else if context.home.soul_path().exists() {
+        current = context.home.soul()?;
+    }
     let report = request.report.map(|path| Baseline::read_whole(&context.locate(path))).transpose()?;
-    let mut gate = Gate { context, request, suite, variant, report, ledger, looks: None, uncompared };
-    let (evidence, today) = match &request.against {
+    let mut gate = Gate { context, request, suite, variant, report, uncompared: Uncompared::default() };
+    let [before, today] = match &request.against {
         Against::Baseline(path) => gate.against_baseline(path).await?,
         Against::Model { name, urls } => gate.against_model(name, urls).await?,
-        Against::Nothing => gate.against_nothing().await?,
-        Against::PromptInForce => gate.against_soul().await?,
+        Against::Nothing => gate.today().await.map(|today| [Run { model_calls: 0, ..today.clone() }, today])?,
+        Against::PromptInForce => {
+            let eval = context.evaluator(request.run, &gate.suite).await?;
+            gate::run_both(&eval, &current, &gate.variant, &gate.suite.cases).await?
+        }
     };
+
+    let Gate { suite, variant, mut uncompared, .. } = gate;
+    let (cases, after): (Vec<Case>, Run) = uncompared.leave_out(&suite.cases, &today);
+    let mut record = Record::begin(context, ledger)?;
+    let contest = Contest { cases: &cases, before: &before, after: &after, current: &current, variant: &variant, rule };
+    let mut evidence = ledger.judge(&contest)?;
+    evidence.include_errors_of(&today);
+    if matches!(request.against, Against::Nothing) && evidence.verdict == Verdict::Unproven {
+        evidence.reason = "this run was compared with nothing".into();
+    }
     let passed =
         evidence.verdict == Verdict::Better || evidence.verdict == Verdict::Unproven && !request.requires_a_gain;
     match &request.write_baseline {
-        Some(path) if passed => save_baseline(&today, path)?,
+        Some(path) if passed => _ = record.files.write(path, Baseline::text_of(&today))?,
         Some(_) => warn("the gate did not pass, so no baseline is written; --write-baseline alone accepts a fall"),
         None => {}
     }
     // Only a comparison with an earlier run says anything about the model.
-    if matches!(request.against, Against::Baseline(_) | Against::Model { .. }) {
-        if let Some(model) = today.model.as_ref().filter(|_| passed) {
-            note_passed(&gate.ledger, model)?;
-        }
-        // CI looks every day, but a worn holdout can mislead only about a gain.
-        if evidence.verdict == Verdict::Better {
-            tell_of_looks(gate.looks);
-        }
+    if passed && matches!(request.against, Against::Baseline(_) | Against::Model { .. }) {
+        today.model.as_ref().map(|model| note_passed(ledger, model)).transpose()?;
     }
-    Ok(Gated { evidence, today, passed, looks: gate.looks, uncompared: gate.uncompared, ledger: gate.ledger })
+    let looks = if request.report.is_none() { ledger.count_look(&suite.cases)? } else { None };
+    // CI looks every day, but a worn holdout can mislead only about a gain.
+    if matches!(rule, Rule::Adopting) || evidence.verdict == Verdict::Better {
+        tell_of_looks(looks);
+    }
+    Ok(Gated { evidence, today, passed, looks, uncompared, record })
 }
 
 impl Gate<'_> {
-    async fn against_soul(&mut self) -> Result<(Evidence, Run), Error> {
-        let eval = self.context.evaluator(self.request.run, &self.suite).await?;
-        self.looks = self.context.count_look(&self.ledger, &eval, &self.suite.cases)?;
-        gate::gate(&eval, &self.context.variant(None)?, &self.variant, &self.suite.cases).await
-    }
-
-    async fn against_nothing(&mut self) -> Result<(Evidence, Run), Error> {
-        let today = self.today().await?;
-        let mut evidence = self.weigh(&self.suite.cases, &Run { model_calls: 0, ..today.clone() }, &today)?;
-        if evidence.verdict == Verdict::Unproven {
-            evidence.reason = "this run was compared with nothing".into();
-        }
-        Ok((evidence, today))
-    }
-
-    async fn against_model(&mut self, name: &str, urls: &[String]) -> Result<(Evidence, Run), Error> {
+    async fn against_model(&mut self, name: &str, urls: &[String]) -> Result<[Run; 2], Error> {
         let old = self.context.model_at(urls, name).await?;
         let old = self.context.evaluator_for(old, self.request.run, &self.suite).await?.distrusting_cache();
         old.check(&self.suite.cases)?;
@@ -132,10 +140,10 @@ impl Gate<'_> {
             }
             false => old.run(&self.variant, &self.suite.cases).await?,
         };
-        Ok((self.weigh(&self.suite.cases, &before, &today)?, today))
+        Ok([before, today])
     }
 
-    async fn against_baseline(&mut self, path: &Path) -> Result<(Evidence, Run), Error> {
+    async fn against_baseline(&mut self, path: &Path) -> Result<[Run; 2], Error> {
         let name = path.display();
         if !path.exists() {
             return Err(Error::Usage(format!(
@@ -147,7 +155,7 @@ impl Gate<'_> {
             Some(report) => baseline.check_kind(&report.target, &report.scorer),
             None => baseline.check_kind(&self.suite.target, &self.request.run.scorer.name()),
         }?;
-        let (before, mut uncompared) = baseline.on(&self.suite.cases);
+        let (before, uncompared) = baseline.on(&self.suite.cases);
         if before.rows.is_empty() {
             let advice = "start afresh with --write-baseline alone";
             return Err(Error::Usage(format!("{name} has none of these cases as they now stand; {advice}")));
@@ -157,7 +165,7 @@ impl Gate<'_> {
         if !gone.is_empty() && self.request.write_baseline.is_none() {
             return Err(Error::Usage(format!(
                 "cases have changed or gone since {name} was written ({}); add `--write-baseline {name}` to compare the rest and renew it",
-                clipped(&gone.join(", "), 200)
+                listed(&gone)
             )));
         }
         let today = self.today().await?;
@@ -170,18 +178,13 @@ impl Gate<'_> {
                 listed(&today)
             ));
         }
-        let (cases, compared) = uncompared.leave_out(&self.suite.cases, &today);
-        let mut evidence = self.weigh(&cases, &before, &compared)?;
-        evidence.include_errors_of(&today);
         self.uncompared = uncompared;
-        Ok((evidence, today))
+        Ok([before, today])
     }
 
     async fn today(&mut self) -> Result<Run, Error> {
         let Some(report) = self.report.take() else {
             let eval = self.context.evaluator(self.request.run, &self.suite).await?.distrusting_cache();
-            eval.check(&self.suite.cases)?;
-            self.looks = self.ledger.count_look(&self.suite.cases)?;
             return eval.run(&self.variant, &self.suite.cases).await;
         };
         let (run, Uncompared { added, changed, .. }) = report.on(&self.suite.cases);
@@ -196,28 +199,20 @@ impl Gate<'_> {
         };
         Err(Error::Usage(format!("{} {problem}; run `munshi eval --split all`, and merge any shards", run.variant)))
     }
-
-    fn weigh(&self, cases: &[Case], before: &Run, after: &Run) -> Result<Evidence, Error> {
-        // What SOUL.md itself says is a person's doing, locked or not.
-        let in_force = self.context.home.soul_path().exists().then(|| self.context.home.soul()).transpose()?;
-        let changed_lock = in_force.and_then(|current| gate::changed_lock(&current.soul, &self.variant.soul));
-        Ok(gate::weigh(cases, before, after, Rule::Upgrading { max_drop: self.request.max_drop }, changed_lock))
-    }
 }
 
-fn save_baseline(today: &Run, path: &Path) -> Result<(), Error> {
-    Baseline::write(today, path)?;
-    note(&format!("The baseline {} now holds this run. Commit it.", path.display()));
-    if today.score.correct == 0 {
-        warn("no case passes in it, so no later run could regress");
+/// Repeats the verdict's warnings on stderr, unless a person is about to read them beside the verdict.
+pub(crate) fn warn_of(context: &Context, evidence: &Evidence) {
+    if context.flags.json || !std::io::stdout().is_terminal() {
+        report::warnings(evidence).iter().for_each(|warning| warn(warning));
     }
-    Ok(())
 }
 
 /// A gate's JSON report.
 pub(crate) fn as_json(evidence: &Evidence, looks: Option<u32>) -> Value {
     let mut result = json!(evidence);
     result["holdout_looks"] = json!(looks);
+    result["warnings"] = json!(report::warnings(evidence));
     result
 }
 

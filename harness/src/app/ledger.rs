@@ -1,12 +1,13 @@
 //! The harness's own records: runs, looks at the holdout, proposals, versions of SOUL.md, digests.
 
+use munshi_agent::internal::sqlite::Pending;
 use rusqlite::Connection;
 
 use super::home::Home;
-use crate::engine::case::{Case, Split};
 use crate::engine::error::Error;
 
-const MIGRATIONS: [&str; 2] = [
+const FILE: &str = "harness.sqlite";
+const MIGRATIONS: [&str; 3] = [
     "
     CREATE TABLE runs (id INTEGER PRIMARY KEY, at TEXT NOT NULL, command TEXT NOT NULL, summary TEXT NOT NULL);
     CREATE TABLE looks (case_hash TEXT PRIMARY KEY, count INTEGER NOT NULL) WITHOUT ROWID;
@@ -22,6 +23,27 @@ const MIGRATIONS: [&str; 2] = [
     CREATE TABLE digests (
         tag TEXT NOT NULL, digest TEXT NOT NULL, at TEXT NOT NULL, passed INTEGER NOT NULL DEFAULT 0,
         UNIQUE (tag, digest));
+",
+    // Format 2 counted looks by case, and kept no note of which holdout had judged a variant. So its gates
+    // become judgments with no holdout, and `earlier` remembers which cases they might have been made on.
+    "
+    CREATE TABLE holdouts (id INTEGER PRIMARY KEY, hash TEXT NOT NULL UNIQUE, inputs TEXT NOT NULL);
+    CREATE TABLE judgments (
+        id INTEGER PRIMARY KEY, at TEXT NOT NULL, holdout INTEGER REFERENCES holdouts, record TEXT NOT NULL);
+    ALTER TABLE looks ADD earlier INTEGER NOT NULL DEFAULT 0;
+    UPDATE looks SET earlier = count;
+    WITH gates AS (
+        SELECT at, id AS turn, summary AS gate FROM runs WHERE command = 'gate' AND json_valid(summary)
+        UNION ALL
+        SELECT at, 1e9 + rowid, record -> 'evidence' FROM proposals WHERE json_valid(record))
+    INSERT INTO judgments (at, record)
+    SELECT min(at), json_object('verdict', gate ->> 'verdict', 'claim', json_object(
+        'before', gate ->> '$.before.prompt_hash', 'after', gate ->> '$.after.prompt_hash',
+        'digest', gate ->> '$.model.digest')) AS judged
+    FROM gates
+    WHERE gate ->> '$.before.prompt_hash' != gate ->> '$.after.prompt_hash'
+        AND gate ->> '$.after.holdout.total' > 0 AND gate ->> 'verdict' != 'inconclusive'
+    GROUP BY judged ORDER BY min(at), min(turn);
 ",
 ];
 
@@ -43,14 +65,30 @@ impl From<rusqlite::Error> for Error {
     }
 }
 
+pub(crate) fn damaged(error: serde_json::Error) -> Error {
+    Error::Ledger(error.to_string())
+}
+
 pub(crate) fn now() -> String {
     jiff::Timestamp::now().strftime("%FT%TZ").to_string()
 }
 
 impl Ledger {
     pub(crate) fn open(home: &Home) -> Result<Self, Error> {
-        let opened = munshi_agent::internal::sqlite::open(&home.state("harness.sqlite"), &MIGRATIONS);
+        let opened = munshi_agent::internal::sqlite::open(&home.state(FILE), &MIGRATIONS);
         Ok(Self { connection: opened.map_err(|error| Error::Ledger(error.to_string()))? })
+    }
+
+    /// `None` in a home that has no ledger yet, and none is made.
+    pub(crate) fn existing(home: &Home) -> Result<Option<Self>, Error> {
+        home.state(FILE).exists().then(|| Self::open(home)).transpose()
+    }
+
+    /// Opens it for a command that will record a result, and fails now, before the work, if it could not.
+    pub(crate) fn open_to_record(home: &Home) -> Result<Self, Error> {
+        let ledger = Self::open(home)?;
+        Pending::begin_exclusive(&ledger.connection)?.flush()?;
+        Ok(ledger)
     }
 
     /// Returns the run's number.
@@ -68,21 +106,5 @@ impl Ledger {
             Ok(Recorded { number, at, command, summary: serde_json::from_str(&summary).unwrap_or_default() })
         })?;
         Ok(runs.collect::<Result<_, _>>()?)
-    }
-
-    /// Counts a look at the holdout cases among `cases`, and returns how many their median one
-    /// has now had. Counting by case means that adding one case does not make a worn set new.
-    pub(crate) fn count_look(&self, cases: &[Case]) -> Result<Option<u32>, Error> {
-        let transaction = self.connection.unchecked_transaction()?;
-        let mut counts = Vec::new();
-        for case in cases.iter().filter(|case| case.split == Split::Holdout) {
-            let mut bump = transaction.prepare_cached(
-                "INSERT INTO looks VALUES (?, 1) ON CONFLICT DO UPDATE SET count = count + 1 RETURNING count",
-            )?;
-            counts.push(bump.query_row([case.hash()], |row| row.get::<_, u32>(0))?);
-        }
-        transaction.commit()?;
-        counts.sort_unstable();
-        Ok(counts.get(counts.len() / 2).copied())
     }
 }

@@ -8,6 +8,7 @@ pub(crate) mod flags;
 pub(crate) mod gate;
 pub(crate) mod home;
 pub(crate) mod ledger;
+pub(crate) mod looks;
 pub(crate) mod proposals;
 pub(crate) mod run_reports;
 pub(crate) mod run_setup;

@@ -23,32 +23,55 @@ struct ReportFile<T> {
     result: T,
 }
 
-impl Context {
-    /// Notes a run in the ledger, writes its report as JSON and as the `full` page, and shows it.
-    /// The run and its two files are kept together or not at all.
+/// All that one command leaves in the ledger and in files, which is kept together or not at all. It locks
+/// the ledger, so begin it only when the slow work is done.
+#[must_use]
+pub(crate) struct Record<'a> {
+    context: &'a Context,
+    pub(crate) ledger: &'a Ledger,
+    pub(crate) files: StagedFiles,
+    transaction: Pending<'a>,
+}
+
+impl<'a> Record<'a> {
+    pub(crate) fn begin(context: &'a Context, ledger: &'a Ledger) -> Result<Self, Error> {
+        let transaction = Pending::begin_exclusive(&ledger.connection)?;
+        Ok(Self { context, ledger, files: StagedFiles::default(), transaction })
+    }
+
+    /// Keeps the run, and shows it.
     pub(crate) fn conclude<T: Serialize>(
-        &self,
-        ledger: &Ledger,
-        (command, summary): (&str, &serde_json::Value),
+        self,
+        run: (&str, &serde_json::Value),
         result: T,
         [full, shown]: [&Page; 2],
     ) -> Result<(), Error> {
-        let record = || {
-            let (transaction, mut files) = (Pending::begin_exclusive(&ledger.connection)?, StagedFiles::default());
-            let number = ledger.record_run(command, &summary.to_string())?;
-            let report = self.home.join(format!("reports/{}-{number:04}-{command}.json", &now()[..10]));
-            let file = ReportFile { format: REPORT_FORMAT, report, result };
-            files.fill(&file.report, |out| write_json(out, &file))?;
-            files.write(&file.report.with_extension("md"), full.markdown())?;
-            transaction.flush()?;
-            files.commit()?;
-            self.home.mark_changed();
-            transaction.commit()?;
-            note(&format!("Report: {}", file.report.with_extension("md").display()));
-            Ok(file)
-        };
+        let context = self.context;
         // What took an hour to find out is worth reading even if it cannot be kept.
-        self.show(&record().inspect_err(|_: &Error| note(&shown.plain()))?, shown)
+        context.show(&self.keep(run, result, full).inspect_err(|_| note(&shown.plain()))?, shown)
+    }
+
+    /// Notes a run in the ledger, writes its report as JSON and as `page`, and makes the whole record permanent.
+    pub(crate) fn keep<T: Serialize>(
+        self,
+        (command, summary): (&str, &serde_json::Value),
+        result: T,
+        page: &Page,
+    ) -> Result<impl Serialize + use<T>, Error> {
+        let Self { context, ledger, files: others, transaction } = self;
+        let number = ledger.record_run(command, &summary.to_string())?;
+        let report = context.home.join(format!("reports/{}-{number:04}-{command}.json", &now()[..10]));
+        let (file, mut files) = (ReportFile { format: REPORT_FORMAT, report, result }, StagedFiles::default());
+        files.fill(&file.report, |out| write_json(out, &file))?;
+        files.write(&file.report.with_extension("md"), page.markdown())?;
+        // The others may replace files, which cannot be undone, so they go last.
+        files.append(others);
+        transaction.flush()?;
+        files.commit()?;
+        context.home.mark_changed();
+        transaction.commit()?;
+        note(&format!("Report: {}", file.report.with_extension("md").display()));
+        Ok(file)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Prepares to run cases: loads them, connects the model, and counts looks at the holdout.
+//! Prepares to run cases: loads them, and connects the model.
 
 use std::path::PathBuf;
 
@@ -8,18 +8,16 @@ use munshi_agent::model::{Cache, Model};
 use super::context::Context;
 use super::corrections::write_corrections;
 use super::flags::RunArgs;
-use super::ledger::Ledger;
 use crate::adapters::{adapter_for, load_with_warnings};
 use crate::engine::case::Case;
 use crate::engine::error::Error;
 use crate::engine::eval::Evaluator;
+use crate::engine::files::files_under;
 use crate::engine::program::Program;
 use crate::engine::target::Target;
+use crate::engine::variant::Variant;
 use crate::report::progress;
-use crate::report::terminal::{note, warn};
-
-/// After this many looks at the 5% level, one false `better` is more likely than two in five.
-const WORN_AFTER_LOOKS: u32 = 10;
+use crate::report::terminal::warn;
 
 /// The cases of a command, where they were read from, and the target that will run them.
 pub(crate) struct Suite {
@@ -29,8 +27,9 @@ pub(crate) struct Suite {
 }
 
 impl Context {
-    pub(crate) fn load_suite(&self, args: &RunArgs) -> Result<Suite, Error> {
-        let mut paths: Vec<PathBuf> = args.cases.iter().map(|path| self.locate(path)).collect();
+    /// Reads the cases at `paths`, or else the home's, and returns the paths that it read.
+    pub(crate) fn load_cases(&self, paths: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<Case>), Error> {
+        let mut paths: Vec<PathBuf> = paths.iter().map(|path| self.locate(path)).collect();
         if paths.is_empty() {
             write_corrections(&self.home)?;
             let folder = self.home.join("cases");
@@ -44,6 +43,18 @@ impl Context {
         }
         let (cases, warnings) = load_with_warnings(&paths)?;
         warnings.iter().for_each(|warning| warn(warning));
+        Ok((paths, cases))
+    }
+
+    /// The prompts under `variants/`.
+    pub(crate) fn stored_variants(&self) -> Result<Vec<Variant>, Error> {
+        let folder = self.home.join("variants");
+        let paths = if folder.exists() { files_under(&folder, &["md"])? } else { Vec::new() };
+        paths.iter().map(|path| Variant::read(path)).collect()
+    }
+
+    pub(crate) fn load_suite(&self, args: &RunArgs) -> Result<Suite, Error> {
+        let (paths, cases) = self.load_cases(&args.cases)?;
         let target = match (&args.target, args.choices) {
             (Target::Prompt { .. }, true) => Target::prompt_with_choices(&cases)?,
             (_, true) => return Err(Error::Usage("--choices goes with --target prompt".into())),
@@ -96,25 +107,5 @@ impl Context {
             events: progress::on_the_terminal(),
             ..eval
         })
-    }
-
-    /// Call before running `cases`, so that an interrupted look counts too.
-    pub(crate) fn count_look(&self, ledger: &Ledger, eval: &Evaluator, cases: &[Case]) -> Result<Option<u32>, Error> {
-        eval.check(cases)?;
-        let looks = ledger.count_look(cases)?;
-        tell_of_looks(looks);
-        Ok(looks)
-    }
-}
-
-pub(crate) fn tell_of_looks(looks: Option<u32>) {
-    match looks {
-        Some(looks @ WORN_AFTER_LOOKS..) => {
-            warn(&format!(
-                "the holdout is worn: this is look {looks} at it, and each gives luck another chance; replace it with new cases"
-            ));
-        }
-        Some(looks) => note(&format!("This is look {looks} at the holdout.")),
-        None => {}
     }
 }

@@ -7,11 +7,13 @@ use munshi_agent::model::{Identity, Model};
 use super::context::Context;
 use super::flags::RunArgs;
 use super::ledger::Ledger;
+use super::looks::tell_of_looks;
 use super::proposals::{self, Draft, Status};
+use super::run_reports::Record;
 use crate::engine::case::{Case, Selection, Split};
 use crate::engine::error::Error;
 use crate::engine::eval::Evaluator;
-use crate::engine::gate::{Evidence, Verdict, gate};
+use crate::engine::gate::{Contest, Evidence, Verdict, run_both};
 use crate::engine::optimize::{Search, SearchSettings};
 use crate::engine::proposal::Proposal;
 use crate::engine::search_record::SearchRecord;
@@ -24,9 +26,9 @@ pub(crate) struct SearchRequest<'a> {
     pub(crate) run: &'a RunArgs,
 }
 
-/// What came of a search.
-pub(crate) struct Searched {
-    pub(crate) record: SearchRecord,
+/// What came of a search. Nothing of it is stored until `record` is concluded.
+pub(crate) struct Searched<'a> {
+    pub(crate) search: SearchRecord,
     pub(crate) model_calls: u64,
     pub(crate) seconds: f64,
     pub(crate) seed_hash: String,
@@ -36,10 +38,14 @@ pub(crate) struct Searched {
     pub(crate) gate: Option<(Evidence, Option<u32>)>,
     /// `None` if there was no finalist, or it regressed.
     pub(crate) proposal: Option<Proposal>,
-    pub(crate) ledger: Ledger,
+    pub(crate) record: Record<'a>,
 }
 
-pub(crate) async fn run(context: &Context, request: SearchRequest<'_>) -> Result<Searched, Error> {
+pub(crate) async fn run<'a>(
+    context: &'a Context,
+    ledger: &'a Ledger,
+    request: SearchRequest<'_>,
+) -> Result<Searched<'a>, Error> {
     let (current, suite) = (context.variant(None)?, context.load_suite(request.run)?);
     let cases = request.selection.apply(&suite.cases)?;
     let eval = context.evaluator(request.run, &suite).await?;
@@ -50,18 +56,23 @@ pub(crate) async fn run(context: &Context, request: SearchRequest<'_>) -> Result
     let Some(reflector) = reflector(context, request.reflect_model, request.run, &eval).await? else {
         return Err(Error::Usage("a search needs a model to reflect with; pass --reflect-model".into()));
     };
-    let ledger = Ledger::open(&context.home)?;
-    let settings = SearchSettings { rejected: rejected_prompts(&ledger)?, ..request.settings };
+    let settings = SearchSettings { rejected: rejected_prompts(ledger)?, ..request.settings };
     let unseen: Vec<&Case> = suite.cases.iter().filter(|case| case.split != Split::Train).collect();
     let mut search = Search::new(&eval, &reflector, &current, &cases, &unseen, settings)?;
     let started = Instant::now();
-    let record = search.run().await?;
+    let found = search.run().await?;
     let seconds = started.elapsed().as_secs_f64();
 
-    let (mut gated, mut proposal) = (None, None);
-    if let Some(finalist) = &record.finalist {
-        let looks = context.count_look(&ledger, &eval, &suite.cases)?;
-        let (evidence, _) = gate(&eval, &current, &finalist.variant, &suite.cases).await?;
+    let mut runs = None;
+    if let Some(finalist) = &found.finalist {
+        runs = Some(run_both(&eval, &current, &finalist.variant, &suite.cases).await?);
+    }
+    let (mut record, mut gated, mut proposal) = (Record::begin(context, ledger)?, None, None);
+    if let Some((finalist, runs)) = found.finalist.as_ref().zip(runs) {
+        let evidence =
+            ledger.judge(&Contest::adopting(&suite.cases, [&current, &finalist.variant], runs.each_ref()))?;
+        let looks = ledger.count_look(&suite.cases)?;
+        tell_of_looks(looks);
         if evidence.verdict != Verdict::Regressed {
             let draft = Draft {
                 current: &current,
@@ -71,12 +82,12 @@ pub(crate) async fn run(context: &Context, request: SearchRequest<'_>) -> Result
                 diagnosis: finalist.diagnosis.clone(),
                 evidence: evidence.clone(),
             };
-            proposal = Some(draft.store(&context.home, &ledger)?);
+            proposal = Some(draft.store(&context.home, &mut record)?);
         }
         gated = Some((evidence, looks));
     }
     Ok(Searched {
-        record,
+        search: found,
         model_calls: search.model_calls(),
         seconds,
         seed_hash: current.soul.hash(),
@@ -84,7 +95,7 @@ pub(crate) async fn run(context: &Context, request: SearchRequest<'_>) -> Result
         reflector: reflector.identity().clone(),
         gate: gated,
         proposal,
-        ledger,
+        record,
     })
 }
 

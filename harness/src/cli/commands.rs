@@ -2,7 +2,7 @@
 
 use clap::{Parser, Subcommand};
 
-use super::harness::{eval, gate, proposals, report, search};
+use super::harness::{cases, eval, gate, proposals, report, search};
 use super::owner::{ask, audit, memory, reconcile, review, sales, serve, trade};
 use super::person::By;
 use crate::app::flags::Global;
@@ -67,6 +67,9 @@ pub(super) enum Command {
     /// Serve the agent's tools to an MCP host, on standard input and output
     #[command(after_help = "Example: munshi mcp --home my-shop")]
     Mcp,
+    /// Check the cases themselves
+    #[command(subcommand, after_help = "Example: munshi cases check")]
+    Cases(cases::CasesCommand),
     /// Score a prompt on the cases
     #[command(after_help = "Example: munshi eval --task ask --min-accuracy 0.7")]
     Eval(eval::EvalArgs),

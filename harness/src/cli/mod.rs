@@ -15,7 +15,7 @@ use clap::Parser;
 use commands::{Cli, Command};
 use completions::completions;
 use exit::Exit;
-use harness::{eval, gate, proposals, report, search};
+use harness::{cases, eval, gate, proposals, report, search};
 use owner::{ask, audit, memory, reconcile, review, sales, serve, trade};
 
 use crate::app::context::{Context, runtime};
@@ -99,6 +99,7 @@ async fn dispatch(context: &Context, command: Command) -> Result<Exit, Error> {
         Command::Rates(command) => trade::rates(context, command).await,
         Command::Sales(command) => sales::sales(context, command).await,
         Command::Reconcile(args) => reconcile::reconcile(context, args).await,
+        Command::Cases(command) => cases::cases(context, command),
         Command::Eval(args) => eval::eval(context, args).await,
         Command::Merge(args) => eval::merge(context, &args),
         Command::Compare(args) => eval::compare(context, args).await,

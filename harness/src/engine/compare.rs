@@ -1,12 +1,11 @@
 //! Ranks variants on the same cases, and says which differences are more than luck.
 
-use std::collections::BTreeMap;
-
 use serde::Serialize;
 
 use super::case::Case;
 use super::error::Error;
 use super::eval::{Evaluator, Outcome, Row, Run, Score};
+use super::overlap::Overlap;
 use super::stats::{holm, paired_p};
 use super::variant::Variant;
 
@@ -31,44 +30,59 @@ pub struct Ranked {
     pub prompt_hash: String,
     #[serde(flatten)]
     pub score: Score,
+    /// The mean of the cases' credit, from 0 to 1.
+    pub credit: f64,
     pub fixed: Vec<String>,
     pub broken: Vec<String>,
-    /// Two-sided and paired, clustered by group, and corrected for the number of variants.
-    /// `None` for the reference.
+    /// Two-sided and paired, and corrected for the number of variants. Cases that share a group or an input
+    /// count once. `None` for the reference.
     pub p_value: Option<f64>,
 }
 
-/// The same cases under two prompts. A case that errored on either side is in neither list.
-pub(crate) struct Paired<'a> {
-    pub(crate) fixed: Vec<&'a Case>,
-    pub(crate) broken: Vec<&'a Case>,
+/// The same cases under two prompts, by their positions. A case that errored on either side is neither
+/// fixed nor broken.
+#[derive(Default)]
+pub(crate) struct Paired {
+    pub(crate) fixed: Vec<usize>,
+    pub(crate) broken: Vec<usize>,
+    /// The errored cases that might have been fixed.
+    pub(crate) open: Vec<usize>,
 }
 
-impl<'a> Paired<'a> {
-    /// `before` and `after` hold one row a case, in the order of `cases`.
-    pub(crate) fn of(cases: &'a [Case], before: &[Row], after: &[Row], keep: impl Fn(&Case) -> bool) -> Self {
-        let moved = |from, to| {
-            let pairs = cases.iter().zip(before.iter().zip(after));
-            pairs
-                .filter(|(case, (before, after))| keep(case) && before.outcome == from && after.outcome == to)
-                .map(|(case, _)| case)
-                .collect()
-        };
-        Self { fixed: moved(Outcome::Fail, Outcome::Pass), broken: moved(Outcome::Pass, Outcome::Fail) }
-    }
-
-    /// The chance of this much gain by luck (or this much loss, for a `direction` of -1).
-    pub(crate) fn p_value(&self, direction: i64) -> f64 {
-        let mut gains: BTreeMap<&str, i64> = BTreeMap::new();
-        for (cases, gain) in [(&self.fixed, direction), (&self.broken, -direction)] {
-            cases.iter().for_each(|case| *gains.entry(&case.group).or_default() += gain);
+impl Paired {
+    pub(crate) fn of(before: &[Row], after: &[Row], cases: impl IntoIterator<Item = usize>) -> Self {
+        let mut paired = Self::default();
+        for case in cases {
+            match (before[case].outcome, after[case].outcome) {
+                (Outcome::Fail, Outcome::Pass) => paired.fixed.push(case),
+                (Outcome::Pass, Outcome::Fail) => paired.broken.push(case),
+                (Outcome::Pass, _) | (_, Outcome::Fail) => {}
+                _ => paired.open.push(case),
+            }
         }
-        paired_p(&gains.into_values().collect::<Vec<_>>())
+        paired
     }
-}
 
-pub(crate) fn ids(cases: &[&Case]) -> Vec<String> {
-    cases.iter().map(|case| case.id.clone()).collect()
+    /// Each case that moved, with 1 or -1.
+    pub(crate) fn gains(&self) -> impl Iterator<Item = (usize, i64)> {
+        self.fixed.iter().map(|case| (*case, 1)).chain(self.broken.iter().map(|case| (*case, -1)))
+    }
+
+    /// The chance of this much gain by luck.
+    pub(crate) fn p_of_gain(&self, overlap: &Overlap) -> f64 {
+        paired_p(&overlap.gains_by_piece(self.gains()))
+    }
+
+    /// The chance of this much loss by luck, even if every open case were a fix.
+    pub(crate) fn p_of_loss(&self, overlap: &Overlap) -> f64 {
+        let gains = self.gains().chain(self.open.iter().map(|case| (*case, 1)));
+        paired_p(&overlap.gains_by_piece(gains.map(|(case, gain)| (case, -gain))))
+    }
+
+    /// How many more cases broke than were fixed, even if every open case were a fix.
+    pub(crate) fn sure_loss(&self) -> usize {
+        self.broken.len().saturating_sub(self.fixed.len() + self.open.len())
+    }
 }
 
 /// Scores each variant on `cases`, one after another so that the server's prefix cache stays warm.
@@ -78,17 +92,19 @@ pub(crate) async fn compare(evaluator: &Evaluator, variants: &[Variant], cases: 
         runs.push(evaluator.run(variant, cases).await?);
     }
     let reference = runs.first().ok_or_else(|| Error::Usage("there is no variant to score".into()))?;
-    let pairs: Vec<Paired> = runs.iter().map(|run| Paired::of(cases, &reference.rows, &run.rows, |_| true)).collect();
-    let two_sided: Vec<f64> =
-        pairs[1..].iter().map(|pair| (2.0 * pair.p_value(1).min(pair.p_value(-1))).min(1.0)).collect();
+    let overlap = Overlap::of(cases);
+    let pairs: Vec<Paired> = runs.iter().map(|run| Paired::of(&reference.rows, &run.rows, 0..cases.len())).collect();
+    let two_sided = |pair: &Paired| (2.0 * pair.p_of_gain(&overlap).min(pair.p_of_loss(&overlap))).min(1.0);
+    let two_sided: Vec<f64> = pairs[1..].iter().map(two_sided).collect();
     let p_values = [None].into_iter().chain(holm(&two_sided).into_iter().map(Some));
     let mut ranking: Vec<Ranked> = (runs.iter().zip(&pairs).zip(p_values))
         .map(|((run, pair), p_value)| Ranked {
             variant: run.variant.clone(),
             prompt_hash: run.prompt_hash.clone(),
             score: run.score,
-            fixed: ids(&pair.fixed),
-            broken: ids(&pair.broken),
+            credit: run.credit,
+            fixed: overlap.ids(&pair.fixed),
+            broken: overlap.ids(&pair.broken),
             p_value,
         })
         .collect();

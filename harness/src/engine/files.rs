@@ -97,6 +97,13 @@ impl StagedFiles {
         Ok(&self.files[position].temporary)
     }
 
+    pub(crate) fn append(&mut self, mut other: Self) {
+        self.files.append(&mut other.files);
+        // Folders are removed last to first, and those that `other` made are the older.
+        other.folders.0.append(&mut self.folders.0);
+        self.folders = other.folders;
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.files.is_empty()
     }

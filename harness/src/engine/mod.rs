@@ -3,13 +3,16 @@
 
 pub(crate) mod adapter;
 pub(crate) mod case;
+pub(crate) mod case_check;
 pub(crate) mod compare;
 pub(crate) mod error;
 pub(crate) mod eval;
 pub(crate) mod event;
 pub(crate) mod files;
 pub(crate) mod gate;
+pub(crate) mod labels;
 pub(crate) mod optimize;
+pub(crate) mod overlap;
 pub(crate) mod program;
 pub(crate) mod proposal;
 pub(crate) mod scorer;

@@ -17,9 +17,12 @@ pub(crate) struct Proposal {
     /// The files and folders from which its cases were read.
     pub(crate) cases: Vec<PathBuf>,
     pub(crate) diagnosis: Vec<String>,
-    /// The headings of the sections that differ.
+    /// The headings of the sections that it adds or changes.
     #[serde(default)]
     pub(crate) sections: Vec<String>,
+    /// The headings of the sections that it deletes.
+    #[serde(default)]
+    pub(crate) removed: Vec<String>,
     pub(crate) diff: String,
     pub(crate) evidence: Evidence,
 }

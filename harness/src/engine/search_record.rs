@@ -72,6 +72,7 @@ pub(crate) struct SearchRecord {
     pub(crate) refused: BTreeMap<Refusal, usize>,
     /// Calls that the set-up failed. They counted neither for nor against any candidate.
     pub(crate) errors: usize,
+    pub(crate) last_error: Option<String>,
     #[serde(skip)]
     pub(crate) finalist: Option<Finalist>,
 }

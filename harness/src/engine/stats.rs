@@ -2,35 +2,67 @@
 
 use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, Normal};
 
-const Z_ONE_SIDED_5: f64 = 1.644_853_626_951_472;
+/// The level of a test that stands alone.
+pub(crate) const SIGNIFICANCE: f64 = 0.05;
 const Z_POWER_80: f64 = 0.841_621_233_572_914;
 /// Past this many steps the exact test gives way to its normal limit, which is then as good.
 const EXACT_STEPS: u64 = 50_000_000;
 
-/// The one-sided chance of so large a total gain if each group's net gain were as likely to have
-/// been a loss. With one case a group, this is McNemar's exact test.
-pub(crate) fn paired_p(group_gains: &[i64]) -> f64 {
-    let sizes: Vec<u64> = group_gains.iter().map(|gain| gain.unsigned_abs()).filter(|size| *size > 0).collect();
-    let won: u64 = group_gains.iter().filter(|gain| **gain > 0).map(|gain| gain.unsigned_abs()).sum();
-    let (groups, weight) = (sizes.len() as u64, sizes.iter().sum::<u64>());
+/// The one-sided chance of so large a total gain if each piece of evidence were as likely to have
+/// been a loss. With one case a piece, this is McNemar's exact test.
+pub(crate) fn paired_p(gains: &[i64]) -> f64 {
+    let sizes = sizes(gains);
+    let won: u64 = gains.iter().filter(|gain| **gain > 0).map(|gain| gain.unsigned_abs()).sum();
+    let (pieces, weight) = (sizes.len() as u64, sizes.iter().sum::<u64>());
     if won == 0 {
         return 1.0;
     }
-    if groups * weight <= EXACT_STEPS {
-        let mut chances = vec![0.0; weight as usize + 1];
-        chances[0] = 1.0;
-        for size in sizes.iter().map(|size| *size as usize) {
-            for sum in (0..chances.len()).rev() {
-                chances[sum] = (chances[sum] + sum.checked_sub(size).map_or(0.0, |without| chances[without])) / 2.0;
-            }
-        }
+    if let Some(chances) = chances_of_winning(&sizes) {
         return chances[won as usize..].iter().sum();
     }
-    if groups == weight {
-        return Binomial::new(0.5, groups).map_or(1.0, |coins| coins.sf(won - 1));
+    if pieces == weight {
+        return Binomial::new(0.5, pieces).map_or(1.0, |coins| coins.sf(won - 1));
     }
     let spread = sizes.iter().map(|size| (size * size) as f64).sum::<f64>().sqrt() / 2.0;
     Normal::standard().sf((won as f64 - 0.5 - weight as f64 / 2.0) / spread)
+}
+
+/// The chance that luck alone would pass the paired test at `level`, with changes of these sizes. It is
+/// below `level`, since a count moves in whole steps, and it is 0 if too few cases changed to prove anything.
+pub(crate) fn false_alarm_chance(gains: &[i64], level: f64) -> f64 {
+    let Some(chances) = chances_of_winning(&sizes(gains)) else {
+        return level;
+    };
+    let tails = chances.iter().rev().scan(0.0, |tail, chance| {
+        *tail += chance;
+        Some(*tail)
+    });
+    tails.take_while(|tail| *tail <= level).last().unwrap_or(0.0)
+}
+
+fn sizes(gains: &[i64]) -> Vec<u64> {
+    gains.iter().map(|gain| gain.unsigned_abs()).filter(|size| *size > 0).collect()
+}
+
+/// The chance of winning each total, if a fair coin decides each of `sizes`. `None` if that would take too long.
+fn chances_of_winning(sizes: &[u64]) -> Option<Vec<f64>> {
+    let weight: u64 = sizes.iter().sum();
+    if sizes.len() as u64 * weight > EXACT_STEPS {
+        return None;
+    }
+    let mut chances = vec![0.0; weight as usize + 1];
+    chances[0] = 1.0;
+    for size in sizes.iter().map(|size| *size as usize) {
+        for sum in (0..chances.len()).rev() {
+            chances[sum] = (chances[sum] + sum.checked_sub(size).map_or(0.0, |without| chances[without])) / 2.0;
+        }
+    }
+    Some(chances)
+}
+
+/// How many pieces of evidence a variant must fix, while breaking none, to pass at `level`.
+pub(crate) fn fewest_fixes(level: f64) -> usize {
+    (-level.log2()).ceil() as usize
 }
 
 /// Holm's correction: with many comparisons, some look good by luck alone.
@@ -45,15 +77,14 @@ pub(crate) fn holm(p_values: &[f64]) -> Vec<f64> {
     corrected
 }
 
-/// How many more independent cases would prove, four times in five, a true gain of the size seen.
-/// `None` when no gain was seen.
-pub(crate) fn more_cases_needed(fixed: usize, broken: usize, total: usize) -> Option<usize> {
+/// How many independent cases in all would prove at `level`, four times in five, a true gain of the size
+/// seen. `None` when no gain was seen.
+pub(crate) fn cases_needed(fixed: usize, broken: usize, total: usize, level: f64) -> Option<usize> {
     let gain = fixed.checked_sub(broken).filter(|net| *net > 0)? as f64 / total as f64;
-    let changed = (fixed + broken) as f64 / total as f64;
-    let by_formula = ((Z_ONE_SIDED_5 * changed.sqrt() + Z_POWER_80 * (changed - gain * gain).sqrt()) / gain).powi(2);
+    let (changed, z) = ((fixed + broken) as f64 / total as f64, Normal::standard().inverse_cdf(1.0 - level));
+    let by_formula = ((z * changed.sqrt() + Z_POWER_80 * (changed - gain * gain).sqrt()) / gain).powi(2);
     // The exact test moves in whole cases, which costs about one more net fix.
-    let needed = (by_formula + 1.0 / gain).ceil() as usize;
-    Some(needed.saturating_sub(total).max(1).next_multiple_of(10))
+    Some((by_formula + 1.0 / gain).ceil() as usize)
 }
 
 #[cfg(test)]
@@ -89,9 +120,16 @@ mod tests {
     }
 
     #[test]
-    fn a_smaller_gain_needs_more_cases() {
-        assert_eq!(more_cases_needed(3, 3, 50), None);
-        assert_eq!(more_cases_needed(6, 2, 40), Some(100));
-        assert!(more_cases_needed(5, 4, 40) > Some(1000));
+    fn a_smaller_gain_or_a_stricter_level_needs_more_cases() {
+        assert_eq!(cases_needed(3, 3, 50, 0.05), None);
+        assert_eq!(cases_needed(6, 2, 40, 0.05), Some(132));
+        assert!(cases_needed(5, 4, 40, 0.05) > Some(1000) && cases_needed(6, 2, 40, 0.005) > Some(200));
+    }
+
+    #[test]
+    fn a_test_risks_only_what_its_changed_cases_could_reach() {
+        let risks = [4, 5, 8].map(|changed| false_alarm_chance(&signs(2, changed - 2), 0.05));
+        assert_eq!(risks, [0.0, 1.0 / 32.0, 9.0 / 256.0]);
+        assert_eq!([fewest_fixes(0.05), fewest_fixes(0.03125), fewest_fixes(0.003)], [5, 5, 9]);
     }
 }

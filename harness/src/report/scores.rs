@@ -2,15 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use super::{ID_CHARS, Page, listed, scored, subject};
+use super::{Page, labels, scored, subject};
 use crate::adapters::agent::CodeScores;
 use crate::engine::compare::{Comparison, Ranked};
 use crate::engine::eval::{Outcome, Row, Run};
-use crate::engine::text::{chance, clipped, plain_text, short};
+use crate::engine::text::{ID_CHARS, chance, clipped, listed, plain_text, short};
 
 const SCORE: &str = "Correct (95% interval)";
 const CAUSES_SHOWN: usize = 20;
 const REASON_CHARS: usize = 1000;
+
+fn has_partial_credit(run: &Run) -> bool {
+    run.rows.iter().any(|row| row.passes == 0 && row.credit > 0.0)
+}
 
 pub(crate) fn run(run: &Run) -> Page {
     let mut page = Page::default();
@@ -29,9 +33,10 @@ pub(crate) fn run(run: &Run) -> Page {
         ["Task", "Tier", SCORE, "Errors"],
         rows.map(|(task, tier, score)| [task, tier, scored(&score), score.errors.to_string()]),
     );
-    if run.rows.iter().any(|row| row.passes == 0 && row.credit > 0.0) {
+    if has_partial_credit(run) {
         page.text(format!("With partial credit: {:.1}%. Verdicts count whole cases only.", run.credit * 100.0));
     }
+    page.append(labels::of_a_run(&run.recall));
     if let Some(CodeScores { by_digits, recall_at_20 }) = &CodeScores::of(run) {
         let share =
             |[right, total]: &[usize; 2]| format!("{right}/{total} = {:.0}%", 100.0 * *right as f64 / *total as f64);
@@ -122,11 +127,15 @@ pub(crate) fn comparison(comparison: &Comparison) -> Page {
             format!("{reading}: +{fixed} −{broken}, {}", chance(p_value))
         }
     };
+    let has_partial_credit = comparison.runs.iter().any(has_partial_credit);
     let row = |ranked: &Ranked| {
         [
             ranked.variant.clone(),
             short(&ranked.prompt_hash),
-            scored(&ranked.score),
+            match has_partial_credit {
+                true => format!("{}, mean credit {:.1}%", scored(&ranked.score), ranked.credit * 100.0),
+                false => scored(&ranked.score),
+            },
             ranked.score.errors.to_string(),
             against(ranked),
         ]

@@ -4,10 +4,10 @@ use std::fmt;
 
 use munshi_agent::internal::words::counted;
 
-use super::{Page, listed, worded};
+use super::{Page, worded};
 use crate::engine::optimize::Diagnosis;
 use crate::engine::search_record::{Attempt, AttemptOutcome, Refusal, SearchRecord, StopReason};
-use crate::engine::text::clipped;
+use crate::engine::text::{clipped, listed};
 
 impl fmt::Display for Attempt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -65,7 +65,8 @@ pub(crate) fn search(record: &SearchRecord) -> Page {
         page.text("An answer that only one training case has may not go into the prompt. If it is a label, pass --choices or add cases.");
     }
     if record.errors > 0 {
-        page.text(format!("{} trials errored, and were compared with nothing.", record.errors));
+        let cause = record.last_error.as_ref().map(|cause| format!(" The last error was: {cause}")).unwrap_or_default();
+        page.text(format!("{} trials errored, and were compared with nothing.{cause}", record.errors));
     }
     let (seed, total) = (record.seed_val_correct, record.plan.val_cases);
     page.text(match &record.finalist {

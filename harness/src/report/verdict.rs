@@ -1,9 +1,9 @@
-//! Pages for the gate and for proposals.
+//! Pages for the gate.
 
-use super::{Page, scored, subject};
-use crate::engine::gate::{Evidence, Side, Uncompared, Verdict};
-use crate::engine::proposal::Proposal;
-use crate::engine::text::{clipped, gist, model_name, short};
+use super::warnings::warnings;
+use super::{Page, labels, scored, subject};
+use crate::engine::gate::{Evidence, Side, Uncompared};
+use crate::engine::text::{ID_CHARS, clipped, gist, level_text, listed, model_name, short};
 
 const CHANGES_SHOWN: usize = 12;
 
@@ -23,18 +23,25 @@ pub(crate) fn sides(evidence: &Evidence) -> Page {
         ["Variant", "Prompt", "Holdout (95% interval)", "All cases"],
         [&evidence.before, &evidence.after].map(side),
     );
+    let sides = [&evidence.before, &evidence.after];
+    if let [Some(before), Some(after)] = sides.map(|side| side.credit)
+        && sides.iter().any(|side| side.credit.is_some_and(|credit| (credit - side.all.accuracy).abs() > 1e-9))
+    {
+        page.text(format!("Mean partial credit: {:.1}% before, and {:.1}% after.", before * 100.0, after * 100.0));
+    }
+    page.append(labels::before_and_after(&evidence.before.recall, &evidence.after.recall));
     page
 }
 
 pub(crate) fn evidence(evidence: &Evidence) -> Page {
     let mut page = sides(evidence);
     for (title, ids) in [("Broken", &evidence.broken), ("Fixed", &evidence.fixed)] {
-        let changes = ids.iter().take(CHANGES_SHOWN).filter_map(|id| evidence.changes.iter().find(|it| it.id == *id));
+        let changes = evidence.changes_of(ids).take(CHANGES_SHOWN);
         let lines: Vec<String> = changes
             .map(|change| {
                 format!(
                     "  {}: {}\n    before: {}\n    after:  {}",
-                    change.id,
+                    clipped(&change.id, ID_CHARS),
                     gist(&change.input),
                     gist(&change.before),
                     gist(&change.after)
@@ -53,12 +60,18 @@ pub(crate) fn evidence(evidence: &Evidence) -> Page {
 pub(crate) fn verdict(evidence: &Evidence) -> Page {
     let mut page = Page::default();
     if !evidence.flaky.is_empty() {
-        page.text(format!(
-            "Flaky over {} repeats: {}.",
-            evidence.repeats,
-            Vec::from_iter(evidence.flaky.iter().cloned()).join(", ")
-        ));
+        page.text(format!("Flaky over {} repeats: {}.", evidence.repeats, listed(&evidence.flaky)));
     }
+    let level = level_text(evidence.level);
+    match evidence.variant_number {
+        Some(1) => page.text(format!("This is the first variant that the holdout has judged, so it is tested at {level}.")),
+        Some(number) => page.text(format!(
+            "This is variant {number} on this holdout, so it is tested at {level}. New cases restore the level of 0.05, \
+             once they are more than half of the holdout."
+        )),
+        None => &mut page,
+    };
+    warnings(evidence).iter().for_each(|warning| _ = page.text(format!("Warning: {warning}.")));
     page.text(format!("Verdict: {}. In short, {}.", evidence.verdict, evidence.reason));
     if let Some(more) = evidence.more_cases_needed {
         page.text(format!("If the gain is real and of this size, about {more} more holdout cases would prove it."));
@@ -70,51 +83,13 @@ pub(crate) fn uncompared(Uncompared { added, changed, removed, failing }: &Uncom
     let mut page = Page::default();
     for (how, ids) in [("added", added), ("changed", changed), ("removed", removed)] {
         if !ids.is_empty() {
-            let listed = clipped(&ids.join(", "), 400);
+            let listed = listed(ids);
             page.text(format!("Not compared, being {how} since the baseline ({}): {listed}", ids.len()));
         }
     }
     if !failing.is_empty() {
-        let listed = clipped(&failing.join(", "), 400);
+        let listed = listed(failing);
         page.text(format!("Of those, {} FAIL today, and the verdict does not count them: {listed}", failing.len()));
     }
-    page
-}
-
-/// What changes and how sure we are, for the owner.
-pub(crate) fn in_a_sentence(proposal: &Proposal) -> String {
-    let (evidence, named) = (&proposal.evidence, proposal.sections.iter().filter(|heading| !heading.is_empty()));
-    let part = match named.map(|heading| format!("“{heading}”")).collect::<Vec<_>>().join(" and ") {
-        headings if headings.is_empty() => "the instructions".into(),
-        headings => format!("the instructions on {headings}"),
-    };
-    let sureness = match evidence.verdict {
-        Verdict::Better => {
-            let odds = (1.0 / evidence.p_value.max(0.001)).floor();
-            format!("luck alone would do as well on unseen cases at most 1 time in {odds}, so the gain is proven")
-        }
-        Verdict::Unproven => "nothing important broke, but no gain is proven".into(),
-        Verdict::Regressed => "it makes Munshi worse, so it cannot be approved".into(),
-        Verdict::Inconclusive => "its test did not finish, so it cannot be approved".into(),
-    };
-    let (fixed, broken, total) = (evidence.fixed.len(), evidence.broken.len(), evidence.after.all.total);
-    format!("It rewords {part}, fixing {fixed} and breaking {broken} of {total} test cases; {sureness}.")
-}
-
-pub(crate) fn proposal(proposal: &Proposal) -> Page {
-    let Proposal { id, path, diagnosis, diff, .. } = proposal;
-    let mut page = Page::default();
-    page.heading(format!("Proposal {id}: {}", path.display()));
-    if !diagnosis.is_empty() {
-        page.verbatim(format!("Diagnosis:\n  {}", diagnosis.join("\n  ")));
-    }
-    page.verbatim(diff).append(evidence(&proposal.evidence));
-    page.text(match proposal.evidence.verdict {
-        Verdict::Better => format!("To adopt it: munshi proposals approve {id} --by NAME"),
-        Verdict::Unproven => {
-            format!("To adopt it all the same: munshi proposals approve {id} --by NAME --accept-unproven --reason WHY")
-        }
-        Verdict::Regressed | Verdict::Inconclusive => "It cannot be approved.".into(),
-    });
     page
 }

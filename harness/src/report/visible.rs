@@ -4,8 +4,6 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::engine::text::printable;
-
 /// Control characters other than a tab or a line feed, those that reorder text, other line breaks, spaces of no
 /// width, and the two that XML forbids. The joiners are not here, since Indian scripts and emoji need them.
 #[expect(clippy::unwrap_used, reason = "the pattern is fixed, and tested")]
@@ -15,7 +13,7 @@ static HIDDEN: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The text with each hidden character written as Rust writes it, such as `\u{1b}`.
 pub(super) fn visible(text: &str) -> String {
-    respelled(&printable(text), |c| c.escape_default().to_string())
+    respelled(text, |c| c.escape_default().to_string())
 }
 
 /// The text with each hidden character replaced by its `spelling`, for a format that has escapes of its own.

@@ -111,3 +111,41 @@ fn two_approvals_at_once_adopt_once() {
     assert_eq!(exits, [Some(0), Some(1)]);
     assert_eq!(home.json("history", 0)["versions"].as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn a_stale_proposal_says_so_and_leaves_the_inbox() {
+    let home = gated();
+    let [first, second] = [BETTER, &format!("{BETTER} four")].map(|words| {
+        let file = format!("variants/{}.md", words.len());
+        let result = home.write(&file, variant(words)).json(&format!("propose {file} --target prompt"), 0);
+        result["proposal"]["id"].as_str().unwrap().to_owned()
+    });
+    home.run(&format!("proposals approve {first} --by owner"), 0);
+    let inbox = home.json("review list", 0);
+    assert_eq!(
+        (inbox["proposals"].as_array().unwrap().len(), &inbox["out_of_date"][0]["id"]),
+        (0, &second.as_str().into())
+    );
+    assert_eq!(home.json("proposals list", 0)["proposals"][1]["stale"], "SOUL.md changed since the gate");
+    let shown = home.run(&format!("proposals show {second}"), 0);
+    assert!(!shown.says("munshi propose variants/27.md --target prompt --model scripted").stdout.contains("To adopt"));
+}
+
+#[test]
+fn a_refusal_gives_its_true_cause() {
+    let home = gated();
+    let id = propose(&home, BETTER, 0);
+    home.write("cases/torn.jsonl", "{").run(&format!("proposals approve {id} --by owner"), 1).says("torn.jsonl, row 1");
+}
+
+#[test]
+fn a_rollback_keeps_who_approved_and_why() {
+    let home = gated();
+    let id = propose(&home, BETTER, 0);
+    home.run(&format!("proposals approve {id} --by first --reason clearer"), 0);
+    home.run("rollback --by second", 0);
+    home.run(&format!("proposals show {id}"), 0)
+        .says("approved by first")
+        .says("“clearer”")
+        .says("rolled back by second");
+}

@@ -113,7 +113,8 @@ fn store_proposals(home: &Home) {
         result["proposal"]["id"].as_str().unwrap().to_owned()
     };
     home.run(&format!("proposals reject {} --by owner --reason curt", propose("apple pear fig", PROMPT)), 0);
-    home.run(&format!("proposals approve {} --by owner", propose("apple pear", PROMPT)), 0);
+    let second = propose("apple pear", PROMPT);
+    home.run(&format!("proposals approve {second} --by owner --accept-unproven --reason shorter"), 0);
     home.run(&format!("gate {PROMPT} --write-baseline reports/baseline.json"), 0);
     // By rules alone, so that approving it later asks no server at a port of long ago.
     home.write("codes.jsonl", r#"{"id": 1, "task": "hsn", "input": "brass bell", "expect": "8306"}"#);

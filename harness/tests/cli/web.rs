@@ -5,7 +5,7 @@ use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
 
 use crate::desk::july;
-use crate::gate::gated;
+use crate::gate::{gated, variant};
 use crate::home::Home;
 use crate::proposals::{BETTER, propose};
 
@@ -119,4 +119,36 @@ fn a_double_click_rolls_back_one_change() {
     assert!(site.post("/proposals", "version=2").contains("Rolled back."));
     assert!(site.post("/proposals", "version=2").contains("no longer the one in force"));
     assert!(home.read("SOUL.md").contains("five") && !home.read("SOUL.md").contains("four"));
+}
+
+#[test]
+fn a_stale_proposal_offers_a_new_test_in_place_of_approval() {
+    let home = gated();
+    let (page, site) = (format!("/proposal/{}", propose(&home, BETTER, 0)), Site::of(&home));
+    assert!(site.get(&page).contains("Approve this change") && site.get("/").contains("the gain is proven"));
+    home.server.set("digest", "d2");
+    for shown in [site.get(&page), site.get("/"), site.get("/proposals")] {
+        assert!(shown.contains("the model has changed") && !shown.contains("is proven") && !shown.contains("Approve "));
+    }
+    assert!(!site.post(&page, "approve=true").contains("munshi propose"));
+    site.post(&format!("{page}/gate"), "");
+    let inboxes =
+        std::iter::repeat_with(|| (std::thread::sleep(std::time::Duration::from_millis(50)), site.get("/")).1);
+    let inbox = inboxes.take(1200).find(|inbox| inbox.contains("Review the change")).unwrap();
+    assert!(!inbox.contains("out of date"), "{inbox}");
+}
+
+#[test]
+fn a_proposal_says_what_was_tested_and_why_it_is_refused() {
+    let home = gated();
+    let site = Site::of(&home);
+    let page_of = |text: &str, flags: &str, exit| {
+        let result = home.write("v.md", text).json(&format!("propose v.md {flags}"), exit);
+        site.get(&format!("/proposal/{}", result["proposal"]["id"].as_str().unwrap()))
+    };
+    let locked = page_of(&variant(&format!("- {BETTER}")).replace("true", "bold"), "--target prompt", 1);
+    assert!(locked.contains("changes a locked section") && locked.contains("<b>Added </b>- easy"), "{locked}");
+    home.write("codes.jsonl", r#"{"id": 1, "task": "hsn", "input": "brass bell", "expect": "8306"}"#);
+    let untested = page_of(variant("").trim_end_matches("## Words\n\n"), "--model none --cases codes.jsonl", 0);
+    assert!(untested.contains("deletes the instructions on “Words”. No model read"), "{untested}");
 }

@@ -9,7 +9,7 @@ use std::fs::File;
 use munshi_agent::Soul;
 use munshi_agent::internal::store::Store;
 
-use super::Approval;
+use super::{Approval, Status, StoredProposal};
 use crate::app::change::Change;
 use crate::app::home::Home;
 use crate::app::ledger::{Ledger, now};
@@ -36,6 +36,24 @@ pub(crate) struct Version {
     pub(crate) reason: Option<String>,
     pub(crate) before: String,
     pub(crate) after: String,
+}
+
+#[derive(serde::Serialize)]
+pub(crate) struct Decision {
+    pub(crate) status: Status,
+    pub(crate) by: String,
+    /// `None` for a rejection, whose time only the audit log holds.
+    pub(crate) at: Option<String>,
+    pub(crate) reason: Option<String>,
+}
+
+impl std::fmt::Display for Decision {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "It was {} by {}", self.status, self.by)?;
+        self.at.iter().try_for_each(|at| write!(f, " on {}", at.get(..10).unwrap_or(at)))?;
+        write!(f, ".")?;
+        self.reason.iter().try_for_each(|reason| write!(f, " Reason: “{reason}”."))
+    }
 }
 
 impl<'a> History<'a> {
@@ -78,6 +96,22 @@ impl<'a> History<'a> {
         }
         self.replace(&proposal, person, None, Some(number), &before)?;
         Ok(proposal)
+    }
+
+    /// What people decided about a proposal, oldest first. A rollback does not hide the approval before it.
+    pub(crate) fn decisions(&self, stored: &StoredProposal) -> Result<Vec<Decision>, Error> {
+        if stored.status == Status::Rejected {
+            let (by, reason) = (stored.decided_by.clone().unwrap_or_default(), stored.reason.clone());
+            return Ok(vec![Decision { status: Status::Rejected, by, at: None, reason }]);
+        }
+        let own = self.versions()?.into_iter().filter(|version| version.proposal == stored.proposal.id);
+        let decision = |Version { rollback, by, at, reason, .. }| Decision {
+            status: if rollback { Status::RolledBack } else { Status::Approved },
+            by,
+            at: Some(at),
+            reason,
+        };
+        Ok(own.map(decision).collect())
     }
 
     /// Oldest first.

@@ -3,6 +3,8 @@
 mod approve;
 mod audit_trail;
 mod history;
+mod propose;
+mod staleness;
 
 use std::path::{Path, PathBuf};
 
@@ -13,17 +15,17 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use approve::{Approval, approve};
 pub(crate) use history::History;
+pub(crate) use propose::{Proposed, can_be_gated_again, command_to_gate_again, gate_again, propose};
+pub(crate) use staleness::{Freshness, Stale};
 
-use super::context::Context;
-use super::flags::RunArgs;
 use super::home::Home;
-use super::ledger::{Ledger, now};
+use super::ledger::{Ledger, damaged, now};
+use super::run_reports::Record;
 use crate::engine::error::Error;
-use crate::engine::files::write_atomically;
 use crate::engine::gate::Evidence;
-use crate::engine::gate::gate;
 use crate::engine::proposal::Proposal;
 use crate::engine::variant::Variant;
+use crate::report;
 
 /// A proposal, and what has become of it.
 pub(crate) struct StoredProposal {
@@ -32,6 +34,12 @@ pub(crate) struct StoredProposal {
     pub(crate) status: Status,
     pub(crate) decided_by: Option<String>,
     pub(crate) reason: Option<String>,
+}
+
+impl StoredProposal {
+    pub(crate) fn waits_for_approval(&self) -> bool {
+        self.status == Status::Pending && self.proposal.evidence.verdict.may_be_approved()
+    }
 }
 
 /// Stored by these names.
@@ -62,9 +70,10 @@ pub(crate) struct Draft<'a> {
 }
 
 impl Draft<'_> {
-    /// Writes the variant and its evidence to `variants/`. The id follows from what was gated, so
+    /// Stages the variant and its evidence for `variants/`. The id follows from what was gated, so
     /// proposing the same thing again renews a pending proposal. A decided one is never reopened.
-    pub(crate) fn store(self, home: &Home, ledger: &Ledger) -> Result<Proposal, Error> {
+    pub(crate) fn store(self, home: &Home, record: &mut Record<'_>) -> Result<Proposal, Error> {
+        let Record { ledger, files, .. } = record;
         let Evidence { before, after, cases_hash, model, target, .. } = &self.evidence;
         let digest = model.as_ref().map(|model| &model.digest);
         let gated = serde_json::json!([before.prompt_hash, after.prompt_hash, cases_hash, digest, target]);
@@ -81,13 +90,14 @@ impl Draft<'_> {
                 decided_by.as_deref().unwrap_or("someone")
             )
         });
-        let diagnosis = history.chain(self.diagnosis).collect();
+        let mut diagnosis: Vec<String> = history.filter(|line| !self.diagnosis.contains(line)).collect();
+        diagnosis.extend(self.diagnosis);
         let (old, new) = (self.current.soul.text(), self.variant.soul.text());
         let (path, source) = match self.source.map(|source| portable(home.folder(), source)) {
             Some(own) if own.starts_with("variants") => (own, None),
             source => {
                 let path = PathBuf::from(format!("variants/{id}.md"));
-                write_atomically(&home.join(&path), &new)?;
+                files.write(&home.join(&path), &new)?;
                 (path, source)
             }
         };
@@ -99,10 +109,14 @@ impl Draft<'_> {
         let cases = self.cases.iter().map(|path| portable(home.folder(), path)).collect();
         let is_new = |section: &&Section| !self.current.soul.sections().contains(section);
         let sections = self.variant.soul.sections().iter().filter(is_new).map(|it| it.heading().into()).collect();
-        let proposal = Proposal { id, path, source, cases, diagnosis, sections, diff, evidence: self.evidence };
-        write_atomically(
+        let headings = |variant: &Variant| variant.soul.sections().iter().map(|it| it.heading().to_owned()).collect();
+        let (mut removed, kept): (Vec<String>, Vec<String>) = (headings(self.current), headings(self.variant));
+        removed.retain(|heading| !kept.contains(heading));
+        let proposal =
+            Proposal { id, path, source, cases, diagnosis, sections, removed, diff, evidence: self.evidence };
+        files.write(
             &home.join(format!("variants/{}.txt", proposal.id)),
-            crate::report::proposal(&proposal).plain(),
+            report::proposal(&proposal).text(report::how_to_adopt(&proposal)).plain(),
         )?;
         let record = serde_json::to_string(&proposal).map_err(damaged)?;
         ledger.connection.execute(
@@ -114,34 +128,10 @@ impl Draft<'_> {
     }
 }
 
-/// Gates a person's own variant and stores it, whatever the verdict. Also returns how many looks the
-/// holdout has now had.
-pub(crate) async fn propose(context: &Context, file: &Path, run: &RunArgs) -> Result<(Proposal, Option<u32>), Error> {
-    let (current, variant) = (context.variant(None)?, context.variant(Some(file))?);
-    let suite = context.load_suite(run)?;
-    let (eval, ledger) = (context.evaluator(run, &suite).await?, Ledger::open(&context.home)?);
-    let looks = context.count_look(&ledger, &eval, &suite.cases)?;
-    let (evidence, _) = gate(&eval, &current, &variant, &suite.cases).await?;
-    let source = context.locate(file);
-    let draft = Draft {
-        current: &current,
-        variant: &variant,
-        source: Some(&source),
-        cases: &suite.paths,
-        diagnosis: Vec::new(),
-        evidence,
-    };
-    Ok((draft.store(&context.home, &ledger)?, looks))
-}
-
 /// How a command's JSON refers to a proposal.
 pub(crate) fn in_brief(home: &Home, proposal: &Proposal) -> serde_json::Value {
     let path = home.join(&proposal.path);
     serde_json::json!({"id": proposal.id, "path": std::path::absolute(&path).unwrap_or(path), "verdict": proposal.evidence.verdict})
-}
-
-fn damaged(error: serde_json::Error) -> Error {
-    Error::Ledger(error.to_string())
 }
 
 /// Oldest first.
@@ -167,7 +157,7 @@ pub(crate) fn find(ledger: &Ledger, id: &str) -> Result<StoredProposal, Error> {
     found.ok_or_else(|| Error::Usage(format!("there is no proposal {id:?}; see `munshi proposals list`")))
 }
 
-fn pending(ledger: &Ledger, id: &str) -> Result<Proposal, Error> {
+pub(crate) fn pending(ledger: &Ledger, id: &str) -> Result<Proposal, Error> {
     match find(ledger, id)? {
         StoredProposal { proposal, status: Status::Pending, .. } => Ok(proposal),
         StoredProposal { status, decided_by, .. } => {

@@ -11,11 +11,14 @@ use crate::adapters::agent::CONVENTIONS;
 use crate::app::context::Context;
 use crate::app::flags::RunArgs;
 use crate::app::ledger::Ledger;
+use crate::app::looks::tell_of_looks;
+use crate::app::run_reports::Record;
 use crate::cli::exit::Exit;
+use crate::engine::case::{Case, Split};
 use crate::engine::compare::{self};
 use crate::engine::error::Error;
 use crate::engine::eval::{self, Run, Score, Shard};
-use crate::engine::files::files_under;
+use crate::engine::gate::Contest;
 use crate::engine::stored::read_report;
 use crate::report;
 use crate::report::terminal::note;
@@ -82,30 +85,38 @@ pub(crate) async fn eval(context: &Context, mut args: EvalArgs) -> Result<Exit, 
     if let Some(shard) = &mut args.shard {
         cases = shard.take(cases)?;
     }
-    let (mut eval, ledger) = (context.evaluator(&args.run, &suite).await?, Ledger::open(&context.home)?);
+    let (mut eval, ledger) = (context.evaluator(&args.run, &suite).await?, Ledger::open_to_record(&context.home)?);
     if args.shard.is_some() {
         eval = eval.distrusting_cache();
     }
-    context.count_look(&ledger, &eval, &cases)?;
+    let current = if args.variant.is_some() && has_holdout(&cases) { context.home.soul()? } else { variant.clone() };
     let run = Run { shard: args.shard, unselected, ..eval.run(&variant, &cases).await? };
+    // What took an hour to find out is worth reading even if it cannot be kept.
+    let record = Record::begin(context, &ledger).inspect_err(|_| note(&report::run(&run).plain()))?;
+    tell_of_looks(ledger.count_look(&cases)?);
+    ledger.note_score(&cases, [&current, &variant], &run)?;
     drop(cases);
-    conclude(context, &ledger, "eval", &run, &args.result)
+    conclude(record, "eval", &run, &args.result)
+}
+
+fn has_holdout(cases: &[Case]) -> bool {
+    cases.iter().any(|case| case.split == Split::Holdout)
 }
 
 pub(crate) fn merge(context: &Context, args: &MergeArgs) -> Result<Exit, Error> {
     args.result.ci.clear(None)?;
     let read = |path: &PathBuf| Ok((path.display().to_string(), read_report(&context.locate(path))?));
     let run = eval::merge(args.reports.iter().map(read).collect::<Result<_, Error>>()?)?.measured(&CONVENTIONS);
-    conclude(context, &Ledger::open(&context.home)?, "merge", &run, &args.result)
+    conclude(Record::begin(context, &Ledger::open(&context.home)?)?, "merge", &run, &args.result)
 }
 
-fn conclude(context: &Context, ledger: &Ledger, command: &str, run: &Run, args: &ResultArgs) -> Result<Exit, Error> {
+fn conclude(record: Record<'_>, command: &str, run: &Run, args: &ResultArgs) -> Result<Exit, Error> {
     let (mut full, mut shown) = (report::run(run), report::failures(run, FAILURES_SHOWN));
     args.ci.write(|| report::junit::of_run(run), command, full.clone().append(shown.clone()))?;
     full.append(report::failures(run, FAILURES_IN_MARKDOWN));
     shown.append(report::run(run));
     let summary = json!({"prompt_hash": run.prompt_hash, "model": run.model, "score": run.score});
-    context.conclude(ledger, (command, &summary), run, [&full, &shown]).inspect_err(|_| args.ci.take_back())?;
+    record.conclude((command, &summary), run, [&full, &shown]).inspect_err(|_| args.ci.take_back())?;
 
     let Score { total, correct, errors, .. } = run.score;
     // Errors do not leave it open when even their all passing would fall short.
@@ -117,23 +128,24 @@ fn conclude(context: &Context, ledger: &Ledger, command: &str, run: &Run, args: 
 }
 
 pub(crate) async fn compare(context: &Context, args: CompareArgs) -> Result<Exit, Error> {
-    let (mut variants, mut paths) = (Vec::new(), args.variants);
-    if paths.is_empty() {
-        variants.push(context.variant(None)?);
-        let folder = context.home.join("variants");
-        paths = if folder.exists() { files_under(&folder, &["md"])? } else { Vec::new() };
-    }
-    for path in &paths {
-        variants.push(context.variant(Some(path))?);
-    }
+    let variants = match args.variants.as_slice() {
+        [] => [vec![context.variant(None)?], context.stored_variants()?].concat(),
+        paths => paths.iter().map(|path| context.variant(Some(path))).collect::<Result<_, _>>()?,
+    };
     let suite = context.load_suite(&args.run)?;
     let cases = args.select.selection().apply(&suite.cases)?;
-    let (eval, ledger) = (context.evaluator(&args.run, &suite).await?, Ledger::open(&context.home)?);
-    // Each variant is another chance to get lucky on the holdout.
-    for _ in 0..variants.len().saturating_sub(1).max(1) {
-        context.count_look(&ledger, &eval, &cases)?;
-    }
+    let (eval, ledger) = (context.evaluator(&args.run, &suite).await?, Ledger::open_to_record(&context.home)?);
     let comparison = compare::compare(&eval, &variants, &cases).await?;
+    let record = Record::begin(context, &ledger).inspect_err(|_| note(&report::comparison(&comparison).plain()))?;
+    if has_holdout(&cases) {
+        // Each variant is another chance to get lucky on the holdout.
+        let mut looks = if variants.len() == 1 { ledger.count_look(&cases)? } else { None };
+        for (variant, run) in variants.iter().zip(&comparison.runs).skip(1) {
+            ledger.note_comparison(&Contest::adopting(&cases, [&variants[0], variant], [&comparison.runs[0], run]))?;
+            looks = ledger.count_look(&cases)?;
+        }
+        tell_of_looks(looks);
+    }
 
     let mut full = report::comparison(&comparison);
     for run in &comparison.runs {
@@ -143,6 +155,6 @@ pub(crate) async fn compare(context: &Context, args: CompareArgs) -> Result<Exit
     let result = json!({"reference": comparison.reference, "ranking": comparison.ranking, "model": model, "model_calls": eval.calls().0});
     let mut with_runs = result.clone();
     with_runs["runs"] = json!(comparison.runs);
-    context.conclude(&ledger, ("compare", &result), &with_runs, [&full, &report::comparison(&comparison)])?;
+    record.conclude(("compare", &result), &with_runs, [&full, &report::comparison(&comparison)])?;
     Ok(if comparison.runs.iter().any(|run| run.score.errors > 0) { Exit::Inconclusive } else { Exit::Done })
 }

@@ -9,9 +9,11 @@ use super::ci_files::CiArgs;
 use crate::app::context::Context;
 use crate::app::flags::RunArgs;
 use crate::app::gate::{self, Against, GateRequest, Gated};
+use crate::app::ledger::Ledger;
 use crate::cli::exit::Exit;
 use crate::engine::error::Error;
 use crate::engine::target::Target;
+use crate::report::terminal::{note, warn};
 use crate::report::{self, junit};
 
 #[derive(Args)]
@@ -97,18 +99,31 @@ pub(crate) async fn gate(context: &Context, args: GateArgs) -> Result<Exit, Erro
         run: &args.run,
     };
     args.ci.clear(request.write_baseline.as_deref())?;
-    let Gated { evidence, today, passed, looks, uncompared, ledger } = gate::run(context, &request).await?;
+    let ledger = Ledger::open_to_record(&context.home)?;
+    let Gated { evidence, today, passed, looks, uncompared, record } = gate::run(context, &ledger, &request).await?;
 
     let only_recorded = passed && matches!(request.against, Against::Nothing);
     let mut page = if only_recorded { report::run(&today) } else { report::evidence(&evidence) };
     page.append(report::uncompared(&uncompared));
+    if !only_recorded {
+        gate::warn_of(context, &evidence);
+    }
     let headline = format!("{} ({})", if passed { "passed" } else { "not passed" }, evidence.verdict);
     args.ci.write(|| junit::of_gate(&evidence, passed, &today), &headline, &page)?;
 
     let mut result = gate::as_json(&evidence, looks);
     result["uncompared"] = json!(uncompared);
-    result["baseline_written"] = json!(request.write_baseline.filter(|_| passed));
-    context.conclude(&ledger, ("gate", &gate::summary(&evidence)), result, [&page, &page])?;
+    let written = request.write_baseline.filter(|_| passed);
+    result["baseline_written"] = json!(written);
+    record
+        .conclude(("gate", &gate::summary(&evidence)), result, [&page, &page])
+        .inspect_err(|_| args.ci.take_back())?;
+    if let Some(path) = written {
+        note(&format!("The baseline {} now holds this run. Commit it.", path.display()));
+        if today.score.correct == 0 {
+            warn("no case passes in it, so no later run could regress");
+        }
+    }
     Ok(match Exit::from(evidence.verdict) {
         Exit::Done if !passed => Exit::CheckFailed,
         exit => exit,

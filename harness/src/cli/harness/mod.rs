@@ -1,5 +1,6 @@
 //! The developer's commands: scoring, searching, gating and deciding on proposals.
 
+pub(super) mod cases;
 mod ci_files;
 pub(super) mod eval;
 pub(super) mod gate;

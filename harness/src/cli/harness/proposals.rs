@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::app::context::Context;
 use crate::app::flags::RunArgs;
 use crate::app::gate;
 use crate::app::ledger::Ledger;
-use crate::app::proposals::{self, Approval, History, Status, StoredProposal, in_brief};
+use crate::app::proposals::{self, Approval, Freshness, History, Proposed, Stale, Status, StoredProposal, in_brief};
 use crate::cli::exit::Exit;
 use crate::cli::person::By;
 use crate::engine::error::Error;
@@ -73,82 +73,82 @@ fn not_blank(text: &str) -> Result<String, &'static str> {
 }
 
 pub(crate) async fn propose(context: &Context, args: ProposeArgs) -> Result<Exit, Error> {
-    let (proposal, looks) = proposals::propose(context, &args.variant, &args.run).await?;
-    let (mut result, summary) = (gate::as_json(&proposal.evidence, looks), gate::summary(&proposal.evidence));
-    result["proposal"] = in_brief(&context.home, &proposal);
-    let page = report::proposal(&proposal);
-    context.conclude(&Ledger::open(&context.home)?, ("gate", &summary), result, [&page, &page])?;
+    let ledger = Ledger::open_to_record(&context.home)?;
+    let Proposed { proposal, result, record } =
+        proposals::propose(context, &ledger, (&args.variant, Vec::new()), &args.run).await?;
+    gate::warn_of(context, &proposal.evidence);
+    let mut page = report::proposal(&proposal);
+    page.text(report::how_to_adopt(&proposal));
+    record.conclude(("gate", &gate::summary(&proposal.evidence)), result, [&page, &page])?;
     Ok(proposal.evidence.verdict.into())
 }
 
 pub(crate) async fn proposals(context: &Context, command: ProposalsCommand) -> Result<Exit, Error> {
     let history = History::open(&context.home)?;
-    let described = |stored: &StoredProposal| {
-        let mut brief = in_brief(&context.home, &stored.proposal);
-        for (key, value) in [
-            ("status", json!(stored.status)),
-            ("at", json!(stored.at)),
-            ("by", json!(stored.decided_by)),
-            ("reason", json!(stored.reason)),
-        ] {
-            brief[key] = value;
-        }
-        brief
-    };
     match command {
-        ProposalsCommand::List => {
-            let all = proposals::all(&history.ledger)?;
-            let row = |StoredProposal { proposal, at, status, .. }: &StoredProposal| {
-                [
-                    proposal.id.clone(),
-                    at.clone(),
-                    proposal.evidence.verdict.to_string(),
-                    status.to_string(),
-                    proposal.path.display().to_string(),
-                ]
-            };
-            let mut page = Page::default();
-            match all.is_empty() {
-                true => page.text("There are no proposals. `munshi optimize` and `munshi propose` make them."),
-                false => page.table(["Proposal", "Gated", "Verdict", "Status", "File"], all.iter().map(row)),
-            };
-            context.show(&json!({"proposals": all.iter().map(described).collect::<Vec<_>>()}), &page)
-        }
-        ProposalsCommand::Show { id } => {
-            let stored = proposals::find(&history.ledger, &id)?;
-            let Proposal { diagnosis, diff, evidence, .. } = &stored.proposal;
-            let (mut result, mut page) = (described(&stored), report::proposal(&stored.proposal));
-            (result["diagnosis"], result["diff"], result["evidence"]) =
-                (json!(diagnosis), json!(diff), json!(evidence));
-            if let Some(person) = stored.decided_by.as_ref().filter(|_| stored.status != Status::Pending) {
-                page.text(format!("It was {} by {person}. {}", stored.status, stored.reason.as_deref().unwrap_or("")));
-            }
-            context.show(&result, &page)
-        }
+        ProposalsCommand::List => list(context, &history).await,
+        ProposalsCommand::Show { id } => show(context, &history, &id).await,
         ProposalsCommand::Approve { id, person, accept_unproven, reason } => {
-            let approval = Approval {
-                id: &id,
-                person: &person.by,
-                reason: reason.as_deref(),
-                accept_unproven,
-                reach: &|url| context.endpoint(url),
-            };
-            proposals::approve(&history, &approval).await?.inspect(|warning| warn(warning));
+            let approval = Approval { id: &id, person: &person.by, reason: reason.as_deref(), accept_unproven };
+            proposals::approve(context, &history, &approval).await?.inspect(|warning| warn(warning));
             let page = Page::of(format!(
                 "SOUL.md is now {id}, approved by {}. To undo that: munshi rollback --by NAME",
                 person.by
             ));
-            context.show(&described(&proposals::find(&history.ledger, &id)?), &page)
+            context.show(&described(context, &proposals::find(&history.ledger, &id)?), &page)
         }
         ProposalsCommand::Reject { id, person, reason } => {
             proposals::reject(&history, &id, &person.by, &reason)?;
             context.show(
-                &described(&proposals::find(&history.ledger, &id)?),
+                &described(context, &proposals::find(&history.ledger, &id)?),
                 &Page::of(format!("{id} is rejected. SOUL.md is unchanged.")),
             )
         }
     }?;
     Ok(Exit::Done)
+}
+
+fn described(context: &Context, stored: &StoredProposal) -> Value {
+    let mut brief = in_brief(&context.home, &stored.proposal);
+    (brief["status"], brief["at"]) = (json!(stored.status), json!(stored.at));
+    (brief["by"], brief["reason"]) = (json!(stored.decided_by), json!(stored.reason));
+    brief
+}
+
+async fn list(context: &Context, history: &History<'_>) -> Result<(), Error> {
+    let (mut freshness, mut results, mut rows) = (Freshness::new(context), Vec::new(), Vec::new());
+    for stored in proposals::all(&history.ledger)? {
+        let (stale, mut result) = (freshness.of(&stored).await?, described(context, &stored));
+        result["stale"] = json!(stale.as_ref().map(Stale::to_string));
+        results.push(result);
+        let status = stale.map_or(stored.status.to_string(), |stale| format!("out of date: {stale}"));
+        let Proposal { id, evidence, path, .. } = stored.proposal;
+        rows.push([id, stored.at, evidence.verdict.to_string(), status, path.display().to_string()]);
+    }
+    let mut page = Page::default();
+    match rows.is_empty() {
+        true => page.text("There are no proposals. `munshi optimize` and `munshi propose` make them."),
+        false => page.table(["Proposal", "Gated", "Verdict", "Status", "File"], rows),
+    };
+    context.show(&json!({"proposals": results}), &page)
+}
+
+async fn show(context: &Context, history: &History<'_>, id: &str) -> Result<(), Error> {
+    let stored = proposals::find(&history.ledger, id)?;
+    let (stale, decisions) = (Freshness::new(context).of(&stored).await?, history.decisions(&stored)?);
+    let proposal @ Proposal { diagnosis, diff, evidence, .. } = &stored.proposal;
+    let (mut result, mut page) = (described(context, &stored), report::proposal(proposal));
+    (result["diagnosis"], result["diff"], result["evidence"]) = (json!(diagnosis), json!(diff), json!(evidence));
+    (result["stale"], result["decisions"]) = (json!(stale.as_ref().map(Stale::to_string)), json!(decisions));
+    result["warnings"] = json!(report::warnings(evidence));
+    if let Some(stale) = stale {
+        let command = proposals::command_to_gate_again(context, proposal);
+        page.text(format!("That evidence is out of date: {stale}. To gate it again: {command}"));
+    } else if stored.status == Status::Pending {
+        page.text(report::how_to_adopt(proposal));
+    }
+    decisions.iter().for_each(|decision| _ = page.text(decision.to_string()));
+    context.show(&result, &page)
 }
 
 pub(crate) fn rollback(context: &Context, person: &By) -> Result<Exit, Error> {
@@ -169,9 +169,15 @@ pub(crate) fn history(context: &Context, args: &HistoryArgs) -> Result<Exit, Err
     } else {
         let rows = versions.iter().map(|version| {
             let change = format!("{} {}", if version.rollback { "rolled back" } else { "adopted" }, version.proposal);
-            [version.number.to_string(), version.at.clone(), version.by.clone(), change]
+            [
+                version.number.to_string(),
+                version.at.clone(),
+                version.by.clone(),
+                change,
+                version.reason.clone().unwrap_or_default(),
+            ]
         });
-        context.show(&json!({"versions": versions}), page.table(["No.", "When", "By", "Change"], rows))?;
+        context.show(&json!({"versions": versions}), page.table(["No.", "When", "By", "Change", "Why"], rows))?;
     }
     Ok(Exit::Done)
 }

@@ -9,6 +9,8 @@ use serde_json::json;
 use super::selection::of_tasks;
 use crate::app::context::Context;
 use crate::app::flags::RunArgs;
+use crate::app::gate::warn_of;
+use crate::app::ledger::Ledger;
 use crate::app::proposals::in_brief;
 use crate::app::search::{self, SearchRequest};
 use crate::cli::exit::Exit;
@@ -70,13 +72,14 @@ pub(crate) async fn optimize(context: &Context, args: OptimizeArgs) -> Result<Ex
         reflect_model: args.learn.reflect_model.as_deref(),
         run: &args.learn.run,
     };
-    let searched = search::run(context, request).await?;
-    let (record, proposal) = (&searched.record, searched.proposal.as_ref());
+    let ledger = Ledger::open_to_record(&context.home)?;
+    let searched = search::run(context, &ledger, request).await?;
+    let (record, proposal) = (&searched.search, searched.proposal.as_ref());
     let evidence = searched.gate.as_ref().map(|(evidence, _)| evidence);
 
     let mut page = report::search(record);
     if let Some(proposal) = proposal {
-        page.append(report::proposal(proposal));
+        page.append(report::proposal(proposal)).text(report::how_to_adopt(proposal));
     } else if let Some(evidence) = evidence {
         note(&format!("No proposal is stored, because the finalist regressed: {}.", evidence.reason));
         page.append(report::evidence(evidence)).text("The finalist regressed, so no proposal is stored.");
@@ -91,11 +94,13 @@ pub(crate) async fn optimize(context: &Context, args: OptimizeArgs) -> Result<Ex
         "budget": args.budget, "seed": args.seed, "seconds": searched.seconds,
         "prompt_hash": searched.seed_hash, "model": searched.model, "reflect_model": searched.reflector, "search": record,
     });
-    if let Some((_, looks)) = &searched.gate {
+    if let Some((evidence, looks)) = &searched.gate {
+        warn_of(context, evidence);
+        result["warnings"] = json!(report::warnings(evidence));
         result["holdout_looks"] = json!(looks);
     }
     let summary = json!({"prompt_hash": searched.seed_hash, "model": searched.model, "spent": record.spent, "proposal": result["proposal"]});
-    context.conclude(&searched.ledger, ("optimize", &summary), result, [&full, &page])?;
+    searched.record.conclude(("optimize", &summary), result, [&full, &page])?;
     Ok(proposal.map_or(Exit::Done, |proposal| proposal.evidence.verdict.into()))
 }
 

@@ -7,7 +7,7 @@ use munshi_agent::internal::reconcile::{Row, Status};
 use munshi_agent::internal::store::Action;
 
 use crate::app::context::Context;
-use crate::app::proposals::{self, Approval, History};
+use crate::app::proposals::{self, Approval, Freshness, History};
 use crate::engine::error::Error;
 use crate::engine::gate::Verdict;
 use crate::engine::proposal::Proposal;
@@ -24,7 +24,7 @@ struct GuidedReview<'a> {
 
 /// Asks about each waiting month and proposal. Whatever is not answered stays in the inbox.
 pub(crate) async fn review_inbox(context: &Context, desk: &Desk, person: Option<Person>) -> Result<(), Error> {
-    let inbox = Inbox::of(&context.home, desk)?;
+    let inbox = Inbox::of(context, desk).await?;
     context.show(&(), &pages::inbox(&inbox))?;
     if inbox.months.is_empty() && inbox.proposals.is_empty() {
         return Ok(());
@@ -42,7 +42,11 @@ pub(crate) async fn review_inbox(context: &Context, desk: &Desk, person: Option<
     };
     inbox.months.iter().try_for_each(|action| review.month(action).or_else(warn_and_continue))?;
     for stored in &inbox.proposals {
-        review.proposal(&stored.proposal).await.or_else(warn_and_continue)?;
+        // Approving one puts the others out of date.
+        match Freshness::new(context).of(stored).await? {
+            Some(stale) => warn(&format!("{} is now out of date: {}", stored.proposal.id, stale.for_the_owner())),
+            None => review.proposal(&stored.proposal).await.or_else(warn_and_continue)?,
+        }
     }
     Ok(())
 }
@@ -119,16 +123,15 @@ impl GuidedReview<'_> {
     }
 
     async fn proposal(&self, proposal: &Proposal) -> Result<(), Error> {
-        self.show(&report::proposal(proposal))?;
+        self.show(report::proposal(proposal).text(report::in_a_sentence(proposal)))?;
         let Some(choice) = choose("Change Munshi's instructions?", &["approve", "reject"]) else { return Ok(()) };
         let needs_reason = choice == "reject" || proposal.evidence.verdict != Verdict::Better;
         let why = needs_reason.then(ask_reason).flatten();
         let (history, id, person) = (History::open(&self.context.home)?, &proposal.id, &self.person);
         match (choice, why.as_deref()) {
             ("approve", reason) => {
-                let approval =
-                    Approval { id, person, reason, accept_unproven: true, reach: &|url| self.context.endpoint(url) };
-                proposals::approve(&history, &approval).await?.inspect(|warning| warn(warning));
+                let approval = Approval { id, person, reason, accept_unproven: true };
+                proposals::approve(self.context, &history, &approval).await?.inspect(|warning| warn(warning));
                 self.show(&Page::of(format!("SOUL.md is now {id}.")))
             }
             (_, Some(reason)) => proposals::reject(&history, id, person, reason),

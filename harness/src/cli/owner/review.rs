@@ -137,10 +137,13 @@ pub(crate) async fn review(context: &Context, args: ReviewArgs) -> Result<Exit, 
     match args.command {
         None if !context.flags.json => guided_review::review_inbox(context, &desk, args.by).await,
         None | Some(ReviewCommand::List) => {
-            let inbox = Inbox::of(&context.home, &desk)?;
+            let inbox = Inbox::of(context, &desk).await?;
             let proposals: Vec<_> =
                 inbox.proposals.iter().map(|stored| in_brief(&context.home, &stored.proposal)).collect();
-            context.show(&json!({"months": inbox.months, "proposals": proposals}), &pages::inbox(&inbox))
+            let out_of_date: Vec<_> =
+                inbox.out_of_date.iter().map(|(stored, _)| in_brief(&context.home, &stored.proposal)).collect();
+            let result = json!({"months": inbox.months, "proposals": proposals, "out_of_date": out_of_date});
+            context.show(&result, &pages::inbox(&inbox))
         }
         Some(ReviewCommand::Show { month, all }) => show(context, &desk, &month, all),
         Some(ReviewCommand::Same { pair: Pair { books, portal }, person, once }) => {

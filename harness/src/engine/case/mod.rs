@@ -79,6 +79,12 @@ impl Split {
     }
 }
 
+impl fmt::Display for Split {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
 impl fmt::Display for Tier {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(if *self == Self::Easy { "EASY" } else { "HARD" })
@@ -98,6 +104,12 @@ impl Case {
     /// A hash of everything that bears on a score or a verdict.
     pub(crate) fn hash(&self) -> String {
         fingerprint(serde_json::to_vec(self).unwrap_or_default())
+    }
+
+    /// A hash of all but the input that bears on the right answer.
+    pub(crate) fn setting_hash(&self) -> String {
+        let setting = (&self.task, self.as_of, &self.files, &self.scorer, &self.extra);
+        fingerprint(serde_json::to_vec(&setting).unwrap_or_default())
     }
 
     /// A hash of only what bears on its outcome. Baselines hold these, so the recipe must not change.

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use munshi_agent::Step;
 use munshi_agent::internal::interval::wilson;
 use munshi_agent::model::Identity;
+use munshi_agent::{Step, StepKind};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use super::Shard;
 use crate::engine::case::{Case, Conventions, Measures, Split, Tier};
+use crate::engine::labels::{Recall, recall};
 use crate::engine::target::Target;
 use crate::engine::trial::Trial;
 
@@ -45,6 +46,8 @@ pub struct Row {
     #[serde(flatten, deserialize_with = "objects_only")]
     pub(crate) measures: Measures,
     pub input: Value,
+    #[serde(default)]
+    pub(crate) expect: Value,
     pub trace: Vec<Step>,
 }
 
@@ -84,6 +87,9 @@ pub struct Run {
     pub score: Score,
     /// The mean of the rows' credit.
     pub credit: f64,
+    /// For each label, how many of the cases that expect it were given it.
+    #[serde(default)]
+    pub(crate) recall: Vec<Recall>,
     pub repeats: u32,
     /// The share of cases that passed every repeat.
     pub pass_k: f64,
@@ -136,6 +142,7 @@ impl Row {
             credit,
             case_hash: case.content_hash(),
             input,
+            expect: case.expect.clone(),
             trace,
         }
     }
@@ -174,6 +181,7 @@ impl Run {
             unselected: 0,
             score: Score::of([]),
             credit: 0.0,
+            recall: Vec::new(),
             repeats: 1,
             pass_k: 0.0,
             flaky: Vec::new(),
@@ -191,6 +199,7 @@ impl Run {
         Self {
             score: Score::of(&rows),
             credit: rows.iter().map(|row| row.credit).sum::<f64>() / count,
+            recall: recall(&rows),
             pass_k: rows.iter().filter(|row| row.passes == repeats).count() as f64 / count,
             flaky: rows.iter().filter(is_flaky).map(|row| row.id.clone()).collect(),
             rows,
@@ -202,6 +211,14 @@ impl Run {
     pub(crate) fn measured(self, conventions: &Conventions) -> Self {
         let measures = (conventions.measure_run)(&self.rows.iter().map(|row| &row.measures).collect::<Vec<_>>());
         Self { measures, ..self }
+    }
+
+    /// Returns true if the answers came from Munshi's rules alone, so that no prompt had a part in any.
+    pub(crate) fn is_by_rules_alone(&self) -> bool {
+        let asked_the_model = |row: &Row| row.trace.iter().any(|step| step.kind == StepKind::Model);
+        // A run read from a baseline has no traces, so only its lack of a model can show this.
+        let has_traces = self.rows.iter().any(|row| !row.trace.is_empty());
+        self.target == Target::Agent && (self.model.is_none() || has_traces && !self.rows.iter().any(asked_the_model))
     }
 
     pub(crate) fn by_task_and_tier(&self) -> Vec<(Option<&str>, Tier, Score)> {

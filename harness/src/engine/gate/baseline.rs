@@ -10,7 +10,6 @@ use serde_json::{Value, json};
 use crate::engine::case::{Case, hash_of};
 use crate::engine::error::Error;
 use crate::engine::eval::{Outcome, Row, Run};
-use crate::engine::files::write_atomically;
 use crate::engine::stored::{REPORT_FORMAT, read_report};
 use crate::engine::target::Target;
 use crate::engine::text::gist;
@@ -40,6 +39,9 @@ struct Entry {
     answer: Value,
     #[serde(default, skip_serializing)]
     reason: Option<String>,
+    /// Written only for a failure that earned some.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    credit: Option<f64>,
 }
 
 /// The ids of the cases on which a baseline and today's cases cannot be compared.
@@ -68,8 +70,8 @@ impl Baseline {
         Ok(Self { name: path.display().to_string(), ..read_report(path)? })
     }
 
-    /// Writes one case a line, in order of id and with no time or address, so that a diff shows only what moved.
-    pub(crate) fn write(run: &Run, path: &Path) -> Result<(), Error> {
+    /// One case a line, in order of id and with no time or address, so that a diff shows only what moved.
+    pub(crate) fn text_of(run: &Run) -> String {
         let model = run.model.clone().map(|mut model| {
             model.url.clear();
             model
@@ -82,10 +84,11 @@ impl Baseline {
         rows.sort_by_key(|row| &row.id);
         let line = |row: &&Row| {
             let (id, case_hash, answer) = (row.id.clone(), row.case_hash.clone(), gist(&row.answer).into());
-            format!("    {}", json!(Entry { id, case_hash, outcome: row.outcome, answer, reason: None }))
+            let credit = Some(row.credit).filter(|credit| row.outcome == Outcome::Fail && *credit > 0.0);
+            format!("    {}", json!(Entry { id, case_hash, outcome: row.outcome, answer, reason: None, credit }))
         };
         let (head, lines) = (format!("{head:#}"), rows.iter().map(line).collect::<Vec<_>>().join(",\n"));
-        write_atomically(path, format!("{},\n  \"rows\": [\n{lines}\n  ]\n}}\n", head.trim_end_matches(['\n', '}'])))
+        format!("{},\n  \"rows\": [\n{lines}\n  ]\n}}\n", head.trim_end_matches(['\n', '}']))
     }
 
     /// Refuses a part of a run, which would leave the rest of the cases ungated.
@@ -115,9 +118,10 @@ impl Baseline {
         for case in cases {
             let row = Row::of(case, Vec::new());
             match entries.remove(&case.id) {
-                Some(Entry { case_hash, outcome, answer, reason, .. }) if case_hash == row.case_hash => {
+                Some(Entry { case_hash, outcome, answer, reason, credit, .. }) if case_hash == row.case_hash => {
                     let passes = if outcome == Outcome::Pass { self.repeats } else { 0 };
-                    rows.push(Row { outcome, answer, reason, passes, ..row });
+                    let credit = credit.unwrap_or(f64::from(outcome == Outcome::Pass));
+                    rows.push(Row { outcome, answer, reason, passes, credit, ..row });
                 }
                 Some(_) => uncompared.changed.push(row.id),
                 None => uncompared.added.push(row.id),

@@ -1,28 +1,29 @@
 //! Decides whether a new prompt or model may replace the one in force.
 
 mod baseline;
+mod holdout;
+pub(crate) mod looks;
+mod weigh;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 
-use munshi_agent::internal::words::counted;
 use munshi_agent::model::Identity;
 use munshi_agent::{Section, Soul};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub(crate) use baseline::{Baseline, Uncompared};
+pub(crate) use holdout::Doubts;
+pub(crate) use weigh::{Contest, Rule};
 
 use super::case::{Case, Split};
-use super::compare::{Paired, ids};
 use super::error::Error;
-use super::eval::{Evaluator, Outcome, Row, Run, Score};
-use super::stats::more_cases_needed;
+use super::eval::{Evaluator, Row, Run, Score};
+use super::labels::{LostLabel, Recall};
+use super::stats::SIGNIFICANCE;
 use super::target::Target;
-use super::text::{chance, clipped};
 use super::variant::Variant;
-
-const SIGNIFICANCE: f64 = 0.05;
 
 /// What a gate concludes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,14 +40,15 @@ pub enum Verdict {
     Better,
 }
 
-/// What counts as a fall of the score.
-#[derive(Clone, Copy)]
-pub(crate) enum Rule {
-    /// For a new prompt, any fall on the holdout counts, since keeping the prompt in force costs nothing.
-    Adopting,
-    /// For a new model, which would trip that rule almost half the time even if it were equally good.
-    /// A fall over all cases counts if it is more than luck, or more than `max_drop` points.
-    Upgrading { max_drop: f64 },
+/// Why a gate found a regression.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Regression {
+    LockedSection,
+    EasyOrPinnedCase,
+    HoldoutFell,
+    TrainAndValFell,
+    ScoreFell,
 }
 
 /// A verdict and all that it rests on. Its JSON is that of `munshi gate --json`, which may gain keys.
@@ -63,6 +65,23 @@ pub struct Evidence {
     pub broken: Vec<String>,
     /// The chance that luck alone would give so large a gain on the holdout.
     pub p_value: f64,
+    /// The most that `p_value` may be for a gain to be proven.
+    #[serde(default = "first_level")]
+    pub level: f64,
+    /// 1 for the first variant that this holdout has judged. `None` if this gate judged no variant.
+    pub(crate) variant_number: Option<usize>,
+    /// What this holdout said of the same variant before, oldest first.
+    #[serde(default)]
+    pub(crate) earlier_verdicts: Vec<Verdict>,
+    pub(crate) regression: Option<Regression>,
+    #[serde(default)]
+    pub(crate) doubts: Doubts,
+    #[serde(default)]
+    pub(crate) lost_labels: Vec<LostLabel>,
+    /// True if rules gave every answer on both sides.
+    #[serde(default)]
+    pub(crate) by_rules_alone: bool,
+    pub(crate) scorer: Option<String>,
     pub(crate) more_cases_needed: Option<usize>,
     pub(crate) errors: usize,
     pub(crate) flaky: BTreeSet<String>,
@@ -84,6 +103,10 @@ pub(crate) struct Side {
     pub(crate) model: Option<Identity>,
     pub(crate) holdout: Score,
     pub(crate) all: Score,
+    /// The mean partial credit, over all cases.
+    pub(crate) credit: Option<f64>,
+    #[serde(default)]
+    pub(crate) recall: Vec<Recall>,
 }
 
 /// A case that was fixed or broken.
@@ -95,6 +118,10 @@ pub(crate) struct Change {
     pub(crate) after: Value,
     /// What was wrong on the side that failed.
     pub(crate) reason: String,
+}
+
+fn first_level() -> f64 {
+    SIGNIFICANCE
 }
 
 impl Verdict {
@@ -109,20 +136,20 @@ impl fmt::Display for Verdict {
     }
 }
 
-/// Runs both prompts on every case, and returns the variant's run too. The caller counts the look at the holdout.
-pub(crate) async fn gate(
+/// Runs both prompts on every case, for a [`Contest`] to weigh.
+pub(crate) async fn run_both(
     evaluator: &Evaluator,
     current: &Variant,
     variant: &Variant,
     cases: &[Case],
-) -> Result<(Evidence, Run), Error> {
+) -> Result<[Run; 2], Error> {
     let before = evaluator.run(current, cases).await?;
     // A prompt against itself differs by noise alone, which must never read as a gain or a loss.
     let after = match current.soul == variant.soul {
         true => Run { variant: variant.name.clone(), model_calls: 0, ..before.clone() },
         false => evaluator.run(variant, cases).await?,
     };
-    Ok((weigh(cases, &before, &after, Rule::Adopting, changed_lock(&current.soul, &variant.soul)), after))
+    Ok([before, after])
 }
 
 /// The heading of a locked section that was edited, dropped, added or shadowed by a namesake.
@@ -138,117 +165,16 @@ pub(crate) fn changed_lock(current: &Soul, variant: &Soul) -> Option<String> {
     locked.find(|heading| under(current, heading) != under(variant, heading)).map(str::to_owned)
 }
 
-/// `before` and `after` hold one row a case, in the order of `cases`.
-pub(crate) fn weigh(cases: &[Case], before: &Run, after: &Run, rule: Rule, changed_lock: Option<String>) -> Evidence {
-    let all = Paired::of(cases, &before.rows, &after.rows, |_| true);
-    let holdout = Paired::of(cases, &before.rows, &after.rows, |case| case.split == Split::Holdout);
-    let pairs = || before.rows.iter().zip(&after.rows);
-    let errored =
-        || pairs().filter(|(before, after)| before.outcome == Outcome::Error || after.outcome == Outcome::Error);
-    let could_be_fixed: Vec<Split> = errored()
-        .filter(|(before, after)| before.outcome != Outcome::Pass && after.outcome != Outcome::Fail)
-        .map(|(before, _)| before.split)
-        .collect();
-    let must_hold: Vec<&Case> = all.broken.iter().copied().filter(|case| case.must_hold()).collect();
-    let (old, new) = (Side::of(before), Side::of(after));
-    let (fixed, broken, p_value) = (holdout.fixed.len(), holdout.broken.len(), holdout.p_value(1));
-    let tally = format!("{fixed} fixed and {broken} broken of {} holdout cases", new.holdout.total);
-    let chance = chance(p_value);
-
-    let fall = match rule {
-        Rule::Adopting => {
-            let open = could_be_fixed.iter().filter(|split| **split == Split::Holdout).count();
-            (broken > fixed + open).then(|| format!("the holdout score fell: {tally}"))
-        }
-        Rule::Upgrading { max_drop } => fall(&all, could_be_fixed.len(), cases.len(), max_drop),
-    };
-    let (verdict, reason) = match (changed_lock, fall, errored().count()) {
-        (Some(heading), ..) => (
-            Verdict::Regressed,
-            format!("the locked section {heading:?} changed; only a person may edit it, in SOUL.md itself"),
-        ),
-        _ if !must_hold.is_empty() => {
-            let listed = clipped(&ids(&must_hold).join(", "), 400);
-            (Verdict::Regressed, format!("EASY or pinned cases that passed now fail: {listed}"))
-        }
-        (_, Some(fall), _) => (Verdict::Regressed, fall),
-        (.., errors @ 1..) => (Verdict::Inconclusive, open_because(errors, errored().flat_map(<[&Row; 2]>::from))),
-        _ if p_value <= SIGNIFICANCE => {
-            (Verdict::Better, format!("nothing regressed, and the gain is more than luck: {tally} ({chance})"))
-        }
-        _ if matches!(rule, Rule::Upgrading { .. }) => {
-            let reason = match all.fixed.len() + all.broken.len() {
-                0 => "no case changed its outcome".into(),
-                _ => {
-                    format!("no fall is proven or past the limit, and no gain is proven: {}", moves(&all, cases.len()))
-                }
-            };
-            (Verdict::Unproven, reason)
-        }
-        _ if old.prompt_hash == new.prompt_hash => {
-            (Verdict::Unproven, "the variant is the prompt already in force".into())
-        }
-        _ if new.holdout.total == 0 => {
-            (Verdict::Unproven, "nothing regressed, but there is no holdout case to prove a gain on".into())
-        }
-        _ if fixed == broken => {
-            (Verdict::Unproven, format!("nothing regressed, but the holdout shows no gain: {tally}"))
-        }
-        _ => (Verdict::Unproven, format!("nothing regressed, but the gain could be luck: {tally} ({chance})")),
-    };
-    let moved = |(before, after): &(&Row, &Row)| {
-        matches!((before.outcome, after.outcome), (Outcome::Pass, Outcome::Fail) | (Outcome::Fail, Outcome::Pass))
-    };
-    Evidence {
-        verdict,
-        reason,
-        fixed: ids(&all.fixed),
-        broken: ids(&all.broken),
-        p_value,
-        more_cases_needed: more_cases_needed(fixed, broken, new.holdout.total).filter(|_| verdict == Verdict::Unproven),
-        errors: errored().count(),
-        flaky: before.flaky.iter().chain(&after.flaky).cloned().collect(),
-        before: old,
-        after: new,
-        changes: pairs().filter(moved).map(|(before, after)| Change::of(before, after)).collect(),
-        model: after.model.clone(),
-        target: after.target.clone(),
-        cases_hash: after.cases_hash.clone(),
-        repeats: after.repeats,
-        model_calls: before.model_calls + after.model_calls,
-    }
-}
-
-/// A fall that would stand even if each of the `open` errored cases were a fix.
-fn fall(all: &Paired, open: usize, total: usize, max_drop: f64) -> Option<String> {
-    let lost = all.broken.len().checked_sub(all.fixed.len() + open)?;
-    let (points, p_value) = (100.0 * lost as f64 / total as f64, all.p_value(-1));
-    let why = if open == 0 && p_value <= SIGNIFICANCE {
-        format!("more than luck ({})", chance(p_value))
-    } else if points > max_drop {
-        format!("more than --max-drop {max_drop}")
-    } else {
-        return None;
-    };
-    Some(format!("the score fell {points:.1} points, which is {why}: {}", moves(all, total)))
-}
-
-fn moves(all: &Paired, total: usize) -> String {
-    format!("{} fixed and {} broken of {total} cases", all.fixed.len(), all.broken.len())
-}
-
-fn open_because<'a>(errors: usize, rows: impl IntoIterator<Item = &'a Row>) -> String {
-    let cause = rows.into_iter().find(|row| row.outcome == Outcome::Error).and_then(|row| row.reason.as_deref());
-    format!("{} errored ({}); mend that and run again", counted(errors, "case"), cause.unwrap_or_default())
-}
-
 impl Evidence {
-    /// Also counts the errors on cases that were run but not compared.
-    pub(crate) fn include_errors_of(&mut self, run: &Run) {
-        self.errors = self.errors.max(run.score.errors);
-        if run.score.errors > 0 && self.verdict != Verdict::Regressed {
-            (self.verdict, self.reason) = (Verdict::Inconclusive, open_because(self.errors, &run.rows));
-        }
+    pub(crate) fn changes_of<'a>(&'a self, ids: &'a [String]) -> impl Iterator<Item = &'a Change> {
+        let ids: HashSet<&String> = ids.iter().collect();
+        self.changes.iter().filter(move |change| ids.contains(&change.id))
+    }
+
+    /// Returns true if no model read either prompt, so that the gate says nothing of them. The first
+    /// release did not record this, but its gates with no model are known by their target.
+    pub(crate) fn tested_no_prompt(&self) -> bool {
+        self.by_rules_alone || self.target == Target::Agent && self.model.is_none() && self.before.model.is_none()
     }
 }
 
@@ -256,7 +182,15 @@ impl Side {
     fn of(run: &Run) -> Self {
         let holdout = Score::of(run.rows.iter().filter(|row| row.split == Split::Holdout));
         let (variant, prompt_hash, model) = (run.variant.clone(), run.prompt_hash.clone(), run.model.clone());
-        Self { variant, prompt_hash, model, holdout, all: run.score }
+        Self {
+            variant,
+            prompt_hash,
+            model,
+            holdout,
+            all: run.score,
+            credit: Some(run.credit),
+            recall: run.recall.clone(),
+        }
     }
 }
 

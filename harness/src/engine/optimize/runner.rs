@@ -13,6 +13,18 @@ use crate::engine::event::{Event, Events};
 use crate::engine::text::plain_text;
 use crate::engine::trial::Fault;
 
+/// So many trials in a row cannot all have failed by chance.
+const ERRORS_OF_A_DEAD_TARGET: usize = 6;
+
+/// Why a search cannot go on.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub(super) enum Halt {
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    #[error("the search stopped, because the last {errors} trials errored: {cause}")]
+    DeadTarget { errors: usize, cause: String },
+}
+
 pub(super) struct Runner<'a> {
     /// Its own events are dropped, since a search reports on itself as a whole.
     pub(super) evaluator: Evaluator,
@@ -20,12 +32,14 @@ pub(super) struct Runner<'a> {
     /// Train and val only. The holdout is never here, so nothing can be steered by it.
     pub(super) cases: Vec<&'a Case>,
     pub(super) errors: Vec<String>,
+    /// How many of the latest trials the set-up has failed, one after another.
+    pub(super) errors_in_a_row: usize,
     pub(super) events: Events,
 }
 
 impl Runner<'_> {
     /// Runs the candidate on those of `wanted` that it has not been run on yet.
-    pub(super) async fn run(&mut self, candidate: &mut Candidate, wanted: &[usize]) -> Result<(), ModelError> {
+    pub(super) async fn run(&mut self, candidate: &mut Candidate, wanted: &[usize]) -> Result<(), Halt> {
         let new: Vec<usize> = wanted.iter().copied().filter(|case| !candidate.trials.contains_key(case)).collect();
         let cases: Vec<&Case> = new.iter().map(|case| self.cases[*case]).collect();
         for (case, trial) in
@@ -33,15 +47,28 @@ impl Runner<'_> {
         {
             match &trial.result {
                 Err(Fault::Server(error)) if error.is_final() => {
-                    return Err(error.clone());
+                    return Err(error.clone().into());
                 }
-                Err(fault @ (Fault::Server(_) | Fault::Setup(_))) => self.errors.push(fault.to_string()),
-                Ok(()) | Err(Fault::Miss(_)) => {}
+                // One long case or candidate says nothing of whether the target still works.
+                Err(fault @ Fault::Server(ModelError::Overflow)) => self.errors.push(fault.to_string()),
+                Err(fault @ (Fault::Server(_) | Fault::Setup(_))) => {
+                    self.errors.push(fault.to_string());
+                    self.errors_in_a_row += 1;
+                }
+                Ok(()) | Err(Fault::Miss(_)) => self.errors_in_a_row = 0,
             }
             candidate.trials.insert(case, trial);
         }
         self.events.emit(Event::BudgetUsed(self.meter.charged()));
-        Ok(())
+        self.check_alive(ERRORS_OF_A_DEAD_TARGET)
+    }
+
+    /// Fails if the last `errors` trials, or more, have all errored.
+    pub(super) fn check_alive(&self, errors: usize) -> Result<(), Halt> {
+        match self.errors.last().filter(|_| self.errors_in_a_row >= errors) {
+            Some(cause) => Err(Halt::DeadTarget { errors: self.errors_in_a_row, cause: cause.clone() }),
+            None => Ok(()),
+        }
     }
 }
 

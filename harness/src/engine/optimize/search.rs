@@ -18,7 +18,7 @@ use super::objections::objections;
 use super::pool::{Candidate, best, draw, front};
 use super::race::{BATCH_SIZE, is_lost, spread};
 use super::reflect::Reflector;
-use super::runner::{Runner, interleaved};
+use super::runner::{Halt, Runner, interleaved};
 use crate::engine::case::{Case, Split};
 use crate::engine::error::Error;
 use crate::engine::eval::Evaluator;
@@ -110,6 +110,7 @@ impl<'a> Search<'a> {
                 meter,
                 cases,
                 errors: Vec::new(),
+                errors_in_a_row: 0,
                 events: evaluator.events.clone(),
             },
             pool: vec![Candidate::new(seed.clone(), Vec::new(), Vec::new())],
@@ -143,17 +144,15 @@ impl<'a> Search<'a> {
     pub(crate) async fn run(&mut self) -> Result<SearchRecord, Error> {
         let has_val = self.runner.cases.iter().any(|case| case.split == Split::Val);
         self.runner.events.emit(Event::SearchStarted { plan: self.plan(), budget: self.settings.budget, has_val });
-        let ended = self.explore().await;
-        self.runner.events.emit(Event::SearchEnded);
-        let stopped = match ended {
-            Ok(stop) => stop,
-            Err(ModelError::BudgetSpent) => StopReason::Budget,
-            Err(error) => {
-                return Err(Error::Inconclusive(format!(
-                    "{error}. Run the same command again to resume; no reply is paid for twice"
-                )));
-            }
+        let ended = match self.explore().await {
+            Err(Halt::Model(ModelError::BudgetSpent)) => Ok(StopReason::Budget),
+            ended => ended,
         };
+        self.runner.events.emit(Event::SearchEnded);
+        // A target that died near the end has had no time to fail often, but the search is just as incomplete.
+        let stopped = ended.and_then(|stopped| self.runner.check_alive(2).map(|()| stopped)).map_err(|halt| {
+            Error::Inconclusive(format!("{halt}. Run the same command again to resume; no reply is paid for twice"))
+        })?;
         if let (Some(cause), StopReason::Saturated) = (self.runner.errors.last(), stopped)
             && self.attempts.is_empty()
         {
@@ -172,11 +171,12 @@ impl<'a> Search<'a> {
             attempts: self.attempts.clone(),
             refused,
             errors: self.runner.errors.len(),
+            last_error: self.runner.errors.last().cloned(),
             finalist: self.finalist(),
         })
     }
 
-    async fn explore(&mut self) -> Result<StopReason, ModelError> {
+    async fn explore(&mut self) -> Result<StopReason, Halt> {
         let started = Instant::now();
         for batch in self.val.chunks(BATCH_SIZE * 4) {
             self.runner.run(&mut self.pool[0], batch).await?;
@@ -244,7 +244,7 @@ impl<'a> Search<'a> {
 
     /// Runs a parent on training cases until it has failed enough of them to learn from, starting
     /// with pinned ones and those that others failed. A minibatch is then never all passes.
-    async fn survey(&mut self, parent: usize) -> Result<(), ModelError> {
+    async fn survey(&mut self, parent: usize) -> Result<(), Halt> {
         let mut order = self.train.clone();
         order.sort_by_key(|case| {
             (!self.runner.cases[*case].pinned, self.pool.iter().all(|other| other.passed(*case) != Some(false)))
@@ -263,7 +263,7 @@ impl<'a> Search<'a> {
     }
 
     /// `None` when the parent has no training failure that an edit could mend.
-    async fn mutate(&mut self, parent: usize) -> Result<Option<Attempt>, ModelError> {
+    async fn mutate(&mut self, parent: usize) -> Result<Option<Attempt>, Halt> {
         self.survey(parent).await?;
         let mut random = self.random.fork();
         let train: Vec<&Case> = self.train.iter().map(|case| self.runner.cases[*case]).collect();
@@ -327,7 +327,7 @@ impl<'a> Search<'a> {
         soul: Soul,
         draft: Draft,
         minibatch: &[usize],
-    ) -> Result<Attempt, ModelError> {
+    ) -> Result<Attempt, Halt> {
         let parent = &self.pool[parents[0]];
         let changed = soul.sections().iter().zip(parent.variant.soul.sections()).find(|(new, old)| new != old);
         let (section, text) =
@@ -337,7 +337,7 @@ impl<'a> Search<'a> {
         let child = Candidate::new(variant, parents.clone(), draft.diagnosis.clone());
         let fate = match is_new {
             true => self.put_to_test(child, minibatch).await.or_else(|error| {
-                if error == ModelError::BudgetSpent { Ok(AttemptOutcome::OutOfBudget) } else { Err(error) }
+                if error == ModelError::BudgetSpent.into() { Ok(AttemptOutcome::OutOfBudget) } else { Err(error) }
             })?,
             false => AttemptOutcome::Refused,
         };
@@ -355,7 +355,7 @@ impl<'a> Search<'a> {
     }
 
     /// The cheapest test comes first: the minibatch, then val a batch at a time, then the EASY cases.
-    async fn put_to_test(&mut self, mut child: Candidate, minibatch: &[usize]) -> Result<AttemptOutcome, ModelError> {
+    async fn put_to_test(&mut self, mut child: Candidate, minibatch: &[usize]) -> Result<AttemptOutcome, Halt> {
         let parent = child.parents[0];
         self.runner.run(&mut child, minibatch).await?;
         let (fixed, broken) = child.against(&self.pool[parent], minibatch);
@@ -388,7 +388,7 @@ impl<'a> Search<'a> {
 
     /// An EASY or pinned case that the seed passes and `child` fails. The gate would refuse such
     /// a candidate, so it is worth nothing however well it scores.
-    async fn first_broken(&mut self, child: &Candidate, cases: &[usize]) -> Result<Option<String>, ModelError> {
+    async fn first_broken(&mut self, child: &Candidate, cases: &[usize]) -> Result<Option<String>, Halt> {
         let failed: Vec<usize> = cases
             .iter()
             .copied()

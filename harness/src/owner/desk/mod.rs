@@ -4,6 +4,8 @@
 mod backup;
 mod sales;
 
+use std::collections::HashSet;
+
 use munshi_agent::internal::AgentInternals;
 use munshi_agent::internal::desk::{Desk, Month, Person, Prepared, Ruling};
 use munshi_agent::internal::memory::{Fact, Level};
@@ -16,23 +18,35 @@ pub(crate) use backup::back_up;
 pub(crate) use sales::{import_sales, read_chats, settle_message};
 
 use crate::app::change::Change;
+use crate::app::context::Context;
 use crate::app::corrections::stage_corrections;
 use crate::app::home::Home;
-use crate::app::proposals::{self, History, Status, StoredProposal};
+use crate::app::proposals::{self, Freshness, History, Stale, StoredProposal};
 use crate::engine::error::Error;
 
 /// The months and proposals that wait for the owner's decision.
 pub(crate) struct Inbox {
     pub(crate) months: Vec<Action>,
     pub(crate) proposals: Vec<StoredProposal>,
+    /// Proposals that she cannot approve until they are tested again. They do not count as waiting.
+    pub(crate) out_of_date: Vec<(StoredProposal, Stale)>,
 }
 
 impl Inbox {
-    pub(crate) fn of(home: &Home, desk: &Desk) -> Result<Self, Error> {
-        let mut proposals = proposals::all(&History::open(home)?.ledger)?;
-        proposals
-            .retain(|stored| stored.status == Status::Pending && stored.proposal.evidence.verdict.may_be_approved());
-        Ok(Self { months: desk.waiting()?, proposals })
+    pub(crate) async fn of(context: &Context, desk: &Desk) -> Result<Self, Error> {
+        let (all, mut freshness) = (proposals::all(&History::open(&context.home)?.ledger)?, Freshness::new(context));
+        let mut inbox = Self { months: desk.waiting()?, proposals: Vec::new(), out_of_date: Vec::new() };
+        // There is no point in testing again a text that has been tested since.
+        let mut tested_later = HashSet::new();
+        for stored in all.into_iter().rev() {
+            let is_latest = tested_later.insert(stored.proposal.evidence.after.prompt_hash.clone());
+            match freshness.of(&stored).await? {
+                Some(stale) if is_latest => inbox.out_of_date.insert(0, (stored, stale)),
+                None if stored.waits_for_approval() => inbox.proposals.insert(0, stored),
+                _ => {}
+            }
+        }
+        Ok(inbox)
     }
 }
 

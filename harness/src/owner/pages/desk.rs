@@ -20,6 +20,10 @@ pub(crate) fn inbox(inbox: &Inbox) -> Page {
         true => page.text("Nothing waits for you."),
         false => page.table(["Id", "Waiting for you"], rows),
     };
+    for (stored, stale) in &inbox.out_of_date {
+        let (id, why) = (&stored.proposal.id, stale.for_the_owner());
+        page.text(format!("{id} is out of date: {why}. `munshi proposals show {id}` says how to test it again."));
+    }
     page
 }
 

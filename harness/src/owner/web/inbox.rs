@@ -31,7 +31,7 @@ fn name_form() -> Markup {
 pub(super) async fn show(State(app): State<App>) -> Response {
     let is_unnamed = locked(&app.person).is_none();
     app.page(Tab::Inbox, async move |context| {
-        let Inbox { months, proposals } = Inbox::of(&context.home, &context.desk()?)?;
+        let Inbox { months, proposals, out_of_date } = Inbox::of(context, &context.desk()?).await?;
         let marts = Marts::open(context.home.folder())?;
         let exceptions = marts.map(|marts| marts.exceptions(None, None)).transpose()?.unwrap_or_default().len();
         let body = html! {
@@ -59,6 +59,12 @@ pub(super) async fn show(State(app): State<App>) -> Response {
                     p.eyebrow { "Sales" }
                     p { "Your exports show " (counted(exceptions, "problem")) " with orders, such as a parcel that came back unnoticed." }
                     a.button href="/sales" { "See the orders" }
+                }
+            }
+            @for (stored, stale) in &out_of_date {
+                p.quiet {
+                    "A proposed change is out of date: " (stale.for_the_owner()) ". "
+                    a href={ "/proposal/" (stored.proposal.id) } { "Have it tested again" }
                 }
             }
             @if !is_unnamed { (upload::form()) }

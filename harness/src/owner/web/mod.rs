@@ -51,6 +51,7 @@ struct Shared {
     turns: Mutex<Vec<ask::Turn>>,
     is_advising: AtomicBool,
     is_reading: AtomicBool,
+    is_gating: AtomicBool,
     closing: Notify,
 }
 
@@ -83,6 +84,7 @@ impl Site {
             turns: Mutex::default(),
             is_advising: AtomicBool::new(false),
             is_reading: AtomicBool::new(false),
+            is_gating: AtomicBool::new(false),
             closing: Notify::new(),
         };
         Ok(Self { listener, app: Arc::new(shared) })
@@ -109,6 +111,7 @@ impl Site {
             .route("/month/{id}/document/{key}", get(pair::show))
             .route("/proposals", get(proposal::history).post(proposal::roll_back))
             .route("/proposal/{id}", get(proposal::show).post(proposal::decide))
+            .route("/proposal/{id}/gate", post(proposal::gate_again))
             .route("/sales", get(sales::show).post(sales::import).layer(DefaultBodyLimit::max(upload::LIMIT_MB << 20)))
             .route("/sales/message", post(sales::settle))
             .route("/ask", get(ask::show).post(ask::answer))

@@ -13,7 +13,7 @@ use crate::engine::error::Error;
 use crate::engine::eval::{Outcome, Row, Run};
 use crate::engine::gate::{Change, Evidence};
 use crate::engine::stored::read_report;
-use crate::engine::text::{clipped, gist, model_name, plain_text, short};
+use crate::engine::text::{clipped, gist, in_words, model_name, plain_text, short};
 use crate::report::{self, scored};
 
 /// A browser slows to a crawl on more, and the JSON report has them all.
@@ -44,22 +44,25 @@ fn evidence(evidence: &Evidence) -> Markup {
 
 /// The cases that were broken and fixed, each with its answer before and after.
 pub(crate) fn changes(evidence: &Evidence) -> Markup {
+    let lines =
+        |value: &Value| in_words(value).lines().take(20).map(|line| clipped(line, 600)).collect::<Vec<_>>().join("\n");
     let shown = |answer: &Value| match ["text", "verdict"].iter().find_map(|field| answer.get(field)).unwrap_or(answer)
     {
         Value::Null => "No answer".into(),
-        telling => clipped(&plain_text(telling), 600),
+        telling => lines(telling),
     };
     let list = |title: &str, ids: &[String], (before, after): (&str, &str)| {
-        let moved: Vec<&Change> = evidence.changes.iter().filter(|change| ids.contains(&change.id)).collect();
+        let moved: Vec<&Change> = evidence.changes_of(ids).collect();
         html! {
             h2 { (title) " (" (ids.len()) ")" }
+            @if moved.len() > ROWS_SHOWN { p.quiet { "These are the first " (ROWS_SHOWN) "." } }
             @if moved.is_empty() { p.quiet { "None." } }
             @for change in moved.iter().take(ROWS_SHOWN) {
                 div.card {
-                    p { strong { (clipped(&plain_text(&change.input), 400)) } " " span.quiet { (change.id) } }
+                    p.lines { strong { (lines(&change.input)) } " " span.quiet { (change.id) } }
                     div.sides {
-                        div class=(before) { p.eyebrow { "Before" } p { (shown(&change.before)) } }
-                        div class=(after) { p.eyebrow { "After" } p { (shown(&change.after)) } }
+                        div class=(before) { p.eyebrow { "Before" } p.lines { (shown(&change.before)) } }
+                        div class=(after) { p.eyebrow { "After" } p.lines { (shown(&change.after)) } }
                     }
                 }
             }

@@ -1,0 +1,208 @@
+//! How strictly a variant is tested, given the variants that its holdout has already judged.
+//!
+//! Each variant is another chance for luck. So a holdout has an allowance, which is the chance that it ever
+//! calls a useless variant better, and each test spends a part of it. An exact test on few changed cases has less
+//! chance of a false alarm than its level says, and only that real chance is spent.
+
+use std::collections::{HashMap, HashSet};
+
+use munshi_agent::internal::fingerprint;
+use serde::{Deserialize, Serialize};
+
+use super::Verdict;
+use crate::engine::eval::Run;
+use crate::engine::stats::SIGNIFICANCE;
+
+const ALLOWANCE: f64 = 0.07;
+/// Each variant after the first is tested at this share of what is left, so that some is always left.
+const SHARE_FOR_A_LATER_VARIANT: f64 = 0.1;
+/// The share of its level that a test is taken to have spent when its cases are not known. It is about what
+/// a test on a few dozen cases does spend.
+const USUAL_SHARE_SPENT: f64 = 0.5;
+
+/// What a test is about. Two tests with the same claim are tests of the same variant.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Claim {
+    pub(crate) before: String,
+    pub(crate) after: String,
+    /// A hash of the variant's words, so that respacing it does not make it new. Format 2 kept none.
+    pub(crate) words: Option<String>,
+    pub(crate) digest: Option<String>,
+    /// The kind of target, and the scorer. Format 2 kept neither.
+    pub(crate) method: Option<String>,
+}
+
+/// A time that a variant met a holdout. The ledger stores it as JSON, so a new field needs a default.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Judgment {
+    pub(crate) claim: Claim,
+    /// `None` where scores were shown and no gate was run.
+    pub(crate) verdict: Option<Verdict>,
+    /// `None` if the variant's cases were not compared with another prompt's.
+    pub(crate) tested: Option<Tested>,
+    /// The hashes of the inputs that could prove something, which the ledger stores apart.
+    #[serde(skip)]
+    pub(crate) inputs: std::rc::Rc<HashSet<u64>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Tested {
+    pub(crate) p_value: f64,
+    /// The chance that luck alone would have passed the test.
+    pub(crate) spent: f64,
+    /// The hash of each input that was fixed or broken, with 1 or -1.
+    pub(crate) gains: HashMap<u64, i64>,
+}
+
+/// Where a variant stands with a holdout.
+pub(crate) struct Turn<'a> {
+    /// 1 for the first variant that the holdout judges.
+    pub(crate) number: usize,
+    pub(crate) level: f64,
+    /// The level for whatever is tested next, before this test has spent anything.
+    pub(crate) next_level: f64,
+    /// The earlier tests of the same variant, oldest first.
+    pub(crate) repeats: Vec<&'a Judgment>,
+    /// True if those tests left none of today's inputs unseen.
+    pub(crate) has_nothing_new: bool,
+}
+
+impl Claim {
+    pub(crate) fn of(before_hash: &str, after: &Run, variant_text: &str) -> Self {
+        Self {
+            before: before_hash.into(),
+            after: after.prompt_hash.clone(),
+            words: Some(fingerprint(variant_text.split_whitespace().collect::<Vec<_>>().join(" "))),
+            digest: after.model.as_ref().map(|model| model.digest.clone()),
+            method: Some(format!("{} --scorer {}", after.target.flags(), after.scorer)),
+        }
+    }
+
+    fn is_same(&self, other: &Self) -> bool {
+        (self.after == other.after || self.words.is_some() && self.words == other.words)
+            && (&self.before, &self.digest) == (&other.before, &other.digest)
+            && self.method.as_ref().zip(other.method.as_ref()).is_none_or(|(one, other)| one == other)
+    }
+}
+
+/// One variant's share of the allowance.
+struct Account<'a> {
+    first: &'a Judgment,
+    level: f64,
+    spent: Option<f64>,
+}
+
+impl Account<'_> {
+    /// The same variant on cases that it has not met is a new test, and pays for itself.
+    fn covers(&self, claim: &Claim, inputs: &HashSet<u64>) -> bool {
+        self.first.claim.is_same(claim) && inputs.is_subset(&self.first.inputs)
+    }
+}
+
+fn level_after(accounts: &[Account]) -> f64 {
+    let spent = accounts.iter().map(|account| account.spent.unwrap_or(account.level * USUAL_SHARE_SPENT));
+    match accounts {
+        [] => SIGNIFICANCE,
+        _ => (ALLOWANCE - spent.sum::<f64>()).max(0.0) * SHARE_FOR_A_LATER_VARIANT,
+    }
+}
+
+/// Those of `history` that were made on this holdout. A holdout is the same one until more than half of its
+/// inputs are new.
+fn on_holdout<'a>(history: &'a [Judgment], inputs: &HashSet<u64>) -> Vec<&'a Judgment> {
+    let is_same = |earlier: &&Judgment| 2 * inputs.intersection(&earlier.inputs).count() >= inputs.len().max(1);
+    history.iter().filter(is_same).collect()
+}
+
+impl<'a> Turn<'a> {
+    /// `history` is oldest first, and may hold the judgments of other holdouts.
+    pub(crate) fn of(claim: &Claim, inputs: &HashSet<u64>, history: &'a [Judgment]) -> Self {
+        let (history, mut accounts) = (on_holdout(history, inputs), Vec::<Account>::new());
+        for earlier in &history {
+            let spent = earlier.tested.as_ref().map(|tested| tested.spent);
+            match accounts.iter_mut().find(|account| account.covers(&earlier.claim, &earlier.inputs)) {
+                Some(account) => account.spent = account.spent.or(spent),
+                None => accounts.push(Account { first: earlier, level: level_after(&accounts), spent }),
+            }
+        }
+        let own = accounts.iter().position(|account| account.covers(claim, inputs));
+        let next_level = level_after(&accounts);
+        Self {
+            number: own.unwrap_or(accounts.len()) + 1,
+            level: own.map_or(next_level, |own| accounts[own].level),
+            next_level,
+            repeats: history.into_iter().filter(|earlier| earlier.claim.is_same(claim)).collect(),
+            has_nothing_new: own.is_some(),
+        }
+    }
+
+    /// The level that would apply if more cases were added after a test that spent `spent`.
+    pub(crate) fn level_with_more_cases(&self, spent: f64) -> f64 {
+        match (self.has_nothing_new, self.number) {
+            (true, _) => self.next_level,
+            (false, 1) => (ALLOWANCE - spent) * SHARE_FOR_A_LATER_VARIANT,
+            (false, _) => self.next_level - spent * SHARE_FOR_A_LATER_VARIANT,
+        }
+    }
+
+    /// What this variant gained on an input the first time that it was tested on it.
+    pub(crate) fn first_gain(&self, input: u64) -> Option<i64> {
+        let mut tests = self.repeats.iter().filter(|earlier| earlier.inputs.contains(&input));
+        tests.find_map(|earlier| Some(earlier.tested.as_ref()?.gains.get(&input).copied().unwrap_or(0)))
+    }
+
+    /// The best p-value that a test with no new input may have: that of the first test. Of a gate that
+    /// kept only its verdict, any but `better` counts as no gain.
+    pub(crate) fn first_p_value(&self) -> Option<f64> {
+        let p_value = |earlier: &&Judgment| match (&earlier.tested, earlier.verdict) {
+            (Some(tested), _) => Some(tested.p_value),
+            (None, verdict) => verdict.map(|verdict| if verdict == Verdict::Better { 0.0 } else { 1.0 }),
+        };
+        self.repeats.iter().find_map(p_value).filter(|_| self.has_nothing_new)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn judged(variant: usize, inputs: std::ops::Range<u64>, spent: f64) -> Judgment {
+        Judgment {
+            claim: Claim { after: variant.to_string(), ..Claim::default() },
+            verdict: Some(Verdict::Unproven),
+            tested: Some(Tested { p_value: 0.5, spent, gains: HashMap::new() }),
+            inputs: inputs.collect::<HashSet<_>>().into(),
+        }
+    }
+
+    fn turn(history: &[Judgment], variant: usize, inputs: std::ops::Range<u64>) -> Turn<'_> {
+        let Judgment { claim, inputs, .. } = judged(variant, inputs, 0.0);
+        Turn::of(&claim, &inputs, history)
+    }
+
+    #[test]
+    fn no_number_of_variants_spends_more_than_the_allowance() {
+        let (mut history, mut levels) = (Vec::new(), Vec::new());
+        for variant in 0..60 {
+            levels.push(turn(&history, variant, 0..10).level);
+            history.push(judged(variant, 0..10, levels[variant]));
+        }
+        assert!(levels[0] == 0.05 && levels.windows(2).all(|pair| pair[1] < pair[0] && pair[1] > 0.0));
+        assert!(levels.iter().sum::<f64>() <= ALLOWANCE);
+    }
+
+    #[test]
+    fn a_variant_keeps_its_turn_and_only_a_mostly_new_holdout_starts_afresh() {
+        let history = [judged(1, 0..10, 0.03), judged(2, 0..10, 0.0), judged(1, 0..10, 0.03)];
+        for (variant, inputs, number) in
+            [(1, 0..10, 1), (1, 0..6, 1), (2, 0..10, 2), (3, 0..10, 3), (1, 0..11, 3), (3, 0..20, 3), (3, 0..21, 1)]
+        {
+            assert_eq!(turn(&history, variant, inputs.clone()).number, number, "{variant} on {inputs:?}");
+        }
+        assert_eq!(
+            [turn(&history, 1, 0..6).first_p_value(), turn(&history, 1, 0..11).first_p_value()],
+            [Some(0.5), None]
+        );
+    }
+}

@@ -1,0 +1,226 @@
+//! Turns two runs into a verdict.
+
+use munshi_agent::internal::words::counted;
+
+use super::holdout::Holdout;
+use super::looks::{Claim, Judgment, Turn};
+use super::{Change, Evidence, Regression, Side, Verdict, changed_lock};
+use crate::engine::case::{Case, Split};
+use crate::engine::compare::Paired;
+use crate::engine::eval::{Outcome, Row, Run};
+use crate::engine::labels;
+use crate::engine::overlap::{Overlap, Quoting};
+use crate::engine::stats::SIGNIFICANCE;
+use crate::engine::text::{chance, level_text, listed};
+use crate::engine::variant::Variant;
+
+/// What counts as a fall of the score.
+#[derive(Clone, Copy)]
+pub(crate) enum Rule {
+    /// For a new prompt, any fall on the holdout counts, since keeping the prompt in force costs nothing.
+    /// So does a fall on train and val that is more than luck.
+    Adopting,
+    /// For a new model, which would trip that rule almost half the time even if it were equally good.
+    /// A fall over all cases counts if it is more than luck, or more than `max_drop` points.
+    Upgrading { max_drop: f64 },
+}
+
+/// Two runs to be weighed against each other. Each holds one row a case, in the order of `cases`.
+pub(crate) struct Contest<'a> {
+    pub(crate) cases: &'a [Case],
+    pub(crate) before: &'a Run,
+    pub(crate) after: &'a Run,
+    /// The prompt in force, whose locks the variant must keep.
+    pub(crate) current: &'a Variant,
+    /// The prompt of `after`.
+    pub(crate) variant: &'a Variant,
+    pub(crate) rule: Rule,
+}
+
+/// The test of a gain on the holdout.
+struct Gain {
+    p_today: f64,
+    /// The p-value that counts, which an earlier test of the same variant may have made worse than today's.
+    p_value: f64,
+    level: f64,
+}
+
+impl<'a> Contest<'a> {
+    /// A variant against the prompt in force.
+    pub(crate) fn adopting(cases: &'a [Case], [current, variant]: [&'a Variant; 2], runs: [&'a Run; 2]) -> Self {
+        Self { cases, before: runs[0], after: runs[1], current, variant, rule: Rule::Adopting }
+    }
+
+    /// `history` is what holdouts have judged so far. The judgment that is returned belongs at its end.
+    pub(crate) fn weigh(&self, history: &[Judgment]) -> (Evidence, Option<Judgment>) {
+        let Self { cases, before, after, .. } = *self;
+        let (overlap, [current, variant]) = (Overlap::of(cases), [self.current, self.variant].map(|it| it.soul.text()));
+        let mut holdout = Holdout::of(&overlap, [before, after], Quoting { variant: &variant, current: &current });
+        let claim = Claim::of(&before.prompt_hash, after, &variant);
+        let tests_a_variant =
+            before.prompt_hash != after.prompt_hash && !self.is_by_rules_alone() && holdout.size() > 0;
+        let turn = Turn::of(&claim, &holdout.inputs, if tests_a_variant { history } else { &[] });
+        let tested = holdout.test(turn.level);
+        let p_value = holdout.p_by_first_results(&turn).map_or(tested.p_value, |first| first.max(tested.p_value));
+        let gain = Gain { p_today: tested.p_value, p_value, level: turn.level };
+
+        let all = Paired::of(&before.rows, &after.rows, 0..cases.len());
+        let (regression, errors) = (self.regression(&overlap, &all), self.errored().count());
+        let (verdict, reason) = match &regression {
+            Some((_, reason)) => (Verdict::Regressed, reason.clone()),
+            None if errors > 0 => (Verdict::Inconclusive, open_because(errors, self.errored().flatten())),
+            None if p_value <= turn.level => {
+                holdout.check_near_copies(turn.level);
+                let (tally, chance) = (self.tally(&holdout), chance(p_value));
+                (Verdict::Better, format!("nothing regressed, and the gain is more than luck: {tally} ({chance})"))
+            }
+            None => (Verdict::Unproven, self.why_unproven(&all, &holdout, &gain)),
+        };
+        let wants_cases = verdict == Verdict::Unproven && p_value == gain.p_today;
+        let mut moved: Vec<usize> = all.gains().map(|(case, _)| case).collect();
+        moved.sort_unstable();
+        let evidence = Evidence {
+            verdict,
+            reason,
+            fixed: overlap.ids(&all.fixed),
+            broken: overlap.ids(&all.broken),
+            p_value,
+            level: turn.level,
+            variant_number: tests_a_variant.then_some(turn.number),
+            earlier_verdicts: turn.repeats.iter().filter_map(|earlier| earlier.verdict).collect(),
+            regression: regression.map(|(regression, _)| regression),
+            lost_labels: labels::lost(&before.rows, &after.rows),
+            by_rules_alone: self.is_by_rules_alone(),
+            scorer: Some(after.scorer.clone()),
+            more_cases_needed: holdout
+                .more_cases_needed(turn.level_with_more_cases(tested.spent))
+                .filter(|_| wants_cases),
+            doubts: holdout.doubts,
+            errors,
+            flaky: before.flaky.iter().chain(&after.flaky).cloned().collect(),
+            before: Side::of(before),
+            after: Side::of(after),
+            changes: moved.into_iter().map(|case| Change::of(&before.rows[case], &after.rows[case])).collect(),
+            model: after.model.clone(),
+            target: after.target.clone(),
+            cases_hash: after.cases_hash.clone(),
+            repeats: after.repeats,
+            model_calls: before.model_calls + after.model_calls,
+        };
+        // A gate with errors could never have said `better`, and must be free to run again once they are mended.
+        let judgment = Judgment { claim, verdict: Some(verdict), tested: Some(tested), inputs: holdout.inputs };
+        (evidence, Some(judgment).filter(|_| tests_a_variant && errors == 0))
+    }
+
+    fn is_by_rules_alone(&self) -> bool {
+        self.before.is_by_rules_alone() && self.after.is_by_rules_alone()
+    }
+
+    /// The rows of each case that errored on either side.
+    fn errored(&self) -> impl Iterator<Item = [&'a Row; 2]> {
+        let pairs = self.before.rows.iter().zip(&self.after.rows).map(<[&Row; 2]>::from);
+        pairs.filter(|rows| rows.iter().any(|row| row.outcome == Outcome::Error))
+    }
+
+    /// A regression that no errored case could undo.
+    fn regression(&self, overlap: &Overlap, all: &Paired) -> Option<(Regression, String)> {
+        if let Some(heading) = changed_lock(&self.current.soul, &self.variant.soul) {
+            let reason =
+                format!("the locked section {heading:?} changed; only a person may edit it, in SOUL.md itself");
+            return Some((Regression::LockedSection, reason));
+        }
+        let mut must_hold = all.broken.iter().map(|case| &self.cases[*case]).filter(|case| case.must_hold()).peekable();
+        if must_hold.peek().is_some() {
+            let reason = format!("EASY or pinned cases that passed now fail: {}", listed(must_hold.map(|it| &it.id)));
+            return Some((Regression::EasyOrPinnedCase, reason));
+        }
+        match self.rule {
+            Rule::Adopting => self.fall_of_a_split(overlap),
+            Rule::Upgrading { max_drop } => Some((Regression::ScoreFell, fall_of_all(overlap, all, max_drop)?)),
+        }
+    }
+
+    fn fall_of_a_split(&self, overlap: &Overlap) -> Option<(Regression, String)> {
+        let (holdout, rest): (Vec<usize>, Vec<usize>) =
+            (0..self.cases.len()).partition(|case| self.cases[*case].split == Split::Holdout);
+        let [(holdout_size, holdout), (rest_size, rest)] =
+            [holdout, rest].map(|cases| (cases.len(), Paired::of(&self.before.rows, &self.after.rows, cases)));
+        if holdout.sure_loss() > 0 {
+            let tally = moves(&holdout, holdout_size, "holdout cases");
+            return Some((Regression::HoldoutFell, format!("the holdout score fell: {tally}")));
+        }
+        let (p_value, tally) = (rest.p_of_loss(overlap), moves(&rest, rest_size, "train and val cases"));
+        let reason = format!("train and val fell by more than luck: {tally} ({})", chance(p_value));
+        (p_value <= SIGNIFICANCE).then_some((Regression::TrainAndValFell, reason))
+    }
+
+    fn tally(&self, holdout: &Holdout) -> String {
+        let all_count = holdout.doubts.leaked.is_empty() && holdout.doubts.quoted.is_empty();
+        moves(&holdout.moves, holdout.size(), if all_count { "holdout cases" } else { "unseen holdout cases" })
+    }
+
+    fn why_unproven(&self, all: &Paired, holdout: &Holdout, gain: &Gain) -> String {
+        let (tally, today) = (self.tally(holdout), chance(gain.p_today));
+        let is_same_prompt = self.before.prompt_hash == self.after.prompt_hash;
+        let lack = if gain.p_today <= SIGNIFICANCE && gain.p_value > gain.p_today {
+            let first = chance(gain.p_value);
+            format!("this variant has met these cases before, and that result stands ({first}); today it has {tally}")
+        } else if gain.p_today <= SIGNIFICANCE {
+            let level = level_text(gain.level);
+            format!("after the variants tried before it, the gain could be luck: {tally} ({today}, against {level})")
+        } else if self.is_by_rules_alone() && !is_same_prompt {
+            return "rules gave every answer and no model read the prompt, so nothing about it was tested".into();
+        } else if matches!(self.rule, Rule::Upgrading { .. }) {
+            let tally = moves(all, self.cases.len(), "cases");
+            return match all.gains().next() {
+                None => "no case changed its outcome".into(),
+                Some(_) => format!("no fall is proven or past the limit, and no gain is proven: {tally}"),
+            };
+        } else if is_same_prompt {
+            return "the variant is the prompt already in force".into();
+        } else if self.cases.iter().all(|case| case.split != Split::Holdout) {
+            "there is no holdout case to prove a gain on".into()
+        } else if holdout.size() == 0 {
+            "every holdout case is also in train or val or is quoted in the variant, so none can prove a gain".into()
+        } else if holdout.moves.fixed.len() <= holdout.moves.broken.len() {
+            format!("the holdout shows no gain: {tally}")
+        } else {
+            format!("the gain could be luck: {tally} ({today})")
+        };
+        format!("nothing regressed, but {lack}")
+    }
+}
+
+fn fall_of_all(overlap: &Overlap, all: &Paired, max_drop: f64) -> Option<String> {
+    let total = overlap.cases.len();
+    let (points, p_value) = (100.0 * all.sure_loss() as f64 / total as f64, all.p_of_loss(overlap));
+    let why = if points > 0.0 && p_value <= SIGNIFICANCE {
+        format!("more than luck ({})", chance(p_value))
+    } else if points > max_drop {
+        format!("more than --max-drop {max_drop}")
+    } else {
+        return None;
+    };
+    Some(format!("the score fell {points:.1} points, which is {why}: {}", moves(all, total, "cases")))
+}
+
+fn moves(paired: &Paired, total: usize, cases: &str) -> String {
+    format!("{} fixed and {} broken of {total} {cases}", paired.fixed.len(), paired.broken.len())
+}
+
+fn open_because<'a>(errors: usize, rows: impl IntoIterator<Item = &'a Row>) -> String {
+    let mut errored: Vec<&Row> = rows.into_iter().filter(|row| row.outcome == Outcome::Error).collect();
+    errored.dedup_by_key(|row| &row.id);
+    let (cause, ids) = (errored.first().and_then(|row| row.reason.as_deref()), listed(errored.iter().map(|it| &it.id)));
+    format!("{} errored ({}): {ids}; mend that and run again", counted(errors, "case"), cause.unwrap_or_default())
+}
+
+impl Evidence {
+    /// Also counts the errors on cases that were run but not compared.
+    pub(crate) fn include_errors_of(&mut self, run: &Run) {
+        self.errors = self.errors.max(run.score.errors);
+        if run.score.errors > 0 && self.verdict != Verdict::Regressed {
+            (self.verdict, self.reason) = (Verdict::Inconclusive, open_because(self.errors, &run.rows));
+        }
+    }
+}

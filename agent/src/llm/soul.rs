@@ -1,14 +1,7 @@
 //! SOUL.md: the system prompt, in sections that can be edited one at a time.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
+use super::lock_mark;
 use crate::support::fingerprint::fingerprint;
-
-/// Matches the lock mark with any spacing or case, since a mark that was missed would silently unlock its section.
-#[expect(clippy::unwrap_used, reason = "a constant pattern, which every test here compiles")]
-static LOCK_MARK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i)<!--\s*locked\s*-->").unwrap());
 
 /// A prompt in Markdown. Each `##` heading starts a section; a file with none is one section.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -81,7 +74,11 @@ impl Section {
 
     /// Whether only a person may change it.
     pub fn is_locked(&self) -> bool {
-        LOCK_MARK.is_match(&self.heading_line) || LOCK_MARK.is_match(&self.body)
+        lock_mark::is_in(&self.text())
+    }
+
+    fn text(&self) -> String {
+        format!("{}{}", self.heading_line, self.body)
     }
 
     fn role(&self) -> Option<Role> {
@@ -151,10 +148,32 @@ impl Soul {
             self.sections.iter().filter(|section| section.role().is_none_or(|own| role.includes_section_of(own)));
         let texts: Vec<String> = read
             .map(|section| format!("{}\n{}", section.heading_line.trim(), section.body()))
-            .map(|text| LOCK_MARK.replace_all(&text, "").trim().replace("\n\n", "\n"))
+            .map(|text| lock_mark::without_bare_marks(&text).trim().replace("\n\n", "\n"))
             .collect();
         texts.join("\n\n")
     }
+}
+
+/// Finds the first lock mark that would not do what its writer meant. Returns its line, counted from 1, and what to
+/// write instead.
+pub fn mistaken_lock(soul: &Soul) -> Option<(usize, String)> {
+    let mut first_line = 1;
+    for (index, section) in soul.sections.iter().enumerate() {
+        let text = section.text();
+        let line_of = |offset: usize| first_line + text[..offset].matches('\n').count();
+        if let Some(mark) = lock_mark::mistyped(&text) {
+            let advice = "write <!-- locked --> or <!-- locked: a remark --> to lock the section, or else delete it";
+            return Some((line_of(mark.start), format!("{:?} is not a lock mark; {advice}", text[mark].trim())));
+        }
+        if let Some(next) = soul.sections.get(index + 1).filter(|next| !next.is_locked())
+            && let Some(mark) = lock_mark::above_next_heading(&text)
+        {
+            let advice = "write <!-- locked --> just under the heading of the section to lock";
+            return Some((line_of(mark.start), format!("this mark does not lock {:?}; {advice}", next.heading())));
+        }
+        first_line = line_of(text.len());
+    }
+    None
 }
 
 #[cfg(test)]

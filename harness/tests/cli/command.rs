@@ -120,3 +120,15 @@ fn an_external_scorer_passes_fails_and_can_itself_fail() {
     assert_eq!([0, 1, 2, 3].map(|row| &run["rows"][row]["outcome"]), ["pass", "fail", "error", "pass"]);
     assert_eq!((&run["rows"][1]["reason"], &run["credit"]), (&json!("too terse"), &json!(0.625)));
 }
+
+#[test]
+fn a_lock_with_a_remark_holds_and_a_mistyped_one_is_refused() {
+    let home = with_words(&["a"]);
+    let gate = "gate --variant v.md --target 'cmd:sh_agent.sh --model none";
+    let prompt = |mark: &str, rule: &str| format!("## One\n{mark}\n{rule}\n## Two\nBe brief.\n");
+    let mark = "<!-- locked: do not edit -->";
+    home.write("SOUL.md", prompt(mark, "Be good.")).write("v.md", prompt(mark, "Be bad."));
+    home.run(gate, 1).says("locked section");
+    home.write("SOUL.md", prompt("<!-- lock -->", "Be good."));
+    home.run(gate, 2).says("SOUL.md, row 2").says("write <!-- locked -->");
+}

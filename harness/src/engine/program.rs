@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use super::text::{clipped, plain_text};
 
@@ -18,6 +18,9 @@ const MAX_LINE_BYTES: u64 = 16 << 20;
 const STDERR_KEPT_BYTES: usize = 400;
 /// For a process to end by itself, once its stdin is closed or its stdout has.
 const GRACE: Duration = Duration::from_secs(2);
+/// For reading what a process wrote before it ended. Its pipes stay open for as long as any of its children lives, so
+/// their closing cannot be waited for.
+const LAST_OUTPUT: Duration = Duration::from_millis(200);
 /// The shell's codes for a command that it cannot run, or cannot find.
 const CANNOT_START: [i32; 2] = [126, 127];
 
@@ -39,7 +42,8 @@ struct Process {
     group: Option<u32>,
     stdin: Option<ChildStdin>,
     stdout: BufReader<ChildStdout>,
-    last_words: tokio::task::JoinHandle<String>,
+    end_of_stderr: Arc<Mutex<Vec<u8>>>,
+    stderr_reader: tokio::task::JoinHandle<()>,
 }
 
 enum Trouble {
@@ -129,7 +133,9 @@ impl Pool {
     async fn cause_of_death(&self, mut process: Process) -> String {
         let status = timeout(GRACE, process.child.wait()).await.ok().and_then(Result::ok);
         process.kill();
-        let said = timeout(GRACE, &mut process.last_words).await.ok().and_then(Result::ok).unwrap_or_default();
+        let _ = timeout(LAST_OUTPUT, &mut process.stderr_reader).await;
+        let said = process.end_of_stderr.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let said = String::from_utf8_lossy(&said);
         let how = status.map_or("it closed its stdout".into(), |status| status.to_string());
         let cause = format!("ended without a reply ({how}): {}", clipped(&said, STDERR_KEPT_BYTES));
         if status.and_then(|status| status.code()).is_some_and(|code| CANNOT_START.contains(&code)) {
@@ -166,20 +172,31 @@ impl Process {
         let (Some(stdout), Some(stderr)) = (child.stdout.take(), child.stderr.take()) else {
             return Err("has no stdout".into());
         };
-        let (stdin, last_words) = (child.stdin.take(), tokio::spawn(tail(stderr)));
-        Ok(Self { group: child.id(), child, stdin, stdout: BufReader::new(stdout), last_words })
+        let (stdin, stdout, end_of_stderr) = (child.stdin.take(), BufReader::new(stdout), Arc::default());
+        let stderr_reader = tokio::spawn(keep_end(stderr, Arc::clone(&end_of_stderr)));
+        Ok(Self { group: child.id(), child, stdin, stdout, end_of_stderr, stderr_reader })
     }
 
     async fn exchange(&mut self, request: &Value) -> Result<Value, Trouble> {
         let stdin = self.stdin.as_mut().ok_or(Trouble::Ended)?;
-        stdin.write_all(format!("{request}\n").as_bytes()).await.map_err(|_| Trouble::Ended)?;
-        let mut line = Vec::new();
-        while line.trim_ascii().is_empty() {
-            let read = (&mut self.stdout).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await;
-            read.ok().filter(|bytes| *bytes > 0).ok_or(Trouble::Ended)?;
-            if line.len() as u64 >= MAX_LINE_BYTES {
-                return Err(Trouble::Other(format!("wrote a line of over {} MB", MAX_LINE_BYTES >> 20)));
-            }
+        let ended = async {
+            let _ = self.child.wait().await;
+            sleep(LAST_OUTPUT).await;
+        };
+        let (request_line, mut line) = (format!("{request}\n"), Vec::new());
+        // Whether the write fails depends on how soon a dying process dies, so only what it wrote decides the outcome.
+        let conversation =
+            async { tokio::join!(stdin.write_all(request_line.as_bytes()), read_line(&mut self.stdout, &mut line)) };
+        tokio::select! {
+            biased;
+            _ = conversation => {}
+            () = ended => {}
+        }
+        if line.len() as u64 >= MAX_LINE_BYTES {
+            return Err(Trouble::Other(format!("wrote a line of over {} MB", MAX_LINE_BYTES >> 20)));
+        }
+        if line.trim_ascii().is_empty() {
+            return Err(Trouble::Ended);
         }
         // Without the id, one stray line would give every later case its neighbour's answer.
         let problem = match serde_json::from_slice::<Value>(&line) {
@@ -203,14 +220,23 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         self.kill();
+        self.stderr_reader.abort();
     }
 }
 
-/// Reads to the end, since a full pipe would block the writer, and keeps the last of it.
-async fn tail(mut stderr: ChildStderr) -> String {
-    let mut kept = Vec::with_capacity(8192);
-    while stderr.read_buf(&mut kept).await.is_ok_and(|bytes| bytes > 0) {
-        kept.drain(..kept.len().saturating_sub(STDERR_KEPT_BYTES));
+/// Reads into `line` up to the end of the first line that is not blank, the end of the output, or the size limit.
+async fn read_line(stdout: &mut BufReader<ChildStdout>, line: &mut Vec<u8>) {
+    let mut limited = stdout.take(MAX_LINE_BYTES);
+    while line.trim_ascii().is_empty() && matches!(limited.read_until(b'\n', line).await, Ok(1..)) {}
+}
+
+/// Reads all of stderr, since a full pipe would block the writer, and keeps the last of it.
+async fn keep_end(mut stderr: ChildStderr, kept: Arc<Mutex<Vec<u8>>>) {
+    let mut chunk = vec![0; 8192];
+    while let Ok(bytes @ 1..) = stderr.read(&mut chunk).await {
+        let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
+        kept.extend_from_slice(&chunk[..bytes]);
+        let excess = kept.len().saturating_sub(STDERR_KEPT_BYTES);
+        kept.drain(..excess);
     }
-    String::from_utf8_lossy(&kept).into_owned()
 }

@@ -122,6 +122,27 @@ fn an_external_scorer_passes_fails_and_can_itself_fail() {
 }
 
 #[test]
+fn a_crash_is_noticed_though_a_child_holds_the_pipes() {
+    let home = with_words(&["a"]);
+    // The child leaves the agent's process group where it can, so that only its own end would close the pipes.
+    let child = "$(command -v setsid) sh -c 'while [ -e agent.sh ]; do sleep 0.1; done' &";
+    home.write("agent.sh", format!("{child}\nread -r line; echo boom >&2; exit 7"));
+    let run = home.json(&format!("{EVAL} --timeout 60"), 3);
+    assert!(run["rows"][0]["reason"].as_str().unwrap().contains("7): boom"), "{run}");
+}
+
+#[test]
+fn garbage_before_an_exit_is_reported_however_soon_the_exit_comes() {
+    let home = with_words(&["a"]);
+    // A request that is larger than a pipe holds cannot be written before the exit.
+    home.write("SOUL.md", "Be good. ".repeat(10_000));
+    for agent in ["echo Loading", "read -r line; echo Loading", "exec 3<&0; sleep 100 & printf Loading"] {
+        let run = home.write("agent.sh", agent).json(&format!("{EVAL} --timeout 60"), 3);
+        assert!(run["rows"][0]["reason"].as_str().unwrap().contains(r#"wrote "Loading""#), "{agent}: {run}");
+    }
+}
+
+#[test]
 fn a_lock_with_a_remark_holds_and_a_mistyped_one_is_refused() {
     let home = with_words(&["a"]);
     let gate = "gate --variant v.md --target 'cmd:sh_agent.sh --model none";

@@ -33,6 +33,9 @@ def serving(reply: Callable[[Json], str]) -> Iterator[str]:
 
         def do_POST(self) -> None:
             request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+            if self.path == "/api/show":
+                self.send({})
+                return
             message = {"role": "assistant", "content": reply(request)}
             if self.path == "/api/chat":
                 self.send({"message": message, "done": True, "done_reason": "stop"})

@@ -4,4 +4,5 @@ pub(crate) mod failure;
 mod lock_mark;
 pub(crate) mod model;
 pub(crate) mod soul;
+pub(crate) mod thinking;
 pub(crate) mod trace;

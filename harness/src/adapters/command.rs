@@ -1,6 +1,7 @@
 //! The `cmd:` target: any other agent, as a program that speaks JSON Lines.
 
 use async_trait::async_trait;
+use munshi_agent::internal::without_thinking;
 use munshi_agent::model::Model;
 use munshi_agent::{Step, StepKind};
 use serde::Deserialize;
@@ -40,6 +41,8 @@ impl Adapter for CommandAdapter {
             "model": model.map(|model| &model.name), "url": model.map(|model| &model.url),
         });
         let Reply { answer, trace } = self.program.ask(&request, setup.deadline).await.map_err(Fault::Setup)?;
+        // Thinking in front of an object's text would keep it from being parsed below.
+        let answer = answer.as_str().map(|text| without_thinking(text).into()).unwrap_or(answer);
         // A trace that cannot be read would look like one in which no tool was called.
         let is_legible = |entry: &Value| entry.is_string() || entry["tool"].is_string() || entry["text"].is_string();
         if setup.scorer.reads() == Reads::Trace && !trace.as_ref().is_some_and(|trace| trace.iter().all(is_legible)) {

@@ -26,7 +26,7 @@ pub(crate) struct Global {
     /// The model server; repeat it to share the work among several [default: http://127.0.0.1:11434]
     #[arg(long, global = true, env = "OLLAMA_HOST", value_delimiter = ',')]
     pub(crate) url: Vec<String>,
-    /// The kind of server: ollama, or openai for llama-server and vLLM; a key goes in MUNSHI_API_KEY [default: ollama]
+    /// The kind of server: ollama, or openai for llama-server, vLLM, LM Studio and hosted services; a key goes in MUNSHI_API_KEY [default: ollama]
     #[arg(long, global = true, env = "MUNSHI_API", value_parser = api)]
     pub(crate) api: Option<Api>,
     /// With --api openai, your name for the weights, which such a server cannot identify itself

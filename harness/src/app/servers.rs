@@ -99,6 +99,7 @@ impl Context {
     pub(crate) fn warn_of_servers(&self) {
         for model in self.connected.borrow().iter() {
             model.lost_servers().iter().for_each(|(url, error)| warn(&format!("{url} was given up: {error}")));
+            model.new_caveats().into_iter().for_each(warn);
             if !model.identity().is_exact() && model.meter().cached() > 0 {
                 warn(
                     "replies came from the cache, and this server gives no digest; if its weights have changed, pass --revision or --no-cache",

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use munshi_agent::internal::Meter;
+use munshi_agent::internal::{Meter, without_thinking};
 use munshi_agent::model::Model;
 use munshi_agent::{Soul, Step};
 use serde_json::Value;
@@ -140,8 +140,10 @@ impl Description {
 
 impl TrialSetup<'_> {
     /// Scores `answer` with the case's scorer. `steps` is the trace that reports and the reflector show.
+    /// A model's thinking, such as `<think>…</think>`, is first removed from every string in the answer.
     pub async fn score(&self, answer: impl Into<Value>, steps: Vec<Step>) -> Trial {
-        let (answer, case) = (answer.into(), self.case);
+        let (mut answer, case) = (answer.into(), self.case);
+        remove_thinking(&mut answer);
         let submission = Submission {
             id: &case.id,
             input: &case.input,
@@ -159,5 +161,14 @@ impl TrialSetup<'_> {
     /// budget is spent; return that failure, and do not make the call.
     pub fn count_call(&self) -> Result<(), Fault> {
         Ok(self.meter.spend()?)
+    }
+}
+
+fn remove_thinking(answer: &mut Value) {
+    match answer {
+        Value::String(text) => *text = without_thinking(text).into_owned(),
+        Value::Array(items) => items.iter_mut().for_each(remove_thinking),
+        Value::Object(fields) => fields.values_mut().for_each(remove_thinking),
+        _ => {}
     }
 }

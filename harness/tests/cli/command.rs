@@ -143,6 +143,16 @@ fn garbage_before_an_exit_is_reported_however_soon_the_exit_comes() {
 }
 
 #[test]
+fn an_agents_thinking_is_not_scored() {
+    let home = with_words(&["a", "hard"]);
+    home.write("agent.sh", AGENT.replace(r#"\"$answer\""#, r#"{\"texts\": [\"<think>yes?</think>$answer\"]}"#));
+    assert_eq!(home.json(EVAL, 0)["rows"][1]["answer"], json!({"texts": ["no"]}));
+    home.write("agent.sh", AGENT.replace(r#"\"$answer\""#, r#"\"<think>yes?</think>$answer\""#));
+    let run = home.json(&format!("{EVAL} --scorer contains"), 0);
+    assert_eq!([&run["rows"][0]["answer"], &run["rows"][1]["outcome"]], ["yes", "fail"]);
+}
+
+#[test]
 fn a_lock_with_a_remark_holds_and_a_mistyped_one_is_refused() {
     let home = with_words(&["a"]);
     let gate = "gate --variant v.md --target 'cmd:sh_agent.sh --model none";

@@ -126,3 +126,72 @@ fn ignores_proxy_settings() {
     );
     assert_eq!(home.server.chats().len(), 1);
 }
+
+#[test]
+fn an_ordinary_models_requests_never_change_since_caches_are_keyed_by_them() {
+    let home = with_cases(Home::knowing_words(), 1);
+    home.server.set("/api/show", json!({"capabilities": ["thinking"], "parameters": "presence_penalty 0\ntop_k 20"}));
+    home.run(EVAL, 0);
+    home.run(&format!("{EVAL} --api openai"), 0);
+    let messages = r#""messages":[{"role":"system","content":"apple"},{"role":"user","content":"apple apple-0"}]"#;
+    let limits = r#""stream":false,"max_tokens":512,"temperature":0.0,"seed":0"#;
+    let chats = home.server.chats();
+    assert_eq!(
+        chats[1].0.to_string(),
+        format!(r#"{{"model":"scripted",{messages},{limits},"chat_template_kwargs":{{"enable_thinking":false}}}}"#)
+    );
+    assert_eq!(
+        chats[0].0["options"].to_string(),
+        r#"{"num_ctx":4096,"repeat_penalty":1.0,"temperature":0.0,"seed":0,"num_predict":512}"#
+    );
+}
+
+#[test]
+fn a_models_own_penalty_is_switched_off() {
+    let home = with_cases(Home::knowing_words(), 1);
+    home.server.set("/api/show", json!({"parameters": "top_k    20\npresence_penalty    1.5"}));
+    home.server.set("/props", json!({"default_generation_settings": {"params": {"presence_penalty": 1.5}}}));
+    home.run(EVAL, 0);
+    home.run(&format!("{EVAL} --api openai"), 0);
+    let chats = home.server.chats();
+    assert_eq!([&chats[0].0["options"]["presence_penalty"], &chats[1].0["presence_penalty"]], [0, 0]);
+}
+
+#[test]
+fn a_dropped_schema_is_the_servers_fault_where_that_is_known() {
+    let home = with_cases(Home::new(|_| says("I would say no.")), 1);
+    let eval = format!("{EVAL} --choices");
+    assert_eq!(home.json(&eval, 0)["rows"][0]["outcome"], "fail");
+    home.run("doctor", 0).says("did not apply a test request's schema");
+    for shown in [json!({"details": {"format": "safetensors"}}), json!({"capabilities": ["thinking"]})] {
+        home.server.set("/api/show", shown);
+        home.run(&eval, 3).says("ignored the reply's schema");
+        home.run("doctor", 2).says("ignored the reply's schema");
+    }
+    home.server.set("version", "0.31.2");
+    home.run(&eval, 0);
+}
+
+#[test]
+fn a_wait_that_the_server_asks_for_costs_no_case() {
+    let calls = AtomicUsize::new(0);
+    let script = move |_: &_| if calls.fetch_add(1, Ordering::SeqCst) % 7 < 6 { Says::Wait("0") } else { says("yes") };
+    let home = with_cases(Home::new(script), 3);
+    let run = home.json(&format!("{EVAL} --jobs 1"), 0);
+    assert_eq!([&run["correct"], &run["model_calls"]], [3, 3]);
+}
+
+#[test]
+fn a_wait_past_the_deadline_holds_back_every_request_and_ends_the_run() {
+    for wait in ["3600", "Fri, 31 Dec 9999 23:59:59 GMT"] {
+        let home = with_cases(Home::new(move |_| Says::Wait(wait)), 50);
+        home.run(&format!("{EVAL} --jobs 1"), 3).says("past --timeout");
+        assert_eq!(home.server.chats().len(), 1);
+    }
+}
+
+#[test]
+fn a_server_that_only_ever_asks_for_waits_is_given_up() {
+    let home = with_cases(Home::new(|_| Says::Wait("0")), 50);
+    home.run(EVAL, 3).says("still refuses after 10 waits");
+}

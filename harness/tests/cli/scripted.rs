@@ -16,6 +16,9 @@ pub(crate) enum Says {
     CutOff(&'static str),
     Status(u16, &'static str),
     Raw(&'static str),
+    Json(u16, Value),
+    /// A 429 with this `Retry-After`.
+    Wait(&'static str),
     HangsUp,
     After(Duration, Box<Says>),
 }
@@ -23,7 +26,8 @@ pub(crate) enum Says {
 #[derive(Clone)]
 pub(crate) struct Scripted {
     pub(crate) url: String,
-    /// The entry that `/api/tags` lists, and how the server behaves. A test may `set` any of it.
+    /// The entry that `/api/tags` lists, and how the server behaves. A test may `set` any of it. A key
+    /// that is a route holds the answer to that route.
     model: Arc<Mutex<Value>>,
     chats: Arc<Mutex<Vec<Chat>>>,
 }
@@ -108,10 +112,13 @@ impl Scripted {
             let mut body = vec![0; length.unwrap_or(0)];
             reader.read_exact(&mut body)?;
             let model = self.model.lock().unwrap().clone();
-            let key = head.iter().find_map(|line| line.strip_prefix("authorization: Bearer "));
+            let key_header = model["key_header"].as_str().unwrap_or("authorization: Bearer ");
+            let key = head.iter().find_map(|line| line.strip_prefix(key_header));
+            let mut headers = String::from("location: /api/chat\r\n");
             let reply = match route {
                 _ if model["key"].as_str() != key => Some((401, json!({"error": format!("not {key:?}")}).to_string())),
                 _ if model["is_down"] == true => None,
+                _ if !model[route].is_null() => Some((200, model[route].to_string())),
                 "/api/version" => Some((200, json!({"version": model["version"]}).to_string())),
                 "/api/tags" => Some((200, json!({"models": [model, {"name": "old", "digest": "d0"}]}).to_string())),
                 // A text is near another when they share letters.
@@ -128,17 +135,21 @@ impl Scripted {
                     let listed = json!({"id": "scripted", "owned_by": model["owner"], "meta": {"size": model["size"]}});
                     Some((200, json!({"data": [listed]}).to_string()))
                 }
-                "/api/chat" | "/v1/chat/completions" => {
+                _ if ["/api/chat", model["chat_route"].as_str().unwrap_or("/v1/chat/completions")].contains(&route) => {
                     let chat = Chat(serde_json::from_slice(&body)?);
                     self.chats.lock().unwrap().push(chat.clone());
-                    wire(script(&chat), route == "/api/chat")
+                    let said = script(&chat);
+                    if let Says::Wait(wait) = said {
+                        headers += &format!("retry-after: {wait}\r\n");
+                    }
+                    wire(said, route == "/api/chat")
                 }
                 _ => Some((404, String::new())),
             };
             let Some((status, body)) = reply else {
                 return Ok(());
             };
-            let head = format!("HTTP/1.1 {status} Scripted\r\nlocation: /api/chat\r\ncontent-length: {}", body.len());
+            let head = format!("HTTP/1.1 {status} Scripted\r\n{headers}content-length: {}", body.len());
             reader.get_mut().write_all(format!("{head}\r\n\r\n{body}").as_bytes())?;
         }
     }
@@ -171,6 +182,8 @@ fn wire(says: Says, is_ollama: bool) -> Option<(u16, String)> {
         Says::Status(status, error) if is_ollama => Some((status, json!({"error": error}).to_string())),
         Says::Status(status, error) => Some((status, json!({"error": {"message": error}}).to_string())),
         Says::Raw(body) => Some((200, body.into())),
+        Says::Json(status, body) => Some((status, body.to_string())),
+        Says::Wait(_) => wire(Says::Status(429, "rate limited"), is_ollama),
         Says::HangsUp => None,
         Says::After(pause, then) => {
             std::thread::sleep(pause);

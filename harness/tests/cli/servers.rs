@@ -92,3 +92,34 @@ fn servers_with_different_models_are_refused() {
     other.set("digest", "d2");
     home.run(&format!("{EVAL} --url {},{}", home.server.url, other.url), 2).says("different models");
 }
+
+#[test]
+fn a_routers_placeholder_context_is_not_believed() {
+    let home = with_cases(Home::knowing_words(), 1);
+    let props = |size: u32| json!({"default_generation_settings": {"n_ctx": size}});
+    let model = || home.json(OPENAI, 0)["model"].clone();
+    home.server.set("/props", props(0));
+    let unloaded = model();
+    home.server.set("/props?model=scripted", props(8192));
+    home.server.set("size", 7);
+    let loaded = model();
+    assert_eq!([&unloaded["context"], &loaded["context"]], [4096, 8192]);
+    assert_eq!(unloaded["digest"], loaded["digest"]);
+}
+
+#[test]
+fn lm_studios_errors_are_seen_through_their_status_of_200() {
+    type Script = fn() -> Says;
+    let scripts: [(Script, &str); 2] = [
+        (|| says(""), "empty reply"),
+        (|| Says::Raw(r#"{"error": "Context size has been exceeded."}"#), "too large for the model's context"),
+    ];
+    for (script, reason) in scripts {
+        let home = with_cases(Home::new(move |_| script()), 1);
+        for route in ["/api/version", "/props"] {
+            home.server.set(route, json!({"error": format!("Unexpected endpoint or method. (GET {route})")}));
+        }
+        home.run(EVAL, 2).says("pass --api openai");
+        home.run(OPENAI, 3).says(reason);
+    }
+}

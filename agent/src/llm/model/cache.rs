@@ -12,6 +12,17 @@ const MIGRATIONS: [&str; 1] =
     ["CREATE TABLE replies (key BLOB PRIMARY KEY, text TEXT NOT NULL, cut_off INTEGER NOT NULL) WITHOUT ROWID"];
 const TURNSTILES: usize = 4096;
 
+/// Values of the `cut_off` column besides 0. Munshi 0.1.0 wrote 1 without checking whether thinking had used up the
+/// tokens. It reads 2 as cut off too, so the two releases can share a cache.
+const CUT_OFF_UNCHECKED: u8 = 1;
+const CUT_OFF: u8 = 2;
+
+pub(super) struct Stored {
+    pub(super) reply: Reply,
+    /// The reply was cut off, and it is not known whether thinking was the cause.
+    pub(super) is_unchecked: bool,
+}
+
 pub(super) type Key = [u8; 32];
 
 /// A cache of replies, keyed by the model's digest, the server's version, the whole request and the repeat number. The
@@ -63,17 +74,22 @@ impl Cache {
         self.turnstiles[usize::from(u16::from_le_bytes([key[0], key[1]])) % TURNSTILES].lock().await
     }
 
-    pub(super) fn get(&self, key: &Key) -> Result<Option<Reply>, ModelError> {
+    pub(super) fn get(&self, key: &Key) -> Result<Option<Stored>, ModelError> {
         let connection = self.connection();
         let mut select =
             connection.prepare_cached("SELECT text, cut_off FROM replies WHERE key = ?").map_err(failed)?;
-        select.query_row([key], |row| Ok(Reply { text: row.get(0)?, cut_off: row.get(1)? })).optional().map_err(failed)
+        let found =
+            select.query_row([key], |row| Ok((row.get(0)?, row.get::<_, u8>(1)?))).optional().map_err(failed)?;
+        Ok(found.map(|(text, ending)| Stored {
+            reply: Reply { text, cut_off: ending != 0 },
+            is_unchecked: ending == CUT_OFF_UNCHECKED,
+        }))
     }
 
     pub(super) fn put(&self, key: &Key, reply: &Reply) -> Result<(), ModelError> {
         let connection = self.connection();
         let mut insert = connection.prepare_cached("INSERT OR IGNORE INTO replies VALUES (?, ?, ?)").map_err(failed)?;
-        insert.execute((key, &reply.text, reply.cut_off)).map(drop).map_err(failed)
+        insert.execute((key, &reply.text, if reply.cut_off { CUT_OFF } else { 0 })).map(drop).map_err(failed)
     }
 
     pub(super) fn remove(&self, key: &Key) -> Result<(), ModelError> {

@@ -4,9 +4,9 @@ use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use serde::{Deserialize, Serialize};
-use url::{Host, Url};
+use url::{Host, Position, Url};
 
-use super::ModelError;
+use super::{ModelError, azure};
 
 const OLLAMA_PORT: u16 = 11434;
 
@@ -17,7 +17,7 @@ const OLLAMA_PORT: u16 = 11434;
 pub enum Api {
     #[default]
     Ollama,
-    /// llama-server, vLLM and others with OpenAI's routes.
+    /// llama-server, vLLM, LM Studio, OpenAI, Azure, Groq and others with OpenAI's routes.
     OpenAi,
 }
 
@@ -50,7 +50,7 @@ impl Endpoint {
         Self { api, ..self }
     }
 
-    /// Sends `key` as a bearer token. Refuses to send it unencrypted to another machine.
+    /// Sends `key` as a bearer token, or as Azure's `api-key`. Refuses to send it unencrypted to another machine.
     pub fn with_key(self, key: &str) -> Result<Self, ModelError> {
         if !self.is_encrypted() && !self.is_loopback() {
             return Err(ModelError::BadKey(format!("{self} is not encrypted; use https, or unset the key")));
@@ -82,9 +82,31 @@ impl Endpoint {
         self.url.scheme() == "https"
     }
 
-    /// People give an OpenAI-compatible server's address both with and without its `/v1`.
-    pub(super) fn route(&self, route: &str) -> String {
-        format!("{}/{route}", self.url.as_str().trim_end_matches('/').trim_end_matches("/v1"))
+    pub(super) fn is_azure(&self) -> bool {
+        azure::is_azure(&self.url)
+    }
+
+    pub(super) fn deployment(&self) -> Option<&str> {
+        azure::deployment(&self.url)
+    }
+
+    /// Adds the key to a request, if there is one.
+    pub(super) fn authorise(&self, request: reqwest::RequestBuilder) -> reqwest::RequestBuilder {
+        // Azure's dated routes take a bearer token only if it is from Entra ID. Such a token is a JWT, which begins so.
+        match &self.key {
+            Some(key) if azure::is_dated(&self.url) && !key.starts_with("eyJ") => request.header("api-key", key),
+            Some(key) => request.bearer_auth(key),
+            None => request,
+        }
+    }
+
+    pub(super) fn route(&self, route: &str, model: &str) -> String {
+        if let Some(route) = route.strip_prefix("v1/").filter(|_| self.is_azure()) {
+            return azure::route(&self.url, route, model).into();
+        }
+        // People give an OpenAI-compatible server's address with or without its `/v1`, or copy the whole chat route.
+        let base = self.url[..Position::AfterPath].trim_end_matches('/');
+        format!("{}/{route}", base.trim_end_matches("/chat/completions").trim_end_matches("/v1"))
     }
 
     fn is_loopback(&self) -> bool {
@@ -117,9 +139,13 @@ fn read(text: &str) -> Result<Url, ModelError> {
     };
     let mut url = Url::parse(&full).map_err(|error| bad(error.to_string()))?;
     // An address is written into reports, so it may hold no secret.
-    if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
+    let has_other_query = url.query().is_some_and(|query| !azure::is_only_a_version(query));
+    if !url.username().is_empty() || url.password().is_some() || has_other_query {
         let (url, reason) = (url.host_str().unwrap_or_default().into(), "a key belongs in MUNSHI_API_KEY".into());
         return Err(ModelError::BadUrl { url, reason });
+    }
+    if url.path().contains("/openai/deployments/") && url.query().is_none() {
+        return Err(bad("an Azure deployment's address must end in ?api-version=VERSION".into()));
     }
     // A server told to listen everywhere is reached on loopback.
     let loopback: Option<IpAddr> = match url.host() {
@@ -162,6 +188,15 @@ mod tests {
             ("LOCALHOST/ollama/", "http://localhost:11434/ollama"),
         ] {
             assert_eq!(Endpoint::local(text).unwrap().to_string(), url);
+        }
+    }
+
+    #[test]
+    fn a_query_may_hold_only_an_api_version() {
+        assert!(Endpoint::local("http://localhost?api-version=2025-01-01-preview").is_ok());
+        for tail in ["?key=secret", "?api-version=1&api-key=secret", "/openai/deployments/d"] {
+            let refusal = Endpoint::local(&format!("http://localhost{tail}")).unwrap_err();
+            assert!(!refusal.to_string().contains("secret"), "{refusal}");
         }
     }
 

@@ -22,7 +22,9 @@ pub enum ModelError {
     #[error("the digest of {name} at {url} changed while this ran, so its replies are of two models; run it again")]
     #[non_exhaustive]
     Moved { name: String, url: String },
-    #[error("the server at {0} is not Ollama; for llama-server or vLLM, pass --api openai")]
+    #[error(
+        "the server at {0} is not Ollama; for llama-server, vLLM, LM Studio or a hosted service, pass --api openai"
+    )]
     NotOllama(String),
     #[error("this server is Ollama, whose OpenAI routes silently cut a long prompt; pass --api ollama")]
     OllamaAsOpenAi,
@@ -44,6 +46,16 @@ pub enum ModelError {
     TimedOut(u64),
     #[error("the request is too large for the model's context; raise --context or shorten the prompt")]
     Overflow,
+    #[error("the server sent an empty reply, as LM Studio does when a request is too large; load a larger context")]
+    EmptyReply,
+    #[error(
+        "the model cannot stop thinking, and its thinking left no whole answer; raise --context to give it more room, or choose another model"
+    )]
+    OnlyThinking,
+    #[error(
+        "the server ignored the reply's schema (format), as Ollama does for MLX models and, before 0.31.2, for some thinking models; upgrade it, or choose another model"
+    )]
+    SchemaDropped,
     #[error("the model server answered {status}: {message}")]
     #[non_exhaustive]
     Refused { status: u16, message: String },
@@ -61,6 +73,11 @@ impl ModelError {
     /// Returns true if every later request would fail in the same way.
     pub fn is_final(&self) -> bool {
         matches!(self, Self::BudgetSpent | Self::BreakerOpen(_) | Self::Moved { .. } | Self::Cache(_))
+    }
+
+    /// Returns true if the request is at fault, so that the failure says nothing about the server's health.
+    pub(super) fn is_about_the_request(&self) -> bool {
+        matches!(self, Self::Overflow | Self::EmptyReply)
     }
 
     /// Returns true if the same request might succeed on a retry. A time-out is not retried, since it has already used

@@ -2,28 +2,27 @@
 //! carries on as long as one is still up.
 
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+use super::call::Call;
+use super::dialect::Dialect;
 use super::http::Http;
+use super::server::Server;
 use super::watch::Watch;
-use super::{Api, Breaker, Endpoint, Identity, Limits, ModelError, Reply, ollama, openai};
+use super::{Api, Endpoint, Identity, Limits, ModelError, Reply, ollama, openai};
 
 /// How long to pause before each round of attempts on the servers.
 const PAUSES: [Duration; 3] = [Duration::ZERO, Duration::from_millis(200), Duration::from_millis(800)];
 
 pub(super) struct Fleet {
     pub(super) identity: Identity,
+    /// The dialect as it was known on connecting. Cache keys are made with it, so that they do not depend on how much a
+    /// run has learned since.
+    pub(super) first_dialect: Dialect,
     pub(super) servers: Vec<Server>,
     pub(super) watch: Watch,
     /// The servers that were already down when connecting.
     absent: Vec<(String, ModelError)>,
-}
-
-pub(super) struct Server {
-    pub(super) http: Http,
-    breaker: Breaker<ModelError>,
-    in_flight: AtomicUsize,
 }
 
 impl Fleet {
@@ -34,11 +33,15 @@ impl Fleet {
         }
         let (mut servers, mut identities, mut absent) = (Vec::new(), Vec::new(), Vec::new());
         for endpoint in endpoints {
-            let http = Http::new(endpoint, limits.deadline)?;
-            match identify(&http, name, limits.context).await {
-                Ok(identity) => {
+            let http = Http::new(endpoint, name, limits.deadline)?;
+            let connected = match endpoint.api() {
+                Api::Ollama => ollama::connect(&http, name, limits.context).await,
+                Api::OpenAi => openai::connect(&http, name, limits.context).await,
+            };
+            match connected {
+                Ok((identity, dialect)) => {
                     identities.push(identity);
-                    servers.push(Server { http, breaker: Breaker::default(), in_flight: AtomicUsize::new(0) });
+                    servers.push(Server::new(http, dialect));
                 }
                 Err(error) if error.may_pass() || matches!(error, ModelError::TimedOut(_)) => {
                     absent.push((endpoint.to_string(), error));
@@ -56,7 +59,8 @@ impl Fleet {
         let versions: BTreeSet<&str> = identities.iter().map(|identity| identity.server_version.as_str()).collect();
         let context = identities.iter().map(|identity| identity.context).min().unwrap_or(first.context);
         let identity = Identity { server_version: Vec::from_iter(versions).join("+"), context, ..first.clone() };
-        Ok(Self { identity, servers, watch: Watch::new(), absent })
+        let first_dialect = servers[0].dialect().clone();
+        Ok(Self { identity, first_dialect, servers, watch: Watch::new(), absent })
     }
 
     /// Checks that the servers still have the same weights. A server that cannot be reached passes, since it gives no
@@ -87,7 +91,7 @@ impl Fleet {
     /// The servers still in use, least busy first.
     pub(super) fn live(&self) -> Result<Vec<&Server>, ModelError> {
         let mut live: Vec<&Server> = self.servers.iter().filter(|server| server.breaker.tripped().is_none()).collect();
-        live.sort_by_key(|server| server.in_flight.load(Ordering::Relaxed));
+        live.sort_by_key(|server| server.busyness());
         match self.servers.iter().find_map(|server| server.breaker.tripped()) {
             Some(last) if live.is_empty() => Err(ModelError::BreakerOpen(Box::new(last))),
             _ => Ok(live),
@@ -104,18 +108,23 @@ async fn identify(http: &Http, name: &str, context: u32) -> Result<Identity, Mod
 
 /// Tries each server in turn and then, after a pause, retries those whose failure may be temporary. However often a
 /// request is retried, it counts as one failure against a server.
-pub(super) async fn send(servers: &[&Server], body: &str) -> Result<Reply, ModelError> {
+pub(super) async fn send(servers: &[&Server], call: &Call<'_>) -> Result<Reply, ModelError> {
     let mut failures: Vec<Option<ModelError>> = vec![None; servers.len()];
+    let mut is_worth_asking = vec![true; servers.len()];
     let mut result = Err(ModelError::Garbled("no server was asked".into()));
     'rounds: for pause in PAUSES {
-        let is_hopeful = |failure: &Option<ModelError>| failure.as_ref().is_none_or(ModelError::may_pass);
-        if !pause.is_zero() && failures.iter().any(is_hopeful) {
+        if !pause.is_zero() && is_worth_asking.contains(&true) {
             tokio::time::sleep(pause).await;
         }
-        for (server, failure) in servers.iter().zip(&mut failures).filter(|(_, failure)| is_hopeful(failure)) {
-            result = server.chat(body).await;
-            // A context overflow is the request's fault and not the server's, so it does not count against the server.
-            *failure = result.as_ref().err().filter(|error| **error != ModelError::Overflow).cloned();
+        for (index, (server, failure)) in servers.iter().zip(&mut failures).enumerate() {
+            if !is_worth_asking[index] {
+                continue;
+            }
+            result = server.chat(call).await;
+            *failure = result.as_ref().err().filter(|error| !error.is_about_the_request()).cloned();
+            // A server that named its own wait has already been waited for, as long as the deadline allows.
+            is_worth_asking[index] =
+                failure.as_ref().is_some_and(ModelError::may_pass) && !server.http.is_backing_off();
             if failure.is_none() {
                 server.breaker.record(None);
                 break 'rounds;
@@ -126,16 +135,4 @@ pub(super) async fn send(servers: &[&Server], body: &str) -> Result<Reply, Model
         server.breaker.record(failure);
     }
     result
-}
-
-impl Server {
-    async fn chat(&self, body: &str) -> Result<Reply, ModelError> {
-        self.in_flight.fetch_add(1, Ordering::Relaxed);
-        let result = match self.http.endpoint.api() {
-            Api::Ollama => ollama::chat(&self.http, body).await,
-            Api::OpenAi => openai::chat(&self.http, body).await,
-        };
-        self.in_flight.fetch_sub(1, Ordering::Relaxed);
-        result
-    }
 }

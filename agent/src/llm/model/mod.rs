@@ -1,7 +1,12 @@
 //! Access to a model: deadlines, retries, a breaker, a reply cache and a call meter.
 
+mod azure;
+mod backoff;
 mod breaker;
 mod cache;
+mod call;
+mod completion;
+mod dialect;
 mod endpoint;
 mod error;
 mod fleet;
@@ -10,15 +15,21 @@ mod meter;
 mod ollama;
 mod openai;
 mod request;
+mod server;
 mod watch;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::thinking::without_thinking;
 pub use breaker::Breaker;
 pub use cache::Cache;
+use call::Call;
+use completion::Completion;
+use dialect::Thinking;
 pub use endpoint::{Api, Endpoint};
 pub use error::ModelError;
 use fleet::Fleet;
@@ -101,24 +112,30 @@ impl Model {
     }
 
     /// Sends one request, or takes its reply from the cache. In a search, it counts against the budget.
+    ///
+    /// The reply never holds the model's thinking. A model that cannot stop thinking is allowed more tokens than the
+    /// request asks for, and it is an error if it still reaches no answer.
     pub async fn chat(&self, request: &Request) -> Result<Reply, ModelError> {
-        let identity = self.identity();
-        let body = match identity.api {
-            Api::Ollama => ollama::chat_body(identity, request, self.repeat)?,
-            Api::OpenAi => openai::chat_body(identity, request, self.repeat),
-        };
+        let reply = self.stored_or_sent(&Call { identity: self.identity(), request, repeat: self.repeat }).await?;
+        Ok(Reply { text: without_thinking(&reply.text).into_owned(), ..reply })
+    }
+
+    async fn stored_or_sent(&self, call: &Call<'_>) -> Result<Reply, ModelError> {
         let Some(cache) = &self.cache else {
             self.meter.charge(None)?;
-            return self.send(&body).await;
+            return self.send(call).await;
         };
-        let key = cache::key(identity, &body, self.repeat);
+        let key = cache::key(call.identity, &server::chat_body(call, &self.fleet.first_dialect)?, self.repeat);
         let _only_asker = cache.turn_for(&key).await;
         self.meter.charge(Some(&key))?;
-        if let Some(reply) = cache.get(&key)? {
-            self.meter.count_cached();
-            return Ok(reply);
+        if let Some(stored) = cache.get(&key)? {
+            if let Some(reply) = self.still_good(call, stored) {
+                self.meter.count_cached();
+                return Ok(reply);
+            }
+            cache.remove(&key)?;
         }
-        let reply = self.send(&body).await.inspect_err(|_| self.meter.forget(&key))?;
+        let reply = self.send(call).await.inspect_err(|_| self.meter.forget(&key))?;
         let is_confirmed = self.confirm_if_due().await?;
         // If the cache cannot be written, as on a full disk, every later reply would be computed and then lost too, so
         // sending stops.
@@ -127,6 +144,19 @@ impl Model {
             self.fleet.watch.took_on_trust(cache, key);
         }
         Ok(reply)
+    }
+
+    /// Returns the stored reply, unless it may be a failure of the set-up that an earlier release took for an answer.
+    fn still_good(&self, call: &Call, stored: cache::Stored) -> Option<Reply> {
+        let (completion, dialect) = (Completion::from(stored.reply), &self.fleet.first_dialect);
+        let can_think = dialect.thinking != Thinking::Unknown;
+        let may_be_thinking = if stored.is_unchecked {
+            can_think || completion.is_blank() || completion.shows_thinking()
+        } else {
+            // The server may have filed the whole reply as thinking.
+            can_think && completion.reply.text.is_empty()
+        };
+        (!may_be_thinking && !call.lost_its_schema(&completion, dialect)).then_some(completion.reply)
     }
 
     /// Returns true if the digest was checked again.
@@ -160,11 +190,11 @@ impl Model {
         }
     }
 
-    async fn send(&self, body: &str) -> Result<Reply, ModelError> {
+    async fn send(&self, call: &Call<'_>) -> Result<Reply, ModelError> {
         self.fleet.watch.halted()?;
         let servers = self.fleet.live()?;
         self.meter.count_sent();
-        fleet::send(&servers, body).await
+        fleet::send(&servers, call).await
     }
 }
 
@@ -179,6 +209,12 @@ pub trait ModelInternals {
 
     /// Whether every Ollama server says that its own calls to its cloud are off.
     async fn cloud_disabled(&self) -> bool;
+
+    /// What is known so far of how the model differs from an ordinary one, in ways that bear on a score.
+    fn caveats(&self) -> Vec<&'static str>;
+
+    /// The caveats that were found while requests were being sent, and were not known on connecting.
+    fn new_caveats(&self) -> Vec<&'static str>;
 
     fn uncached(self) -> Self;
 
@@ -216,6 +252,16 @@ impl ModelInternals for Model {
             }
         }
         true
+    }
+
+    fn caveats(&self) -> Vec<&'static str> {
+        let caveats = self.fleet.servers.iter().flat_map(|server| server.dialect().caveats());
+        BTreeSet::from_iter(caveats).into_iter().collect()
+    }
+
+    fn new_caveats(&self) -> Vec<&'static str> {
+        let known = self.fleet.first_dialect.caveats();
+        self.caveats().into_iter().filter(|caveat| !known.contains(caveat)).collect()
     }
 
     fn cached_by_default(&self, cache: &Arc<Cache>) -> Self {

@@ -9,13 +9,18 @@ use ollama_rs::generation::chat::request::ChatMessageRequest;
 use ollama_rs::generation::parameters::{FormatType, JsonStructure, ThinkType};
 use ollama_rs::models::ModelOptions;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
+use super::call::Call;
+use super::completion::Completion;
+use super::dialect::{Dialect, Thinking};
 use super::http::Http;
-use super::{Api, Identity, Message, ModelError, Reply, Request};
+use super::{Api, Identity, Message, ModelError};
 
 /// The first release that honours `truncate` and `shift`.
 const OLDEST_SERVER: [u32; 3] = [0, 12, 6];
+/// The first release that keeps `format` for every thinking model when `think` is false.
+const KEEPS_FORMAT: [u32; 3] = [0, 31, 2];
 
 #[derive(Deserialize)]
 struct Installed {
@@ -29,16 +34,10 @@ struct Installed {
 
 #[derive(Deserialize)]
 struct ChatReply {
-    message: Said,
+    message: Map<String, Value>,
     done: bool,
     #[serde(default)]
     done_reason: String,
-}
-
-#[derive(Deserialize)]
-struct Said {
-    #[serde(default)]
-    content: String,
 }
 
 async fn version(http: &Http) -> Result<String, ModelError> {
@@ -47,15 +46,20 @@ async fn version(http: &Http) -> Result<String, ModelError> {
         version: String,
     }
     let Version { version } = http.get("api/version").await.map_err(|error| match error {
-        ModelError::Refused { status: 404, .. } => ModelError::NotOllama(http.endpoint.to_string()),
+        // LM Studio answers a route that it lacks with 200.
+        ModelError::Refused { status: 200 | 404, .. } => ModelError::NotOllama(http.endpoint.to_string()),
         error => error,
     })?;
-    let numbers: Vec<u32> = version.split(['.', '-']).map_while(|part| part.parse().ok()).collect();
-    // A server built from source calls itself 0.0.0.
-    if numbers.as_slice() < OLDEST_SERVER.as_slice() && numbers != [0, 0, 0] {
+    if is_older(&version, OLDEST_SERVER) {
         return Err(ModelError::OldServer(version));
     }
     Ok(version)
+}
+
+fn is_older(version: &str, release: [u32; 3]) -> bool {
+    let numbers: Vec<u32> = version.split(['.', '-']).map_while(|part| part.parse().ok()).collect();
+    // A server built from source calls itself 0.0.0.
+    numbers.as_slice() < release.as_slice() && numbers != [0, 0, 0]
 }
 
 /// Whether the server says that its own calls to its cloud are off.
@@ -82,15 +86,53 @@ pub(super) async fn identify(http: &Http, name: &str, context: u32) -> Result<Id
     Ok(Identity { name: name.into(), digest, url, server_version, context, api: Api::Ollama, revision: None })
 }
 
-pub(super) async fn chat(http: &Http, body: &str) -> Result<Reply, ModelError> {
-    let reply: ChatReply = http.post("api/chat", body).await?;
+pub(super) async fn connect(http: &Http, name: &str, context: u32) -> Result<(Identity, Dialect), ModelError> {
+    // This comes first because it refuses a remote model, for which `/api/show` would call the cloud.
+    let identity = identify(http, name, context).await?;
+    // An imitation of Ollama may lack the route. Its model is then taken to be an ordinary one.
+    let shown: Value = http.look_up("api/show", &json!({"model": name}).to_string()).await.unwrap_or_default();
+    let dialect = dialect(&identity, &shown);
+    Ok((identity, dialect))
+}
+
+fn dialect(identity: &Identity, shown: &Value) -> Dialect {
+    let can_think = shown["capabilities"].as_array().is_some_and(|all| all.contains(&json!("thinking")));
+    let is_gpt_oss = shown["details"]["family"] == "gptoss" || identity.name.contains("gpt-oss");
+    // Recent servers list the values of `think` that a model takes, from the least thinking to the most.
+    let least_thinking = match shown["thinking"]["values"].as_array() {
+        Some(values) => values.first().filter(|_| !values.contains(&json!(false))).cloned(),
+        None => is_gpt_oss.then(|| json!("low")),
+    };
+    let thinking = match (&least_thinking, can_think) {
+        (Some(_), _) => Thinking::Always,
+        (None, true) => Thinking::Possible,
+        (None, false) => Thinking::Unknown,
+    };
+    let parameters = shown["parameters"].as_str().unwrap_or("");
+    let is_set = |penalty: &&str| {
+        let value = parameters.lines().find_map(|line| line.trim().strip_prefix(*penalty)?.trim().parse::<f64>().ok());
+        value.is_some_and(|value| value != 0.0)
+    };
+    let runs_on_mlx = shown["details"]["format"] == "safetensors" || identity.name.ends_with("-mlx");
+    Dialect {
+        thinking,
+        least_thinking,
+        penalties: Dialect::PENALTIES.into_iter().filter(is_set).collect(),
+        may_drop_schema: runs_on_mlx
+            || (thinking == Thinking::Possible && is_older(&identity.server_version, KEEPS_FORMAT)),
+        ..Dialect::default()
+    }
+}
+
+pub(super) async fn chat(http: &Http, call: &Call<'_>, dialect: &Dialect) -> Result<Completion, ModelError> {
+    let reply: ChatReply = http.post("api/chat", &chat_body(call, dialect)?).await?;
     let cut_off = match (reply.done, reply.done_reason.as_str()) {
         (true, "stop") => false,
         // A model stuck on one token is stopped with `done: false` and no error.
         (true, "length") | (false, _) => true,
         (true, reason) => return Err(ModelError::Garbled(format!("it ended with the reason {reason:?}"))),
     };
-    Ok(Reply { text: reply.message.content, cut_off })
+    Ok(Completion::of(&reply.message, cut_off))
 }
 
 pub(super) async fn embed(http: &Http, body: &str) -> Result<Vec<Vec<f32>>, ModelError> {
@@ -101,7 +143,8 @@ pub(super) async fn embed(http: &Http, body: &str) -> Result<Vec<Vec<f32>>, Mode
     Ok(http.post::<Embedded>("api/embed", body).await?.embeddings)
 }
 
-pub(super) fn chat_body(identity: &Identity, request: &Request, repeat: u32) -> Result<String, ModelError> {
+pub(super) fn chat_body(call: &Call, dialect: &Dialect) -> Result<String, ModelError> {
+    let Call { identity, request, repeat } = *call;
     let unwritable = |error: serde_json::Error| ModelError::Garbled(format!("cannot write the request: {error}"));
     let messages = request.messages.iter().cloned().map(|message| match message {
         Message::System(text) => ChatMessage::system(text),
@@ -112,7 +155,7 @@ pub(super) fn chat_body(identity: &Identity, request: &Request, repeat: u32) -> 
     // exactly.
     let options = ModelOptions::default()
         .num_ctx(identity.context.into())
-        .num_predict(request.max_tokens.try_into().unwrap_or(i32::MAX))
+        .num_predict(dialect.token_limit(identity, request).try_into().unwrap_or(i32::MAX))
         .temperature(request.temperature)
         .repeat_penalty(1.0)
         .seed(request.seed_for(repeat));
@@ -123,6 +166,12 @@ pub(super) fn chat_body(identity: &Identity, request: &Request, repeat: u32) -> 
         chat = chat.format(FormatType::StructuredJson(Box::new(JsonStructure::from(schema))));
     }
     let mut body = serde_json::to_value(chat).map_err(unwritable)?;
+    if let Some(level) = &dialect.least_thinking {
+        body["think"] = level.clone();
+    }
+    for penalty in &dialect.penalties {
+        body["options"][*penalty] = 0.into();
+    }
     // Without these two, an overlong request succeeds with its beginning silently dropped.
     body["truncate"] = false.into();
     body["shift"] = false.into();

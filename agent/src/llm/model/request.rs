@@ -43,6 +43,7 @@ impl Request {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Reply {
+    /// The answer, without any thinking that came with it.
     pub text: String,
     /// The model ran out of tokens, or was stopped for repeating itself.
     pub cut_off: bool,

@@ -1,11 +1,11 @@
 //! `doctor`: says what is missing, and how to fix it.
 
-use munshi_agent::internal::ModelInternals;
 use munshi_agent::internal::import::{SAMPLE_DUTIES, read_duties, read_gst_rates, read_rates};
 use munshi_agent::internal::tariff::Tariff;
-use munshi_agent::model::{Api, Model};
+use munshi_agent::internal::{ModelInternals, object_schema, one_of};
+use munshi_agent::model::{Api, Message, Model, Request};
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::adapters::load_with_warnings;
 use crate::app::context::Context;
@@ -13,8 +13,11 @@ use crate::app::ledger::Ledger;
 use crate::cli::exit::Exit;
 use crate::engine::case::Split;
 use crate::engine::error::Error;
-use crate::engine::text::{model_name, short};
+use crate::engine::text::{clipped, model_name, short};
 use crate::report::Page;
+
+/// As few as the agent allows for a short reply, so that a model which thinks runs out here as it would in a run.
+const PROBE_TOKENS: u32 = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -54,6 +57,7 @@ pub(crate) async fn doctor(context: &Context) -> Result<Exit, Error> {
                 };
                 checks.push(check("model", context.moved(&model).map(found)));
                 checks.push(check("server", Ok(server(&model).await)));
+                checks.push(check("request", probe(&model).await));
             }
             Err(error) => checks.push(check("model", Err(error))),
         },
@@ -130,6 +134,27 @@ fn records(context: &Context) -> Result<(Health, String), Error> {
     context.cache()?;
     munshi_agent::internal::store::Store::existing(context.home.folder())?;
     Ok((Health::Ok, folder.display().to_string()))
+}
+
+/// Sends one request as a run would, with the agent's kind of schema. The messages do not ask for JSON, so a reply that
+/// fits shows that the server applied the schema.
+async fn probe(model: &Model) -> Result<(Health, String), Error> {
+    let choices = [("tool", "greet"), ("answer", "hello")];
+    let schemas = choices.map(|(field, value)| object_schema([(field, one_of([value]))]));
+    let messages = vec![Message::System("Reply briefly.".into()), Message::User("Say hello.".into())];
+    let reply = model.chat(&Request::new(messages, PROBE_TOKENS).with_schema(json!({"anyOf": schemas}))).await?;
+    let parsed: Value = serde_json::from_str(&reply.text).unwrap_or_default();
+    let fits = choices.iter().any(|(field, value)| parsed[field] == *value);
+    let finding = match fits {
+        true => "a test request was answered in the form asked for".to_owned(),
+        false => format!(
+            "the server did not apply a test request's schema (format), and replied {:?}; runs will count such replies as wrong, so upgrade the server or choose another model",
+            clipped(&reply.text, 60)
+        ),
+    };
+    let caveats = model.caveats();
+    let health = if fits && caveats.is_empty() { Health::Ok } else { Health::Warning };
+    Ok((health, caveats.into_iter().fold(finding, |text, caveat| format!("{text}; {caveat}"))))
 }
 
 async fn server(model: &Model) -> (Health, String) {

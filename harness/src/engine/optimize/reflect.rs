@@ -97,7 +97,6 @@ impl Reflector {
             Err(ModelError::Overflow) => Err(Refusal::TooLong),
             Err(error) => return Err(error),
             Ok(reply) if reply.cut_off => Err(Refusal::CutOff),
-            Ok(reply) if reply.text.trim_start().starts_with("<think") => Err(Refusal::Thinking),
             Ok(reply) => serde_json::from_str(&reply.text).map_err(|_| Refusal::Unparseable),
         })
     }

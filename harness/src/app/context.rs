@@ -1,8 +1,7 @@
 //! Flags, environment and settings, resolved once into what the commands need.
 
-use std::cell::RefCell;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use jiff::civil::Date;
 use munshi_agent::Agent;
@@ -29,7 +28,7 @@ pub(crate) struct Context {
     pub(crate) settings: Settings,
     pub(crate) flags: Global,
     /// Every model connected so far, so that what befell their servers can be reported at the end.
-    pub(super) connected: RefCell<Vec<Model>>,
+    pub(super) connected: Mutex<Vec<Model>>,
     /// Notified when a command is about to start other programs, which Ctrl-C must then end too.
     pub(crate) runs_programs: Notify,
 }
@@ -47,7 +46,7 @@ impl Context {
             settings: Settings::read(&home)?,
             home,
             flags,
-            connected: RefCell::default(),
+            connected: Mutex::default(),
             runs_programs: Notify::new(),
         })
     }
@@ -80,6 +79,11 @@ impl Context {
     /// For work that is worth doing without the model, should it be down. A set-up that would send
     /// her data away is still refused.
     pub(crate) async fn agent_or_rules(&self) -> Result<Agent, Error> {
+        self.agent_on(self.model_or_rules().await?)
+    }
+
+    /// The model, or `None` with a warning if it cannot be used.
+    pub(super) async fn model_or_rules(&self) -> Result<Option<Model>, Error> {
         match self.model().await {
             Err(Error::Model(error))
                 if !matches!(
@@ -88,9 +92,9 @@ impl Context {
                 ) =>
             {
                 warn(&format!("going on by rules alone, with no advice from the model: {error}"));
-                self.agent_on(None)
+                Ok(None)
             }
-            model => self.agent_on(model?),
+            model => model,
         }
     }
 

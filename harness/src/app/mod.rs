@@ -7,6 +7,7 @@ pub(crate) mod flags;
 pub(crate) mod gate;
 pub(crate) mod home;
 pub(crate) mod ledger;
+pub(crate) mod live_agent;
 pub(crate) mod proposals;
 pub(crate) mod run_reports;
 pub(crate) mod run_setup;

@@ -1,5 +1,6 @@
 //! Which model to use and where, from the flags, the environment and the settings.
 
+use std::sync::PoisonError;
 use std::time::Duration;
 
 use munshi_agent::internal::ModelInternals;
@@ -66,7 +67,7 @@ impl Context {
 
     async fn connect_at(&self, urls: &[String], name: &str) -> Result<Model, Error> {
         let model = Model::connect_all(&self.endpoints(urls, name)?, name, self.limits()).await?;
-        self.connected.borrow_mut().push(model.clone());
+        self.connected.lock().unwrap_or_else(PoisonError::into_inner).push(model.clone());
         Ok(model)
     }
 
@@ -97,7 +98,7 @@ impl Context {
 
     /// What befell the servers while the command ran.
     pub(crate) fn warn_of_servers(&self) {
-        for model in self.connected.borrow().iter() {
+        for model in self.connected.lock().unwrap_or_else(PoisonError::into_inner).iter() {
             model.lost_servers().iter().for_each(|(url, error)| warn(&format!("{url} was given up: {error}")));
             model.new_caveats().into_iter().for_each(warn);
             if !model.identity().is_exact() && model.meter().cached() > 0 {

@@ -1,7 +1,5 @@
 //! The agent's tools over the Model Context Protocol, on standard input and output.
 
-use munshi_agent::Agent;
-use munshi_agent::internal::AgentInternals;
 use munshi_agent::internal::signatures;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
@@ -11,14 +9,15 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
 
+use crate::app::live_agent::LiveAgent;
 use crate::engine::error::Error;
 
 const INSTRUCTIONS: &str = "GST and trade tools for one small business. Quote their figures and caveats exactly. \
     No tool approves or files anything: the owner does that in Munshi itself.";
 
-struct Tools<F>(F);
+struct Tools(LiveAgent);
 
-impl<F: Fn() -> Agent + Send + Sync + 'static> ServerHandler for Tools<F> {
+impl ServerHandler for Tools {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("munshi", env!("CARGO_PKG_VERSION")))
@@ -39,22 +38,23 @@ impl<F: Fn() -> Agent + Send + Sync + 'static> ServerHandler for Tools<F> {
         request: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let called = (self.0)().call(&request.name, request.arguments.unwrap_or_default().into()).await;
-        let result = match called.result {
-            Ok(answer) => {
+        let called = self.0.call(&request.name, request.arguments.unwrap_or_default().into()).await;
+        let result = match called {
+            Ok(Ok(answer)) => {
                 let mut result = CallToolResult::success(vec![ContentBlock::text(&answer.text)]);
                 result.structured_content = Some(json!(answer));
                 result
             }
             // As a result and not a protocol error, so that the host's model can read it and try again.
-            Err(failure) => CallToolResult::error(vec![ContentBlock::text(failure.to_string())]),
+            Ok(Err(failure)) => CallToolResult::error(vec![ContentBlock::text(failure.to_string())]),
+            Err(error) => CallToolResult::error(vec![ContentBlock::text(error.to_string())]),
         };
         Ok(result.into())
     }
 }
 
-/// Serves until the host hangs up. `agent` is asked anew for each call, since a host runs for days.
-pub(crate) async fn serve(agent: impl Fn() -> Agent + Send + Sync + 'static) -> Result<(), Error> {
+/// Serves until the host hangs up.
+pub(crate) async fn serve(agent: LiveAgent) -> Result<(), Error> {
     let failed =
         |error: &dyn std::fmt::Display| Error::Usage(format!("the MCP host did not speak the protocol: {error}"));
     let service = match Tools(agent).serve(rmcp::transport::stdio()).await {

@@ -1,6 +1,7 @@
 //! A server that changes or dies in the middle of a run, and commands that run at once.
 //! `scripts/e2e/bad_disks.py` has the full disk and the read-only home, which need a mount.
 
+use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -126,4 +127,47 @@ fn commands_at_once_in_a_new_home_all_end_well() {
         [1, 1, 4]
     );
     assert_eq!(count("report", "runs"), 2);
+}
+
+/// Starts `command` while the server is down, and takes the server up and down under it. `question` makes the line that
+/// needs the model, and `is_answer` recognises the line of output that ends an answer.
+fn outlives_its_server(command: &str, greeting: &str, question: fn(usize) -> String, is_answer: fn(&str) -> bool) {
+    let home = Home::new(|_| says("{}"));
+    home.write("SOUL.md", "Help.").server.set("is_down", true);
+    let mut command = home.command(command);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let (mut stdin, mut lines) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    write!(stdin, "{greeting}").unwrap();
+    for (turn, is_down) in [true, false, true, true, true, true, true, true, false, false].into_iter().enumerate() {
+        home.server.set("is_down", is_down);
+        home.server.set("digest", if turn < 9 { "d1" } else { "d2" });
+        let chats_before = home.server.chats().len();
+        writeln!(stdin, "{}", question(turn + 1)).unwrap();
+        lines.find(|line| is_answer(line.as_ref().unwrap())).unwrap().unwrap();
+        assert_eq!(home.server.chats().len() > chats_before, !is_down, "turn {turn}");
+    }
+    drop(stdin);
+    let warnings = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
+    assert!(warnings.contains("by rules alone") && warnings.contains("its digest was d1 and is now d2"), "{warnings}");
+}
+
+#[test]
+fn chat_returns_to_a_server_that_is_back() {
+    outlives_its_server("chat", "", |_| "Anything I should know about my shop?".into(), |line| !line.is_empty());
+}
+
+#[test]
+fn mcp_returns_to_a_server_that_is_back() {
+    let client =
+        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "a", "version": "1"}});
+    let greeting = format!(
+        "{}\n{}\n",
+        json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": client}),
+        json!({"jsonrpc": "2.0", "method": "notifications/initialized"})
+    );
+    let call = |id| {
+        let params = json!({"name": "classify_hsn", "arguments": {"product": "brass hanging thing for the door"}});
+        json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params}).to_string()
+    };
+    outlives_its_server("mcp", &greeting, call, |line| !line.contains("serverInfo"));
 }

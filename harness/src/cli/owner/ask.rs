@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use munshi_agent::Traced;
-use munshi_agent::internal::AgentInternals;
 use munshi_agent::internal::follow_up;
 use munshi_agent::internal::gst::{Supply, TaxOrder};
 use munshi_agent::internal::import::{Limit, read_text};
@@ -14,6 +13,7 @@ use rust_decimal::Decimal;
 use serde_json::json;
 
 use crate::app::context::Context;
+use crate::app::live_agent::LiveAgent;
 use crate::cli::exit::Exit;
 use crate::engine::error::Error;
 use crate::owner::apology;
@@ -100,7 +100,8 @@ pub(crate) async fn ask(context: &Context, args: AskArgs) -> Result<Exit, Error>
 }
 
 pub(crate) async fn chat(context: &Context) -> Result<Exit, Error> {
-    let (agent, mut turns, mut earlier) = (context.agent().await?, Vec::new(), None::<(String, Option<String>)>);
+    let (agent, mut turns, mut earlier) =
+        (LiveAgent::start(context).await?, Vec::new(), None::<(String, Option<String>)>);
     note("Ask a question. To stop, type quit.");
     while let Some(typed) =
         prompt(">").filter(|typed| !["quit", "exit", "bye"].contains(&typed.to_lowercase().as_str()))
@@ -110,17 +111,19 @@ pub(crate) async fn chat(context: &Context) -> Result<Exit, Error> {
         }
         let whole =
             earlier.take().map_or(typed.clone(), |(message, asks)| follow_up(&message, asks.as_deref(), &typed));
-        let text = match agent.clone().on(context.as_of()).ask(&whole).await.result {
-            Ok(answer) => {
+        let text = match agent.ask(&whole).await {
+            Ok(Ok(answer)) => {
                 earlier = Some((whole.clone(), answer.asks));
-                answer.text
+                Ok(answer.text)
             }
-            // One bad file or one lost reply should not end the conversation.
-            Err(failure) => apology(failure).unwrap_or_else(|error| {
-                warn(&error.to_string());
-                "I could not answer that.".into()
-            }),
+            Ok(Err(failure)) => apology(failure),
+            Err(error) => Err(error),
         };
+        // One bad file or one lost reply should not end the conversation.
+        let text = text.unwrap_or_else(|error| {
+            warn(&error.to_string());
+            "I could not answer that.".into()
+        });
         if !context.flags.json {
             context.show(&(), &Page::of(&text))?;
         }

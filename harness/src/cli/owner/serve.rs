@@ -1,11 +1,11 @@
 //! `serve` and `mcp`: the ways in that are not a terminal.
 
 use clap::Args;
-use munshi_agent::internal::AgentInternals;
 use munshi_agent::internal::desk::Person;
 use serde_json::json;
 
 use crate::app::context::Context;
+use crate::app::live_agent::LiveAgent;
 use crate::cli::exit::Exit;
 use crate::engine::error::Error;
 use crate::owner::{mcp, web};
@@ -41,7 +41,6 @@ pub(crate) async fn serve(context: &Context, args: ServeArgs) -> Result<Exit, Er
 }
 
 pub(crate) async fn mcp(context: &Context) -> Result<Exit, Error> {
-    let (agent, fixed) = (context.agent_or_rules().await?, context.flags.as_of);
-    mcp::serve(move || agent.clone().on(fixed.unwrap_or_else(crate::app::context::today))).await?;
+    mcp::serve(LiveAgent::start(context).await?).await?;
     Ok(Exit::Done)
 }

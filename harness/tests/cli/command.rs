@@ -120,3 +120,58 @@ fn an_external_scorer_passes_fails_and_can_itself_fail() {
     assert_eq!([0, 1, 2, 3].map(|row| &run["rows"][row]["outcome"]), ["pass", "fail", "error", "pass"]);
     assert_eq!((&run["rows"][1]["reason"], &run["credit"]), (&json!("too terse"), &json!(0.625)));
 }
+
+#[test]
+fn a_crash_is_noticed_though_a_child_holds_the_pipes() {
+    let home = with_words(&["a"]);
+    // The child leaves the agent's process group where it can, so that only its own end would close the pipes.
+    let child = "$(command -v setsid) sh -c 'while [ -e agent.sh ]; do sleep 0.1; done' &";
+    home.write("agent.sh", format!("{child}\nread -r line; echo boom >&2; exit 7"));
+    let run = home.json(&format!("{EVAL} --timeout 60"), 3);
+    assert!(run["rows"][0]["reason"].as_str().unwrap().contains("7): boom"), "{run}");
+}
+
+#[test]
+fn garbage_before_an_exit_is_reported_however_soon_the_exit_comes() {
+    let home = with_words(&["a"]);
+    // A request that is larger than a pipe holds cannot be written before the exit.
+    home.write("SOUL.md", "Be good. ".repeat(10_000));
+    for agent in ["echo Loading", "read -r line; echo Loading", "exec 3<&0; sleep 100 & printf Loading"] {
+        let run = home.write("agent.sh", agent).json(&format!("{EVAL} --timeout 60"), 3);
+        assert!(run["rows"][0]["reason"].as_str().unwrap().contains(r#"wrote "Loading""#), "{agent}: {run}");
+    }
+}
+
+#[test]
+fn an_agents_thinking_is_not_scored() {
+    let home = with_words(&["a", "hard"]);
+    home.write("agent.sh", AGENT.replace(r#"\"$answer\""#, r#"{\"texts\": [\"<think>yes?</think>$answer\"]}"#));
+    assert_eq!(home.json(EVAL, 0)["rows"][1]["answer"], json!({"texts": ["no"]}));
+    home.write("agent.sh", AGENT.replace(r#"\"$answer\""#, r#"\"<think>yes?</think>$answer\""#));
+    let run = home.json(&format!("{EVAL} --scorer contains"), 0);
+    assert_eq!([&run["rows"][0]["answer"], &run["rows"][1]["outcome"]], ["yes", "fail"]);
+}
+
+#[test]
+fn a_lock_with_a_remark_holds_and_a_mistyped_one_is_refused() {
+    let home = with_words(&["a"]);
+    let gate = "gate --variant v.md --target 'cmd:sh_agent.sh --model none";
+    let prompt = |mark: &str, rule: &str| format!("## One\n{mark}\n{rule}\n## Two\nBe brief.\n");
+    let mark = "<!-- locked: do not edit -->";
+    home.write("SOUL.md", prompt(mark, "Be good.")).write("v.md", prompt(mark, "Be bad."));
+    home.run(gate, 1).says("locked section");
+    home.write("SOUL.md", prompt("<!-- lock -->", "Be good."));
+    home.run(gate, 2).says("SOUL.md, row 2").says("write <!-- locked -->");
+}
+
+#[test]
+fn a_search_whose_agent_dies_stops_with_the_cause() {
+    let home = Home::new(|chat| says(json!({"diagnosis": "vague", "text": format!("Try way {}.", chat.seed())})));
+    let home = with_agent(home, &[("hard", 6, json!({"split": "train"})), ("hard", 6, json!({"split": "val"}))]);
+    let dying = AGENT.replace(
+        "  id=${line",
+        "  if [ $(wc -l < requests) -gt 12 ]; then echo no database >&2; exit 1; fi\n  id=${line",
+    );
+    let optimize = "optimize --target 'cmd:sh_agent.sh --model none --reflect-model scripted";
+    home.write("agent.sh", dying).run(optimize, 3).says("the search stopped").says("no database");
+}

@@ -32,7 +32,7 @@ fn a_later_variant_needs_a_clearer_gain_until_the_cases_are_mostly_new() {
     home.write("v.md", "five, reworded")
         .run("gate --target prompt --variant v.md", 0)
         .says("Verdict: unproven")
-        .says("variant 2 on this holdout, so it is tested at 0.0039. New cases restore");
+        .says("variant 2 on this holdout, so it is tested at 0.0044. New cases restore");
     assert_eq!(gate(&home, "ten")["verdict"], "better");
     assert_eq!(gate(&home, "five")["verdict"], "better", "the first keeps its level");
     assert_eq!(home.json("cases check", 0)["holdout"]["variants_judged"], 3);

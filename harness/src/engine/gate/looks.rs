@@ -13,7 +13,7 @@ use super::Verdict;
 use crate::engine::eval::Run;
 use crate::engine::stats::SIGNIFICANCE;
 
-const ALLOWANCE: f64 = 0.07;
+const ALLOWANCE: f64 = 0.075;
 /// Each variant after the first is tested at this share of what is left, so that some is always left.
 const SHARE_FOR_A_LATER_VARIANT: f64 = 0.1;
 /// The share of its level that a test is taken to have spent when its cases are not known. It is about what

@@ -14,7 +14,7 @@ use super::{Case, Conventions, ExtraValues, Split, Tier};
 use crate::engine::error::Error;
 use crate::engine::files::files_under;
 use crate::engine::program::Program;
-use crate::engine::scorer::BuiltIn;
+use crate::engine::scorer::{BuiltIn, Check};
 use crate::engine::text::plain_text;
 
 /// Low enough that a report, which nests a case deeper still, can be read back.
@@ -196,6 +196,10 @@ pub(super) fn from_fields(
         files: take("files").map_or(Ok(BTreeMap::new()), files)?,
         extra: ExtraValues::read(conventions.extra_keys, &mut take)?,
         scorer: take("scorer").map(|name| scorer(&plain_text(&name))).transpose()?,
+        earlier: Vec::new(),
+        checks: take("checks").map(Check::list).transpose()?.unwrap_or_default(),
+        vars: Map::new(),
+        input_name: None,
         id,
         group,
         pinned,

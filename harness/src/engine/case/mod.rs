@@ -9,14 +9,17 @@ use std::fmt;
 use jiff::civil::Date;
 use munshi_agent::internal::fingerprint;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 pub(crate) use conventions::{Conventions, ExtraKey, ExtraValues, Measures};
 pub(crate) use load::load_with_warnings;
 
 use super::error::Error;
-use super::scorer::BuiltIn;
+use super::scorer::{BuiltIn, Check};
 use super::text::plain_text;
+
+/// A longer value is text for a prompt, and would only swell every report.
+const TAG_BYTES: usize = 80;
 
 /// How much a case matters to the gate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -63,6 +66,19 @@ pub struct Case {
     /// `None` for the scorer that the run was given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) scorer: Option<&'static BuiltIn>,
+    /// The user's previous messages, each of which is run in one session before `input`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier: Vec<String>,
+    /// What must hold besides `expect`, which is null if these stand in its place.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) checks: Vec<Check>,
+    /// The columns that Munshi does not read, for a prompt's variables and as tags. They are in a case's hash
+    /// only when a prompt uses them, so that editing a note outdates no baseline.
+    #[serde(skip)]
+    pub vars: Map<String, Value>,
+    /// The column that held `input`, if it had another name. A prompt may call the input by that name too.
+    #[serde(skip)]
+    pub(crate) input_name: Option<String>,
     /// The conventions under which the case was read.
     #[serde(skip)]
     pub(crate) conventions: &'static Conventions,
@@ -99,6 +115,17 @@ impl Case {
 
     pub(crate) fn input_text(&self) -> String {
         plain_text(&self.input)
+    }
+
+    /// The columns that are short enough to filter and group by.
+    pub(crate) fn tags(&self) -> BTreeMap<String, Vec<String>> {
+        let short =
+            |value: &Value| Some(plain_text(value)).filter(|text| !value.is_object() && text.len() <= TAG_BYTES);
+        let tag = |(name, value): (&String, &Value)| {
+            let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            Some((name.clone(), values.iter().map(short).collect::<Option<_>>()?))
+        };
+        self.vars.iter().filter_map(tag).collect()
     }
 
     /// A hash of everything that bears on a score or a verdict.

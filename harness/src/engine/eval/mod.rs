@@ -100,6 +100,7 @@ impl Evaluator {
         let run = Run {
             variant: variant.name.clone(),
             prompt_hash: variant.soul.hash(),
+            prompt: Some(variant.soul.text()),
             cases_hash: hash_of(cases),
             model: self.model.as_ref().map(|model| model.identity().clone()),
             scorer: self.scorer.name(),

@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::Shard;
 use crate::engine::case::{Case, Conventions, Measures, Split, Tier};
 use crate::engine::labels::{Recall, recall};
+use crate::engine::scorer::CheckResult;
 use crate::engine::target::Target;
 use crate::engine::trial::Trial;
 
@@ -41,6 +42,19 @@ pub struct Row {
     pub passes: u32,
     /// From 0 to 1, averaged over the repeats. Only some scorers give a failure any.
     pub credit: f64,
+    /// How long the target took to answer, averaged over the repeats. A reply from the cache counts as long as it
+    /// first took. `None` if that is not known.
+    pub seconds: Option<f64>,
+    /// The tokens that the model read and wrote, averaged over the repeats. `None` if its server did not say.
+    pub tokens: Option<u64>,
+    /// Of those, the ones that it wrote.
+    pub reply_tokens: Option<u64>,
+    /// The result of each of the case's checks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) checks: Vec<CheckResult>,
+    /// The values of the case's short extra columns.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) tags: BTreeMap<String, Vec<String>>,
     /// A hash of what the case asks and expects, so that two runs can tell whether they ran the same one.
     pub(crate) case_hash: String,
     #[serde(flatten, deserialize_with = "objects_only")]
@@ -68,6 +82,8 @@ pub struct Score {
 pub struct Run {
     pub variant: String,
     pub prompt_hash: String,
+    /// The prompt's text. A baseline, or a report of the first release, has none.
+    pub(crate) prompt: Option<String>,
     pub cases_hash: String,
     /// `None` for rules alone.
     pub model: Option<Identity>,
@@ -140,6 +156,11 @@ impl Row {
             split: case.split,
             passes: passes as u32,
             credit,
+            seconds: None,
+            tokens: None,
+            reply_tokens: None,
+            checks: Vec::new(),
+            tags: case.tags(),
             case_hash: case.content_hash(),
             input,
             expect: case.expect.clone(),
@@ -171,6 +192,7 @@ impl Run {
         Self {
             variant: String::new(),
             prompt_hash: String::new(),
+            prompt: None,
             cases_hash: String::new(),
             model: None,
             target,

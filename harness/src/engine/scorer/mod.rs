@@ -1,6 +1,7 @@
 //! Compares an answer with what a case expects, and says what was wrong in words.
 
 mod built_in;
+mod check;
 mod command;
 mod decimal;
 mod exact;
@@ -15,6 +16,7 @@ use munshi_agent::Step;
 use serde_json::Value;
 
 pub(crate) use built_in::BuiltIn;
+pub(crate) use check::{Check, CheckResult};
 pub(crate) use exact::{FieldRule, exact};
 
 use super::program::Program;

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use serde::Serialize;
 
 use super::case::{Case, Split};
+use super::eval::labels::labels;
 use super::gate::looks::{Claim, Judgment, Turn};
-use super::labels::labels;
 use super::overlap::{Overlap, Quoting};
 use super::stats::fewest_fixes;
 use super::variant::Variant;

@@ -10,7 +10,6 @@ pub(crate) mod eval;
 pub(crate) mod event;
 pub(crate) mod files;
 pub(crate) mod gate;
-pub(crate) mod labels;
 pub(crate) mod optimize;
 pub(crate) mod overlap;
 pub(crate) mod program;

@@ -1,7 +1,7 @@
 //! Tables of recall for each label.
 
 use super::Page;
-use crate::engine::labels::Recall;
+use crate::engine::eval::labels::Recall;
 use crate::engine::text::clipped;
 
 const LABELS_SHOWN: usize = 24;

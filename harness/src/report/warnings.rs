@@ -2,8 +2,8 @@
 
 use munshi_agent::internal::words::counted;
 
+use crate::engine::eval::labels::LostLabel;
 use crate::engine::gate::{Doubts, Evidence};
-use crate::engine::labels::LostLabel;
 use crate::engine::text::listed;
 
 const SETS_SHOWN: usize = 5;

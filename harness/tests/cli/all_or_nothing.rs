@@ -21,6 +21,8 @@ const ORDERS: &str = "Name,Created at,Total,Financial Status,Cancelled at,Refund
 /// A home with a claim, a waiting month, proposals, a tariff and sales, and with new files to import.
 fn busy_shop() -> Home {
     let home = of_release("0.1.0");
+    // An upgrade of the ledger outlasts a command that then fails, so it is made first.
+    home.run("proposals list", 0);
     home.write("more.csv", "code,description\n4420,Wooden goods\n442010,Statuettes\n").write("orders.csv", ORDERS);
     home.write("yen.csv", "date,currency,rupees\n2026-11-30,JPY,0.6\n");
     home

@@ -1,5 +1,6 @@
 //! Runs cases against a target, several at a time.
 
+pub(crate) mod labels;
 mod run;
 mod shard;
 

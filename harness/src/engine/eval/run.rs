@@ -9,8 +9,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use super::Shard;
+use super::labels::{Recall, recall};
 use crate::engine::case::{Case, Conventions, Measures, Split, Tier};
-use crate::engine::labels::{Recall, recall};
 use crate::engine::target::Target;
 use crate::engine::trial::Trial;
 

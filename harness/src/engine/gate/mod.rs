@@ -19,8 +19,8 @@ pub(crate) use weigh::{Contest, Rule};
 
 use super::case::{Case, Split};
 use super::error::Error;
+use super::eval::labels::{LostLabel, Recall};
 use super::eval::{Evaluator, Row, Run, Score};
-use super::labels::{LostLabel, Recall};
 use super::stats::SIGNIFICANCE;
 use super::target::Target;
 use super::variant::Variant;

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::eval::{Outcome, Row};
-use super::stats::{SIGNIFICANCE, paired_p};
-use super::text::plain_text;
+use super::{Outcome, Row};
+use crate::engine::stats::{SIGNIFICANCE, paired_p};
+use crate::engine::text::plain_text;
 
 /// Answers of more kinds than this are not labels.
 const MOST_LABELS: usize = 200;

@@ -37,5 +37,7 @@ pub use support::file_error::FileError;
 
 /// Access to a model server, with deadlines, retries and a cache of replies.
 pub mod model {
-    pub use crate::llm::model::{Api, Cache, Endpoint, Identity, Limits, Message, Model, ModelError, Reply, Request};
+    pub use crate::llm::model::{
+        Api, Cache, Endpoint, Identity, Limits, Message, Model, ModelError, Reply, Request, ToolCall,
+    };
 }

@@ -45,7 +45,7 @@ pub use engine::gate::{Evidence, Verdict};
 pub use engine::optimize::SearchSettings;
 pub use engine::program::Program;
 pub use engine::scorer::{Reads, Scorer, Submission};
-pub use engine::target::Target;
+pub use engine::target::{PromptSettings, Target};
 pub use engine::trial::{Fault, Miss, MissKind, Trial};
 pub use engine::variant::Variant;
 pub use library::{Eval, SearchResult, gate, run_eval, score_variants, search};

@@ -15,6 +15,7 @@ use crate::engine::error::Error;
 use crate::engine::eval::{Evaluator, Run};
 use crate::engine::gate::{Contest, Evidence, run_both};
 use crate::engine::optimize::{Search, SearchSettings};
+use crate::engine::scorer::judge::Judge;
 use crate::engine::scorer::{BuiltIn, Scorer};
 use crate::engine::target::Target;
 use crate::engine::variant::Variant;
@@ -26,6 +27,8 @@ pub struct Eval {
     pub target: Target,
     /// `None` for rules alone, or for an agent that has a model of its own.
     pub model: Option<Model>,
+    /// The model that grades the cases that have a rubric.
+    pub judge: Option<Model>,
     /// Trials in flight at once.
     pub jobs: usize,
     pub repeats: u32,
@@ -69,6 +72,7 @@ impl Eval {
             jobs: jobs_for_each_server * model.as_ref().map_or(1, Model::servers),
             target,
             model,
+            judge: None,
             repeats: 1,
             deadline: Limits::default().deadline,
             adapter: None,
@@ -76,7 +80,7 @@ impl Eval {
         }
     }
 
-    fn evaluator(&self) -> Result<Evaluator, Error> {
+    fn evaluator(&self, cases: &[Case]) -> Result<Evaluator, Error> {
         let adapter = match (&self.target, &self.adapter) {
             (Target::Custom { .. }, Some(own)) => own.clone(),
             (target, _) => adapter_for(target, Classifier::default())?,
@@ -86,7 +90,8 @@ impl Eval {
             repeats: self.repeats,
             deadline: self.deadline,
             scorer: self.scorer.clone(),
-            ..Evaluator::new(adapter, self.model.clone())
+            judge: self.judge.clone().map(Judge),
+            ..Evaluator::new(adapter, self.model.clone(), cases)
         })
     }
 }
@@ -94,12 +99,12 @@ impl Eval {
 /// Scores one variant on `cases`. A case that fails or errors is a row; only a set-up that could
 /// score nothing is an `Err`.
 pub async fn run_eval(eval: &Eval, variant: &Variant, cases: &[Case]) -> Result<Run, Error> {
-    eval.evaluator()?.run(variant, cases).await
+    eval.evaluator(cases)?.run(variant, cases).await
 }
 
 /// Scores each variant on `cases`, and tests each against the first.
 pub async fn score_variants(eval: &Eval, variants: &[Variant], cases: &[Case]) -> Result<Comparison, Error> {
-    compare::compare(&eval.evaluator()?, variants, cases).await
+    compare::compare(&[eval.evaluator(cases)?], variants, cases).await
 }
 
 /// Searches for a better prompt than `seed`, with `reflector` writing the edits. It learns from the
@@ -114,7 +119,7 @@ pub async fn search(
     settings: SearchSettings,
 ) -> Result<SearchResult, Error> {
     let unseen: Vec<&Case> = cases.iter().filter(|case| case.split != Split::Train).collect();
-    let mut search = Search::new(&eval.evaluator()?, reflector, seed, cases, &unseen, settings)?;
+    let mut search = Search::new(&eval.evaluator(cases)?, reflector, seed, cases, &unseen, settings)?;
     let finalist = search.run().await?.finalist.map(|finalist| finalist.variant);
     Ok(SearchResult { finalist, model_calls: search.model_calls() })
 }
@@ -124,6 +129,6 @@ pub async fn search(
 /// Each call gives luck another chance on the holdout, and is tested as if it were the first. So gate one
 /// finalist and not many.
 pub async fn gate(eval: &Eval, current: &Variant, variant: &Variant, cases: &[Case]) -> Result<Evidence, Error> {
-    let runs = run_both(&eval.evaluator()?, current, variant, cases).await?;
+    let runs = run_both(&eval.evaluator(cases)?, current, variant, cases).await?;
     Ok(Contest::adopting(cases, [current, variant], runs.each_ref()).weigh(&[]).0)
 }

@@ -141,3 +141,23 @@ MODELFILE
   fi
   rm -r "$folder"
 }
+
+# add_tools SMOLLM2_MODEL NAME: the same weights, with a template through which Ollama can offer them tools.
+add_tools() {
+  local modelfile=$MUNSHI_CACHE/tools.Modelfile
+  has_model "$2" && return 0
+  echo "FROM $1" >"$modelfile"
+  cat >>"$modelfile" <<'MODELFILE'
+TEMPLATE """<|im_start|>system
+{{ .System }}{{ if .Tools }}
+You have these tools: {{ json .Tools }}
+To call one, reply only with <tool_call>{"name": "its name", "arguments": {"argument": "value"}}</tool_call>{{ end }}<|im_end|>
+{{ range .Messages }}{{ if ne .Role "system" }}<|im_start|>{{ .Role }}
+{{ .Content }}{{ if .ToolCalls }}{{ range .ToolCalls }}<tool_call>{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}</tool_call>{{ end }}{{ end }}<|im_end|>
+{{ end }}{{ end }}<|im_start|>assistant
+"""
+MODELFILE
+  OLLAMA_HOST=$OLLAMA_URL "$OLLAMA_BIN" create "$2" -f "$modelfile" >"$MUNSHI_CACHE/import.log" 2>&1 && return 0
+  say "Ollama could not add tools to $1; see $MUNSHI_CACHE/import.log"
+  return 1
+}

@@ -23,6 +23,9 @@ pub struct Step {
     /// For a tool's result, the tool.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,
+    /// For a tool, what it was called with, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arguments: Option<serde_json::Value>,
     /// True if the text holds customers' details, which must stay out of the audit log.
     #[serde(skip)]
     pub(crate) is_private: bool,
@@ -50,7 +53,7 @@ pub enum StepKind {
 
 impl Step {
     pub fn new(kind: StepKind, text: impl Into<String>) -> Self {
-        Self { kind, text: text.into(), section: None, tool: None, is_private: false }
+        Self { kind, text: text.into(), section: None, tool: None, arguments: None, is_private: false }
     }
 }
 

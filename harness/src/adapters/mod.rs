@@ -2,7 +2,9 @@
 
 pub(crate) mod agent;
 mod command;
+pub(crate) mod http;
 mod prompt;
+mod trace;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -19,7 +21,12 @@ use crate::engine::target::Target;
 pub(crate) fn adapter_for(target: &Target, classifier: Classifier) -> Result<Arc<dyn Adapter>, Error> {
     Ok(match target {
         Target::Agent => Arc::new(agent::AgentAdapter { classifier }),
-        Target::Prompt { choices } => Arc::new(prompt::PromptAdapter { choices: choices.clone() }),
+        Target::Prompt { choices, settings } => {
+            Arc::new(prompt::PromptAdapter { choices: choices.clone(), settings: settings.clone() })
+        }
+        Target::Http { url, .. } => {
+            return Err(Error::Usage(format!("the service at {url} is run from the command line")));
+        }
         Target::Command(program) => Arc::new(command::CommandAdapter { program: program.clone() }),
         Target::Custom { name } => {
             return Err(Error::Usage(format!("{name} is an adapter in Rust; run it through `Eval::with_adapter`")));

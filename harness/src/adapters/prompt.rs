@@ -1,16 +1,18 @@
-//! The `prompt` target: one chat call a case.
+//! The `prompt` target: one chat call for each of the user's messages.
 
 use async_trait::async_trait;
 use munshi_agent::internal::{object_schema, one_of};
-use munshi_agent::model::{Message, Request};
+use munshi_agent::model::{Message, Reply, Request};
 use munshi_agent::{Step, StepKind};
 use serde_json::{Value, json};
 
+use super::trace::step_of_call;
 use crate::engine::adapter::{Adapter, Description, TrialSetup, WithoutModel};
 use crate::engine::case::Case;
 use crate::engine::scorer::{Reads, Scorer};
-use crate::engine::target::Target;
+use crate::engine::target::{PromptSettings, Target};
 use crate::engine::trial::{Fault, Miss, MissKind, Trial};
+use crate::engine::turns::{Chat, as_text};
 
 const NEEDS_MODEL: &str = "the prompt target has no rules of its own; pass a --model other than none";
 /// A choice is asked for under this key. Made to write a bare string, a small model starts to
@@ -23,6 +25,7 @@ const JOBS: usize = 4;
 pub(super) struct PromptAdapter {
     /// Empty when the reply is free.
     pub(super) choices: Vec<String>,
+    pub(super) settings: PromptSettings,
 }
 
 #[async_trait]
@@ -33,47 +36,100 @@ impl Adapter for PromptAdapter {
             without_model: WithoutModel::Refuses(NEEDS_MODEL),
             choices: self.choices.clone(),
             label_key: (!self.choices.is_empty()).then_some(CHOICE_FIELD),
-            ..Description::of(Target::Prompt { choices: self.choices.clone() })
+            fills_prompts: true,
+            ..Description::of(Target::Prompt { choices: self.choices.clone(), settings: self.settings.clone() })
         }
     }
 
-    fn check(&self, _: &Case, scorer: &dyn Scorer) -> Result<(), String> {
-        match scorer.reads() {
-            Reads::Trace => Err("a bare prompt calls no tools; choose another scorer".into()),
-            _ => Ok(()),
+    fn check(&self, case: &Case, scorer: &dyn Scorer) -> Result<(), String> {
+        let reads_calls = scorer.reads() == Reads::Trace && !case.expect.is_null() || case.checks_the_trace();
+        match reads_calls && self.settings.tools.is_empty() {
+            true => {
+                Err("a bare prompt calls no tools unless --tools gives it some; pass that, or choose another scorer"
+                    .into())
+            }
+            false => Ok(()),
         }
     }
 
     async fn run(&self, setup: &TrialSetup<'_>) -> Result<Trial, Fault> {
-        let (case, choices) = (setup.case, &self.choices);
+        let case = setup.case;
         let model = setup.model.as_ref().ok_or_else(|| Fault::Setup(NEEDS_MODEL.into()))?;
+        let chat = Chat::of(&setup.prompt.text(), setup.is_template, case).map_err(Fault::Setup)?;
+        let (mut history, mut steps) = (Vec::new(), Vec::new());
+        for message in &case.earlier {
+            history.push(Message::User(message.clone()));
+            // Only the last reply is scored, so only that one is held to a form.
+            let reply = model.chat(&self.request([&chat.opening[..], &history].concat())).await?;
+            steps.extend([Step::new(StepKind::Request, message), Step::new(StepKind::Model, reply.text.trim())]);
+            if let Some(miss) = self.unusable(&reply) {
+                return Ok(Trial::unanswered(miss.into(), steps));
+            }
+            history.push(Message::Assistant(reply.text));
+        }
+
         // To the other scorers, a list or an object in `expect` says nothing of the answer's shape.
         let is_structured = matches!(setup.scorer.reads(), Reads::Whole | Reads::Fields);
-        let mut request =
-            Request::new(vec![Message::System(setup.prompt.text()), Message::User(case.input_text())], MAX_TOKENS);
-        if !choices.is_empty() {
-            request = request.with_schema(object_schema([(CHOICE_FIELD, one_of(choices))]));
-        } else if is_structured && case.expect.is_object() {
-            request = request.with_schema(json!({"type": "object"}));
-        }
+        let mut request = self.request(chat.messages(&history));
+        request.schema = self.schema(is_structured && case.expect.is_object());
+        request.tools.clone_from(&self.settings.tools);
         let reply = model.chat(&request).await?;
-        let text = reply.text.trim();
-        let answer = match serde_json::from_str::<Value>(text) {
-            Ok(Value::Object(reply)) if !choices.is_empty() && reply.len() == 1 => {
+        if setup.is_template {
+            steps.push(Step::new(StepKind::Request, as_text(&chat.question)));
+        }
+        steps.push(Step::new(StepKind::Model, reply.text.trim()));
+        steps.extend(reply.tool_calls.iter().map(step_of_call));
+        let answer = self.answer(&reply, is_structured && (case.expect.is_object() || case.expect.is_array()));
+        Ok(match self.unusable(&reply) {
+            Some(miss) => Trial::new(answer, Err(miss.into()), steps),
+            None => setup.score(answer, steps).await,
+        })
+    }
+}
+
+impl PromptAdapter {
+    fn max_tokens(&self) -> u32 {
+        self.settings.max_tokens.unwrap_or(MAX_TOKENS)
+    }
+
+    fn request(&self, messages: Vec<Message>) -> Request {
+        let mut request = Request::new(messages, self.max_tokens());
+        (request.temperature, request.think) = (self.settings.temperature.unwrap_or(0.0), self.settings.think);
+        request
+    }
+
+    fn schema(&self, expects_an_object: bool) -> Option<Value> {
+        if !self.choices.is_empty() {
+            return Some(object_schema([(CHOICE_FIELD, one_of(&self.choices))]));
+        }
+        // A schema would keep the model from calling a tool.
+        let any_object = (expects_an_object && self.settings.tools.is_empty()).then(|| json!({"type": "object"}));
+        self.settings.schema.clone().or(any_object)
+    }
+
+    fn answer(&self, reply: &Reply, expects_json: bool) -> Value {
+        let (text, has_choices) = (reply.text.trim(), !self.choices.is_empty());
+        match (serde_json::from_str::<Value>(text), reply.tool_calls.as_slice()) {
+            (_, [call]) if text.is_empty() => json!(call),
+            (_, calls @ [_, ..]) if text.is_empty() => json!(calls),
+            (Ok(Value::Object(reply)), _) if has_choices && reply.len() == 1 => {
                 reply.into_values().next().unwrap_or_default()
             }
-            Ok(label @ Value::String(_)) if !choices.is_empty() => label,
-            Ok(parsed) if is_structured && (case.expect.is_object() || case.expect.is_array()) => parsed,
+            (Ok(label @ Value::String(_)), _) if has_choices => label,
+            (Ok(parsed), _) if expects_json => parsed,
             _ => text.into(),
-        };
-        let steps = vec![Step::new(StepKind::Model, text)];
-        let miss = if reply.cut_off {
-            Miss::new(MissKind::CutOff, "the model's reply was cut off")
-        } else if text.is_empty() {
-            Miss::new(MissKind::Blank, "the model's reply was blank")
+        }
+    }
+
+    fn unusable(&self, reply: &Reply) -> Option<Miss> {
+        if reply.cut_off {
+            let reason =
+                format!("the model's reply was cut off at {} tokens; --max-tokens allows more", self.max_tokens());
+            Some(Miss::new(MissKind::CutOff, reason))
+        } else if reply.text.trim().is_empty() && reply.tool_calls.is_empty() {
+            Some(Miss::new(MissKind::Blank, "the model's reply was blank"))
         } else {
-            return Ok(setup.score(answer, steps).await);
-        };
-        Ok(Trial { answer, result: Err(miss.into()), steps })
+            None
+        }
     }
 }

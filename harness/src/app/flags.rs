@@ -7,9 +7,10 @@ use std::sync::Arc;
 use clap::Args;
 use munshi_agent::model::Api;
 
+use crate::adapters::http;
 use crate::engine::program::Program;
 use crate::engine::scorer::{self, BuiltIn, Scorer};
-use crate::engine::target::Target;
+use crate::engine::target::{PromptSettings, Target};
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Options for every command")]
@@ -55,9 +56,9 @@ pub(crate) struct RunArgs {
     /// A file or folder of cases; may be repeated [default: cases/]
     #[arg(long, value_name = "PATH")]
     pub(crate) cases: Vec<PathBuf>,
-    /// What is scored: agent (Munshi's own), prompt (one chat call a case) or cmd:COMMAND (your agent)
-    #[arg(long, default_value = "agent", value_parser = target)]
-    pub(crate) target: Target,
+    /// What is scored: agent (Munshi's own), prompt (a bare prompt), cmd:COMMAND or http:URL [default: agent]
+    #[arg(long, value_parser = target)]
+    pub(crate) target: Option<Target>,
     #[arg(long, default_value = "exact", value_parser = scorer::named, help = format!("For cases that name none: {} or cmd:COMMAND", BuiltIn::names()))]
     pub(crate) scorer: Arc<dyn Scorer>,
     /// With --target prompt, constrain the reply to the expected labels
@@ -72,16 +73,61 @@ pub(crate) struct RunArgs {
     /// Neither read nor write stored replies
     #[arg(long)]
     pub(crate) no_cache: bool,
+    /// The model that grades the cases that have a rubric
+    #[arg(long, value_name = "NAME")]
+    pub(crate) judge_model: Option<String>,
+    #[command(flatten)]
+    pub(crate) prompt: PromptArgs,
+    #[command(flatten)]
+    pub(crate) http: HttpArgs,
+}
+
+#[derive(Args, Default, PartialEq)]
+pub(crate) struct PromptArgs {
+    /// With --target prompt, how freely the model samples [default: 0]
+    #[arg(long, value_name = "T")]
+    pub(crate) temperature: Option<f32>,
+    /// With --target prompt, the longest reply [default: 512]
+    #[arg(long, value_name = "N")]
+    pub(crate) max_tokens: Option<NonZeroU32>,
+    /// With --target prompt, let the model think first; thinking is never scored
+    #[arg(long)]
+    pub(crate) think: bool,
+    /// With --target prompt, a JSON schema that each reply must fit
+    #[arg(long, value_name = "FILE", conflicts_with = "choices")]
+    pub(crate) schema: Option<PathBuf>,
+    /// With --target prompt, a JSON list of tools that the model may call; they are never run
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["choices", "schema"])]
+    pub(crate) tools: Option<PathBuf>,
+    /// The settings of an earlier run, which stand in place of all of these.
+    #[arg(skip)]
+    pub(crate) recorded: Option<PromptSettings>,
+}
+
+#[derive(Args, Default, PartialEq)]
+pub(crate) struct HttpArgs {
+    /// With --target http:URL, the request's body, such as '{"q": "{{input}}"}'; or @FILE
+    #[arg(long, value_name = "TEMPLATE")]
+    pub(crate) http_request: Option<String>,
+    /// With --target http:URL, where the answer is in the reply, such as choices.0.text [default: answer]
+    #[arg(long, value_name = "PATH")]
+    pub(crate) http_answer: Option<String>,
+    /// With --target http:URL, a header such as 'Authorization: Bearer ${MY_KEY}'; may be repeated
+    #[arg(long, value_name = "HEADER")]
+    pub(crate) http_header: Vec<String>,
 }
 
 fn api(text: &str) -> Result<Api, &'static str> {
     serde_json::from_value(text.to_lowercase().into()).map_err(|_| "give ollama or openai")
 }
 
-fn target(text: &str) -> Result<Target, &'static str> {
+pub(super) fn target(text: &str) -> Result<Target, &'static str> {
     match text {
         "agent" => Ok(Target::Agent),
         "prompt" => Ok(Target::prompt()),
-        _ => Program::named_by(text).map(Target::Command).ok_or("give agent, prompt or cmd:COMMAND"),
+        _ => Program::named_by(text)
+            .map(Target::Command)
+            .or(http::named_by(text))
+            .ok_or("give agent, prompt, cmd:COMMAND or http:URL"),
     }
 }

@@ -169,6 +169,15 @@ impl Gate<'_> {
             )));
         }
         let today = self.today().await?;
+        if before.judge_digest() != today.judge_digest() && before.judge.is_some() {
+            let advice = "use that judge, or start afresh with --write-baseline alone";
+            return Err(Error::Usage(format!(
+                "{name} was graded by another judge, so its scores measure something else; {advice}"
+            )));
+        }
+        if before.target.settings() != today.target.settings() {
+            warn(&format!("{name} was run with another temperature, reply length, thinking, schema or tools"));
+        }
         if before.tables != today.tables {
             let listed =
                 |run: &Run| Some(run.tables.join(", ")).filter(|list| !list.is_empty()).unwrap_or("no tariff".into());

@@ -7,7 +7,7 @@ use super::home::Home;
 use crate::engine::error::Error;
 
 const FILE: &str = "harness.sqlite";
-const MIGRATIONS: [&str; 3] = [
+const MIGRATIONS: [&str; 4] = [
     "
     CREATE TABLE runs (id INTEGER PRIMARY KEY, at TEXT NOT NULL, command TEXT NOT NULL, summary TEXT NOT NULL);
     CREATE TABLE looks (case_hash TEXT PRIMARY KEY, count INTEGER NOT NULL) WITHOUT ROWID;
@@ -45,6 +45,7 @@ const MIGRATIONS: [&str; 3] = [
         AND gate ->> '$.after.holdout.total' > 0 AND gate ->> 'verdict' != 'inconclusive'
     GROUP BY judged ORDER BY min(at), min(turn);
 ",
+    "CREATE TABLE judge_checks (id INTEGER PRIMARY KEY, at TEXT NOT NULL, judge TEXT NOT NULL, record TEXT NOT NULL)",
 ];
 
 pub(crate) struct Ledger {

@@ -37,7 +37,8 @@ impl Ledger {
 
     /// Weighs a contest as strictly as its holdout's past demands, and adds it to that past.
     pub(crate) fn judge(&self, contest: &Contest<'_>) -> Result<Evidence, Error> {
-        let (evidence, judgment) = contest.weigh(&self.judgments(contest.cases)?);
+        let (mut evidence, judgment) = contest.weigh(&self.judgments(contest.cases)?);
+        self.look_up_check(&mut evidence.judge)?;
         judgment.map(|judgment| self.add_judgment(&judgment)).transpose()?;
         Ok(evidence)
     }
@@ -55,7 +56,8 @@ impl Ledger {
         if !has_holdout || current.soul == variant.soul || run.is_by_rules_alone() {
             return Ok(());
         }
-        let (overlap, claim) = (Overlap::of(cases), Claim::of(&current.soul.hash(), run, &variant.soul.text()));
+        let (overlap, claim) =
+            (Overlap::under(cases, &current.soul.text()), Claim::of(&current.soul.hash(), run, &variant.soul.text()));
         let inputs = Rc::new(overlap.holdout().map(|case| overlap.input_hash(case)).collect());
         self.add_judgment(&Judgment { claim, inputs, ..Judgment::default() })
     }

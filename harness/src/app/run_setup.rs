@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use munshi_agent::internal::Classifier;
 use munshi_agent::model::{Cache, Model};
 
 use super::context::Context;
@@ -55,11 +54,7 @@ impl Context {
 
     pub(crate) fn load_suite(&self, args: &RunArgs) -> Result<Suite, Error> {
         let (paths, cases) = self.load_cases(&args.cases)?;
-        let target = match (&args.target, args.choices) {
-            (Target::Prompt { .. }, true) => Target::prompt_with_choices(&cases)?,
-            (_, true) => return Err(Error::Usage("--choices goes with --target prompt".into())),
-            (target, false) => target.clone(),
-        };
+        let target = self.target(args, &cases)?;
         if matches!(target, Target::Command(_)) || Program::named_by(&args.scorer.name()).is_some() {
             self.runs_programs.notify_one();
         }
@@ -71,16 +66,16 @@ impl Context {
     }
 
     /// Gives the model the home's cache, unless `--no-cache` was passed.
-    pub(super) fn with_cache(&self, model: Option<Model>, args: &RunArgs) -> Result<Option<Model>, Error> {
+    pub(super) fn with_cache(&self, model: Option<Model>, no_cache: bool) -> Result<Option<Model>, Error> {
         match model {
-            Some(model) if !args.no_cache => Ok(Some(model.cached(self.cache()?))),
+            Some(model) if !no_cache => Ok(Some(model.cached(self.cache()?))),
             uncached => Ok(uncached),
         }
     }
 
     pub(crate) async fn evaluator(&self, args: &RunArgs, suite: &Suite) -> Result<Evaluator, Error> {
         // Another agent may need no server of ours, so it is not given the default model.
-        let has_its_own = matches!(suite.target, Target::Command(_)) && self.chosen_model().is_none();
+        let has_its_own = suite.target.is_another_program() && self.chosen_model().is_none();
         let eval = self.evaluator_for(if has_its_own { None } else { self.model().await? }, args, suite).await?;
         eval.model.iter().for_each(|model| self.warn_if_moved(model));
         Ok(eval)
@@ -92,18 +87,26 @@ impl Context {
         args: &RunArgs,
         suite: &Suite,
     ) -> Result<Evaluator, Error> {
-        let model = self.with_cache(model, args)?;
-        let classifier = if suite.target == Target::Agent { self.classifier()? } else { Classifier::default() };
-        // A run names its embedding model, and one that is missing is a bad set-up and not a run of errors.
-        if let Some(meaning) = &classifier.meaning {
-            meaning.model().await?;
-        }
-        let eval = Evaluator::new(adapter_for(&suite.target, classifier)?, model);
+        let model = self.with_cache(model, args.no_cache)?;
+        let adapter = if suite.target == Target::Agent {
+            let classifier = self.classifier()?;
+            // A run names its embedding model, and one that is missing is a bad set-up and not a run of errors.
+            if let Some(meaning) = &classifier.meaning {
+                meaning.model().await?;
+            }
+            adapter_for(&suite.target, classifier)?
+        } else {
+            self.adapter(args, &suite.target)?
+        };
+        let has_rubrics = suite.cases.iter().any(|case| !case.rubrics(&*args.scorer).is_empty());
+        let judge = if has_rubrics { self.judge(args.judge_model.as_deref(), args.no_cache).await? } else { None };
+        let eval = Evaluator::new(adapter, model, &suite.cases);
         Ok(Evaluator {
             jobs: args.jobs.or(self.settings.jobs).map_or(eval.jobs, usize::from),
             repeats: args.repeats,
             scorer: args.scorer.clone(),
             deadline: self.limits().deadline,
+            judge,
             events: progress::on_the_terminal(),
             ..eval
         })

@@ -107,7 +107,7 @@ pub(crate) async fn reflector(
     eval: &Evaluator,
 ) -> Result<Option<Model>, Error> {
     match name.or(context.settings.reflect_model.as_deref()) {
-        Some(name) => context.with_cache(context.model_at(&[], name).await?, run),
+        Some(name) => context.with_cache(context.model_at(&[], name).await?, run.no_cache),
         None => Ok(eval.model.clone()),
     }
 }

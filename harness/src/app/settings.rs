@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use munshi_agent::FileError;
 use munshi_agent::internal::gst::Gstin;
@@ -13,6 +13,7 @@ use munshi_agent::model::Api;
 use serde::Deserialize;
 
 use super::home::Home;
+use crate::adapters::http::HttpSettings;
 use crate::engine::error::Error;
 use crate::engine::text::clipped;
 
@@ -24,6 +25,16 @@ const SPOT_CHECK_PERCENT: f64 = 1.0;
 pub(crate) struct Settings {
     pub(crate) model: Option<String>,
     pub(crate) reflect_model: Option<String>,
+    pub(crate) judge_model: Option<String>,
+    pub(crate) target: Option<String>,
+    pub(crate) temperature: Option<f32>,
+    pub(crate) max_tokens: Option<NonZeroU32>,
+    #[serde(default)]
+    pub(crate) think: bool,
+    pub(crate) schema: Option<PathBuf>,
+    pub(crate) tools: Option<PathBuf>,
+    #[serde(default)]
+    pub(crate) http: HttpSettings,
     pub(crate) embedding_model: Option<String>,
     pub(crate) model_chooses_code: Option<bool>,
     pub(crate) url: Option<String>,

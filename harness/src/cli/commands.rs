@@ -2,7 +2,7 @@
 
 use clap::{Parser, Subcommand};
 
-use super::harness::{cases, eval, gate, proposals, report, search};
+use super::harness::{cases, eval, gate, judge, proposals, report, search};
 use super::owner::{ask, audit, memory, reconcile, review, sales, serve, trade};
 use super::person::By;
 use crate::app::flags::Global;
@@ -79,6 +79,9 @@ pub(super) enum Command {
     /// Rank several prompts on the same cases
     #[command(after_help = "Example: munshi compare SOUL.md variants/terse.md --task ask")]
     Compare(eval::CompareArgs),
+    /// Check the model that grades by a rubric
+    #[command(subcommand, after_help = "Example: munshi judge check marked.jsonl --judge-model qwen3:8b")]
+    Judge(judge::JudgeCommand),
     /// Group a prompt's training failures by kind, and explain each kind
     #[command(after_help = "Example: munshi reflect --task ask")]
     Reflect(search::ReflectArgs),

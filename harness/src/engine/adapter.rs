@@ -1,17 +1,20 @@
 //! The one boundary between the loop and what it improves.
 
-use std::time::Duration;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
-use munshi_agent::internal::{Meter, without_thinking};
+use munshi_agent::internal::{Meter, ModelInternals, Usage, without_thinking};
 use munshi_agent::model::Model;
 use munshi_agent::{Soul, Step};
 use serde_json::Value;
 
 use super::case::Case;
-use super::scorer::{Scorer, Submission};
+use super::scorer::judge::{self, Judge};
+use super::scorer::{BuiltIn, Options, Scorer, Submission, all_of};
 use super::target::Target;
-use super::trial::{Fault, Miss, Trial};
+use super::template::{Variables, Vocabulary};
+use super::trial::{CheckResult, Fault, Miss, Trial};
 
 /// Lets Munshi score, search and gate the prompt of an agent. Only [`describe`](Self::describe) and
 /// [`run`](Self::run) must be written; the other methods make a search better informed.
@@ -68,6 +71,10 @@ pub struct Description {
     pub(crate) label_key: Option<&'static str>,
     /// JSON pointers to the fields of an answer that code fills in, which no prompt should be taught to give.
     pub(crate) fields_set_by_code: &'static [&'static str],
+    /// Whether it makes a chat from the prompt, filling its `{{variables}}`.
+    pub(crate) fills_prompts: bool,
+    /// Why the prompt never reaches the target, if it does not.
+    pub(crate) never_sees_the_prompt: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -94,6 +101,12 @@ pub struct TrialSetup<'a> {
     pub deadline: Duration,
     pub(crate) scorer: &'a dyn Scorer,
     pub(crate) meter: &'a Meter,
+    pub(crate) judge: Option<&'a Judge>,
+    /// Whether the prompt's `{{variables}}` are to be filled.
+    pub(crate) is_template: bool,
+    pub(crate) started: Instant,
+    /// What the target has said that its own model calls cost.
+    pub(crate) reported_usage: Mutex<Option<Usage>>,
 }
 
 /// The part of a prompt that led to a failure.
@@ -134,16 +147,32 @@ impl Description {
             choices: Vec::new(),
             label_key: None,
             fields_set_by_code: &[],
+            fills_prompts: false,
+            never_sees_the_prompt: None,
         }
     }
 }
 
 impl TrialSetup<'_> {
-    /// Scores `answer` with the case's scorer. `steps` is the trace that reports and the reflector show.
+    /// Scores `answer` with the case's scorer and its checks. `steps` is the trace that reports and the reflector show.
     /// A model's thinking, such as `<think>…</think>`, is first removed from every string in the answer.
     pub async fn score(&self, answer: impl Into<Value>, steps: Vec<Step>) -> Trial {
-        let (mut answer, case) = (answer.into(), self.case);
+        self.score_after(None, answer.into(), steps).await
+    }
+
+    /// As [`score`](Self::score). `on_expect` is the result for the case's `expect`, if the target has found that itself.
+    pub(crate) async fn score_after(
+        &self,
+        on_expect: Option<Result<(), Fault>>,
+        mut answer: Value,
+        steps: Vec<Step>,
+    ) -> Trial {
         remove_thinking(&mut answer);
+        let (case, usage) = (self.case, self.usage());
+        let options = match own_options(case, self.scorer) {
+            Ok(options) => options,
+            Err(problem) => return Trial::unanswered(Fault::Setup(problem), steps),
+        };
         let submission = Submission {
             id: &case.id,
             input: &case.input,
@@ -152,15 +181,62 @@ impl TrialSetup<'_> {
             steps: &steps,
             field_rules: case.conventions.field_rules,
             deadline: self.deadline,
+            options: &options,
+            usage,
+            judge: self.judge,
+            fill: &|rubric| filled_rubric(rubric, case),
         };
-        let result = self.scorer.score(&submission).await;
-        Trial { answer, result, steps }
+        let (mut results, mut checks) = (Vec::new(), Vec::new());
+        if !case.expect.is_null() {
+            let (result, remark) = match on_expect {
+                Some(result) => (result, None),
+                None if self.judge.is_some() && self.scorer.name() == judge::NAME => judge::score(&submission).await,
+                None => (self.scorer.score(&submission).await, None),
+            };
+            if remark.is_some() || !case.checks.is_empty() {
+                checks.push(CheckResult::of(&self.scorer.name(), &result, remark));
+            }
+            results.push(result);
+        }
+        for check in &case.checks {
+            let (result, shown) = check.score(&submission).await;
+            results.push(result);
+            checks.push(shown);
+        }
+        let result = if results.len() == 1 { results.remove(0) } else { all_of(results) };
+        Trial { answer, result, steps, checks, usage }
+    }
+
+    /// What the trial has cost so far.
+    pub(crate) fn usage(&self) -> Usage {
+        self.model.as_ref().and_then(Model::usage).unwrap_or_else(|| {
+            let reported = *self.reported_usage.lock().unwrap_or_else(PoisonError::into_inner);
+            Usage { seconds: Some(self.started.elapsed().as_secs_f64()), ..reported.unwrap_or_default() }
+        })
+    }
+
+    pub(crate) fn report_usage(&self, usage: Usage) {
+        let mut reported = self.reported_usage.lock().unwrap_or_else(PoisonError::into_inner);
+        *reported = Some(reported.map_or(usage, |so_far| so_far.plus(usage)));
     }
 
     /// Counts a model call that does not go through [`model`](Self::model). It fails once a search's
     /// budget is spent; return that failure, and do not make the call.
     pub fn count_call(&self) -> Result<(), Fault> {
         Ok(self.meter.spend()?)
+    }
+}
+
+/// The options that a case gives its scorer as columns of its own, such as `tolerance`.
+pub(crate) fn own_options(case: &Case, scorer: &dyn Scorer) -> Result<Options, String> {
+    let built_in = (!case.vars.is_empty()).then(|| BuiltIn::named(&scorer.name()).ok()).flatten();
+    Options::read(&case.vars, built_in.map_or(&[], |scorer| scorer.options))
+}
+
+pub(crate) fn filled_rubric(rubric: &str, case: &Case) -> Result<String, String> {
+    match Vocabulary::of(std::slice::from_ref(case)).fills(rubric) {
+        true => Variables::of(case).fill(rubric).map(|filled| filled.text),
+        false => Ok(rubric.into()),
     }
 }
 

@@ -51,7 +51,8 @@ pub(crate) struct Strength {
 
 impl CaseCheck {
     pub(crate) fn of(cases: &[Case], current: &Variant, variants: &[Variant], history: &[Judgment]) -> Self {
-        let (overlap, current_text) = (Overlap::of(cases), current.soul.text());
+        let current_text = current.soul.text();
+        let overlap = Overlap::under(cases, &current_text);
         let quoted_in =
             |prompt: &Variant| overlap.quoted(Quoting { variant: &prompt.soul.text(), current: &current_text });
         let quoted =

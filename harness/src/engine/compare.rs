@@ -28,6 +28,8 @@ pub struct Comparison {
 pub struct Ranked {
     pub variant: String,
     pub prompt_hash: String,
+    /// The model's name. `None` if there was none.
+    pub model: Option<String>,
     #[serde(flatten)]
     pub score: Score,
     /// The mean of the cases' credit, from 0 to 1.
@@ -85,14 +87,25 @@ impl Paired {
     }
 }
 
-/// Scores each variant on `cases`, one after another so that the server's prefix cache stays warm.
-pub(crate) async fn compare(evaluator: &Evaluator, variants: &[Variant], cases: &[Case]) -> Result<Comparison, Error> {
+/// Scores each variant under each evaluator, one after another so that the server's model and its prefix cache stay warm.
+pub(crate) async fn compare(
+    evaluators: &[Evaluator],
+    variants: &[Variant],
+    cases: &[Case],
+) -> Result<Comparison, Error> {
+    let pairs = || evaluators.iter().flat_map(|evaluator| variants.iter().map(move |variant| (evaluator, variant)));
+    for (evaluator, variant) in pairs() {
+        evaluator.check_variant(variant, cases)?;
+        if variant.soul != variants[0].soul {
+            evaluator.check_sees_prompts()?;
+        }
+    }
     let mut runs = Vec::new();
-    for variant in variants {
+    for (evaluator, variant) in pairs() {
         runs.push(evaluator.run(variant, cases).await?);
     }
     let reference = runs.first().ok_or_else(|| Error::Usage("there is no variant to score".into()))?;
-    let overlap = Overlap::of(cases);
+    let overlap = Overlap::under(cases, &variants[0].soul.text());
     let pairs: Vec<Paired> = runs.iter().map(|run| Paired::of(&reference.rows, &run.rows, 0..cases.len())).collect();
     let two_sided = |pair: &Paired| (2.0 * pair.p_of_gain(&overlap).min(pair.p_of_loss(&overlap))).min(1.0);
     let two_sided: Vec<f64> = pairs[1..].iter().map(two_sided).collect();
@@ -101,6 +114,7 @@ pub(crate) async fn compare(evaluator: &Evaluator, variants: &[Variant], cases: 
         .map(|((run, pair), p_value)| Ranked {
             variant: run.variant.clone(),
             prompt_hash: run.prompt_hash.clone(),
+            model: run.model.as_ref().map(|model| model.name.clone()),
             score: run.score,
             credit: run.credit,
             fixed: overlap.ids(&pair.fixed),

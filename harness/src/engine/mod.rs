@@ -19,6 +19,8 @@ pub(crate) mod search_record;
 pub(crate) mod stats;
 pub(crate) mod stored;
 pub(crate) mod target;
+pub(crate) mod template;
 pub(crate) mod text;
 pub(crate) mod trial;
+pub(crate) mod turns;
 pub(crate) mod variant;

@@ -99,6 +99,8 @@ pub(crate) enum Refusal {
     Duplicate,
     /// It holds a heading, a lock mark, or anything else that would change the prompt's sections.
     NewHeading,
+    /// It drops or adds a `{{variable}}` or a turn.
+    ChangedTemplate,
     TooLong,
     UnknownCapability,
     CopiedText,

@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use munshi_agent::internal::Usage;
 use munshi_agent::model::ModelError;
 use munshi_agent::{Step, StepKind};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// One run of one case, with its score.
@@ -14,6 +16,18 @@ pub struct Trial {
     /// `Ok` if the answer was right.
     pub result: Result<(), Fault>,
     pub steps: Vec<Step>,
+    pub(crate) checks: Vec<CheckResult>,
+    pub(crate) usage: Usage,
+}
+
+/// How one check of a case came out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct CheckResult {
+    /// Its own name, or else its scorer's, after "not" if it is negated.
+    pub(crate) name: String,
+    pub(crate) pass: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) reason: Option<String>,
 }
 
 /// Why a trial did not pass. Only a [`Fault::Miss`] counts as a wrong answer; the others are errors.
@@ -77,6 +91,14 @@ pub enum MissKind {
     WrongResult,
     /// The right answer was not among those that the model was offered.
     RetrievalMiss,
+    /// The answer does what a check forbids.
+    Forbidden,
+    /// The answer is JSON, but does not fit its schema.
+    WrongShape,
+    /// A judge found that the answer does not meet its rubric.
+    FailsRubric,
+    /// The answer took too much time or too many tokens.
+    OverLimit,
 }
 
 /// One label given in place of another.
@@ -91,7 +113,11 @@ pub(crate) struct Confusion {
 impl Trial {
     /// A trial that ended before there was an answer to score.
     pub fn unanswered(fault: Fault, steps: Vec<Step>) -> Self {
-        Self { answer: Value::Null, result: Err(fault), steps }
+        Self::new(Value::Null, Err(fault), steps)
+    }
+
+    pub(crate) fn new(answer: Value, result: Result<(), Fault>, steps: Vec<Step>) -> Self {
+        Self { answer, result, steps, checks: Vec::new(), usage: Usage::default() }
     }
 
     /// `None` when the set-up failed, which is neither right nor wrong.
@@ -104,11 +130,7 @@ impl Trial {
     }
 
     pub(crate) fn credit(&self) -> f64 {
-        match &self.result {
-            Ok(()) => 1.0,
-            Err(Fault::Miss(miss)) => miss.credit,
-            Err(_) => 0.0,
-        }
+        credit(&self.result)
     }
 
     /// Turns the trial into an error if the model had a part in it, because it is no longer certain
@@ -116,6 +138,14 @@ impl Trial {
     pub(crate) fn discredited(self, why: &ModelError) -> Self {
         let used_the_model = self.steps.iter().any(|step| step.kind == StepKind::Model);
         if used_the_model { Self::unanswered(Fault::Server(why.clone()), self.steps) } else { self }
+    }
+}
+
+pub(crate) fn credit(result: &Result<(), Fault>) -> f64 {
+    match result {
+        Ok(()) => 1.0,
+        Err(Fault::Miss(miss)) => miss.credit,
+        Err(_) => 0.0,
     }
 }
 
@@ -152,6 +182,10 @@ impl fmt::Display for MissKind {
             Self::NotUnderstood => "not understood",
             Self::WrongResult => "wrong result",
             Self::RetrievalMiss => "retrieval miss",
+            Self::Forbidden => "forbidden",
+            Self::WrongShape => "wrong shape",
+            Self::FailsRubric => "fails the rubric",
+            Self::OverLimit => "over a limit",
         })
     }
 }

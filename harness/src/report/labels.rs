@@ -17,7 +17,7 @@ pub(super) fn capped<const N: usize>(header: [&str; N], rows: Vec<[String; N]>, 
         page.table(header, rows.into_iter().take(LABELS_SHOWN).map(|row| row.map(|cell| clipped(&cell, 60))));
     }
     if count > LABELS_SHOWN {
-        page.text(format!("Those are the {LABELS_SHOWN} {first} of {count} labels. The JSON has them all."));
+        page.text(format!("Those are the {LABELS_SHOWN} {first} of {count}. The JSON has them all."));
     }
     page
 }

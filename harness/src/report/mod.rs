@@ -2,6 +2,7 @@
 
 mod case_check;
 pub(crate) mod html;
+mod judge;
 pub(crate) mod junit;
 mod labels;
 mod markdown;
@@ -18,9 +19,10 @@ mod warnings;
 use munshi_agent::model::Identity;
 
 pub(crate) use case_check::case_check;
+pub(crate) use judge::judge_check;
 pub(crate) use page::Page;
 pub(crate) use proposal::{how_to_adopt, in_a_sentence, proposal, what_it_changes};
-pub(crate) use scores::{comparison, failures, run};
+pub(crate) use scores::{by_tag, comparison, failures, run};
 pub(crate) use search::{diagnoses, search};
 pub(crate) use verdict::{evidence, sides, uncompared, verdict};
 pub(crate) use warnings::{warnings, warnings_for_the_owner};
@@ -48,6 +50,7 @@ fn subject(target: &Target, model: Option<&Identity>) -> String {
     match (target, model) {
         (Target::Command(program), None) => format!("{program:?}"),
         (Target::Command(program), _) => format!("{program:?} on {}", model_name(model)),
+        (Target::Http { url, .. }, _) => url.clone(),
         (Target::Custom { name }, None) => name.clone(),
         _ => model_name(model),
     }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Page, labels, scored, subject};
+use super::{Page, judge, labels, scored, subject};
 use crate::adapters::agent::CodeScores;
 use crate::engine::compare::{Comparison, Ranked};
-use crate::engine::eval::{Outcome, Row, Run};
+use crate::engine::eval::{Outcome, Row, Run, Spread};
 use crate::engine::text::{ID_CHARS, chance, clipped, listed, plain_text, short};
 
 const SCORE: &str = "Correct (95% interval)";
@@ -36,7 +36,7 @@ pub(crate) fn run(run: &Run) -> Page {
     if has_partial_credit(run) {
         page.text(format!("With partial credit: {:.1}%. Verdicts count whole cases only.", run.credit * 100.0));
     }
-    page.append(labels::of_a_run(&run.recall));
+    page.append(labels::of_a_run(&run.recall)).append(checks(run)).append(costs(run));
     if let Some(CodeScores { by_digits, recall_at_20 }) = &CodeScores::of(run) {
         let share =
             |[right, total]: &[usize; 2]| format!("{right}/{total} = {:.0}%", 100.0 * *right as f64 / *total as f64);
@@ -61,7 +61,42 @@ pub(crate) fn run(run: &Run) -> Page {
         "{} model calls, {} replies from the cache, {:.1} s.",
         run.model_calls, run.cached_calls, run.seconds
     ));
+    run.judge.as_ref().and_then(judge::doubt).inspect(|doubt| _ = page.text(format!("Warning: {doubt}.")));
     page
+}
+
+/// How often each kind of check held.
+fn checks(run: &Run) -> Page {
+    let mut tallies: BTreeMap<&String, [usize; 2]> = BTreeMap::new();
+    for check in run.rows.iter().flat_map(|row| &row.checks) {
+        let [passed, total] = tallies.entry(&check.name).or_default();
+        (*passed, *total) = (*passed + usize::from(check.pass), *total + 1);
+    }
+    let mut rows = Vec::from_iter(tallies);
+    rows.sort_by_key(|(_, [passed, total])| std::cmp::Reverse(total - passed));
+    let rows = rows.into_iter().map(|(name, [passed, total])| [name.clone(), format!("{passed}/{total}")]);
+    labels::capped(["Check", "Held"], rows.collect(), "most often failed")
+}
+
+fn costs(run: &Run) -> Page {
+    let said = |(spread, places, unit): (Option<Spread>, usize, &str)| {
+        let Spread { total, p50, p95, max, .. } = spread.filter(|spread| spread.max >= 0.01)?;
+        Some(format!(
+            "{unit}: {p50:.places$} at the median, {p95:.places$} at p95, {max:.places$} at most, {total:.places$} in all."
+        ))
+    };
+    let lines = [(run.case_seconds, 2, "Seconds a case"), (run.case_tokens, 0, "Tokens a case")].map(said);
+    Some(lines.into_iter().flatten().collect::<Vec<_>>().join("\n"))
+        .filter(|text| !text.is_empty())
+        .map(Page::of)
+        .unwrap_or_default()
+}
+
+pub(crate) fn by_tag(run: &Run, tag: &str) -> Page {
+    let mut groups = run.by_tag(tag);
+    groups.sort_by(|a, b| a.1.accuracy.total_cmp(&b.1.accuracy));
+    let rows = groups.into_iter().map(|(value, score)| [value.map_or("(none)".into(), String::clone), scored(&score)]);
+    labels::capped([tag, SCORE], rows.collect(), "weakest")
 }
 
 /// Up to `limit` failures with their traces. Errors that share a cause are listed together.
@@ -109,10 +144,21 @@ pub(crate) fn comparison(comparison: &Comparison) -> Page {
     let Some(reference) = comparison.runs.first() else {
         return page;
     };
-    page.heading(format!("Variants with {}", subject(&reference.target, reference.model.as_ref())));
+    let has_several_models = comparison.runs.iter().any(|run| run.model != reference.model);
+    let mut subjects: Vec<String> =
+        comparison.runs.iter().map(|run| subject(&run.target, run.model.as_ref())).collect();
+    subjects.dedup();
+    page.heading(format!("Variants with {}", subjects.join(" and ")));
+    let reference_model = reference.model.as_ref().map(|model| model.name.clone());
+    let named = |variant: &String, model: &Option<String>| match has_several_models {
+        true => format!("{variant} on {}", model.as_deref().unwrap_or("no model")),
+        false => variant.clone(),
+    };
     let against = |ranked: &Ranked| match ranked.p_value {
         None => "the reference".to_owned(),
-        Some(_) if ranked.prompt_hash == reference.prompt_hash => "the same text".into(),
+        Some(_) if ranked.prompt_hash == reference.prompt_hash && ranked.model == reference_model => {
+            "the same text".into()
+        }
         Some(p_value) => {
             let (fixed, broken) = (ranked.fixed.len(), ranked.broken.len());
             let reading = if ranked.score.errors + reference.score.errors > 0 {
@@ -130,7 +176,7 @@ pub(crate) fn comparison(comparison: &Comparison) -> Page {
     let has_partial_credit = comparison.runs.iter().any(has_partial_credit);
     let row = |ranked: &Ranked| {
         [
-            ranked.variant.clone(),
+            named(&ranked.variant, &ranked.model),
             short(&ranked.prompt_hash),
             match has_partial_credit {
                 true => format!("{}, mean credit {:.1}%", scored(&ranked.score), ranked.credit * 100.0),
@@ -141,9 +187,10 @@ pub(crate) fn comparison(comparison: &Comparison) -> Page {
         ]
     };
     page.table(
-        ["Variant", "Prompt", SCORE, "Errors", &format!("Against {}", reference.variant)],
+        ["Variant", "Prompt", SCORE, "Errors", &format!("Against {}", named(&reference.variant, &reference_model))],
         comparison.ranking.iter().map(row),
     );
+    reference.judge.as_ref().and_then(judge::doubt).inspect(|doubt| _ = page.text(format!("Warning: {doubt}.")));
     match comparison.runs.iter().any(|run| run.score.errors > 0) {
         true => page.append(errors(comparison.runs.iter().flat_map(|run| &run.rows))),
         false => page.text(

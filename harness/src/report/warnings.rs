@@ -58,6 +58,7 @@ pub(crate) fn warnings(evidence: &Evidence) -> Vec<String> {
     let (doubts, lost) = (&evidence.doubts, &evidence.lost_labels);
     let has_wavered = evidence.earlier_verdicts.iter().any(|earlier| *earlier != evidence.verdict);
     let found = [
+        evidence.judge.as_ref().and_then(super::judge::doubt),
         leaked(&doubts.leaked),
         quoted(&evidence.after.variant, &doubts.quoted),
         copies(&doubts.copies),
@@ -76,6 +77,8 @@ pub(crate) fn warnings_for_the_owner(evidence: &Evidence) -> Vec<String> {
     let (Doubts { leaked, quoted, near_copies, .. }, lost) = (&evidence.doubts, &evidence.lost_labels);
     let has_wavered = evidence.earlier_verdicts.iter().any(|earlier| *earlier != evidence.verdict);
     let found = [
+        (evidence.judge.as_ref().and_then(super::judge::doubt))
+            .map(|_| "Another model marked the answers, and it has not been shown to mark as a person would.".into()),
         (!lost.is_empty()).then(|| format!("The cases that it gets right fell for {}.", lost_labels(lost))),
         (!leaked.is_empty() || !quoted.is_empty()).then(|| {
             "Some test cases were known to whoever wrote this change, so they were not counted as proof.".into()

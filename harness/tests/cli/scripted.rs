@@ -49,6 +49,13 @@ impl Chat {
         self.contents().pop().unwrap()
     }
 
+    /// Each message as the first letter of its role, and its text.
+    pub(crate) fn turns(&self) -> Vec<String> {
+        let roles =
+            self.0["messages"].as_array().unwrap().iter().map(|message| &message["role"].as_str().unwrap()[..1]);
+        roles.zip(self.contents()).map(|(role, text)| format!("{role}: {}", text.trim())).collect()
+    }
+
     pub(crate) fn is_reflection(&self) -> bool {
         self.0["format"]["properties"].get("diagnosis").is_some()
     }
@@ -171,7 +178,9 @@ fn wire(says: Says, is_ollama: bool) -> Option<(u16, String)> {
     let done = |text: &str, reason| {
         let message = json!({"role": "assistant", "content": text});
         let reply = match is_ollama {
-            true => json!({"message": message, "done": true, "done_reason": reason}),
+            true => {
+                json!({"message": message, "done": true, "done_reason": reason, "prompt_eval_count": 9, "eval_count": text.split(' ').count()})
+            }
             false => json!({"choices": [{"message": message, "finish_reason": reason}]}),
         };
         Some((200, reply.to_string()))

@@ -6,14 +6,19 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use rusqlite::{Connection, OptionalExtension};
 use sha2::{Digest, Sha256};
 
-use super::{Identity, ModelError, Reply};
+use super::{Identity, ModelError, Reply, Usage};
 
-const MIGRATIONS: [&str; 1] =
-    ["CREATE TABLE replies (key BLOB PRIMARY KEY, text TEXT NOT NULL, cut_off INTEGER NOT NULL) WITHOUT ROWID"];
+const MIGRATIONS: [&str; 2] = [
+    "CREATE TABLE replies (key BLOB PRIMARY KEY, text TEXT NOT NULL, cut_off INTEGER NOT NULL) WITHOUT ROWID",
+    "ALTER TABLE replies ADD tool_calls TEXT;
+     ALTER TABLE replies ADD seconds REAL;
+     ALTER TABLE replies ADD prompt_tokens INTEGER;
+     ALTER TABLE replies ADD reply_tokens INTEGER",
+];
 const TURNSTILES: usize = 4096;
 
 /// Values of the `cut_off` column besides 0. Munshi 0.1.0 wrote 1 without checking whether thinking had used up the
-/// tokens. It reads 2 as cut off too, so the two releases can share a cache.
+/// tokens.
 const CUT_OFF_UNCHECKED: u8 = 1;
 const CUT_OFF: u8 = 2;
 
@@ -76,20 +81,33 @@ impl Cache {
 
     pub(super) fn get(&self, key: &Key) -> Result<Option<Stored>, ModelError> {
         let connection = self.connection();
-        let mut select =
-            connection.prepare_cached("SELECT text, cut_off FROM replies WHERE key = ?").map_err(failed)?;
-        let found =
-            select.query_row([key], |row| Ok((row.get(0)?, row.get::<_, u8>(1)?))).optional().map_err(failed)?;
-        Ok(found.map(|(text, ending)| Stored {
-            reply: Reply { text, cut_off: ending != 0 },
-            is_unchecked: ending == CUT_OFF_UNCHECKED,
-        }))
+        let select =
+            "SELECT text, cut_off, tool_calls, seconds, prompt_tokens, reply_tokens FROM replies WHERE key = ?";
+        let read = |row: &rusqlite::Row| {
+            let (text, ending, calls, seconds, prompt_tokens, reply_tokens): (_, u8, Option<String>, _, _, _) =
+                row.try_into()?;
+            let count = |tokens: Option<i64>| tokens.map(i64::cast_unsigned);
+            let usage = Usage { seconds, prompt_tokens: count(prompt_tokens), reply_tokens: count(reply_tokens) };
+            let tool_calls = calls.and_then(|calls| serde_json::from_str(&calls).ok()).unwrap_or_default();
+            Ok(Stored {
+                reply: Reply { text, cut_off: ending != 0, tool_calls, usage },
+                is_unchecked: ending == CUT_OFF_UNCHECKED,
+            })
+        };
+        connection
+            .prepare_cached(select)
+            .and_then(|mut select| select.query_row([key], read).optional())
+            .map_err(failed)
     }
 
-    pub(super) fn put(&self, key: &Key, reply: &Reply) -> Result<(), ModelError> {
+    pub(super) fn put(&self, key: &Key, Reply { text, cut_off, tool_calls, usage }: &Reply) -> Result<(), ModelError> {
         let connection = self.connection();
-        let mut insert = connection.prepare_cached("INSERT OR IGNORE INTO replies VALUES (?, ?, ?)").map_err(failed)?;
-        insert.execute((key, &reply.text, if reply.cut_off { CUT_OFF } else { 0 })).map(drop).map_err(failed)
+        let mut insert =
+            connection.prepare_cached("INSERT OR IGNORE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?)").map_err(failed)?;
+        let calls = (!tool_calls.is_empty()).then(|| serde_json::json!(tool_calls).to_string());
+        let [read, written] = [usage.prompt_tokens, usage.reply_tokens].map(|tokens| tokens.map(u64::cast_signed));
+        let ending = if *cut_off { CUT_OFF } else { 0 };
+        insert.execute((key, text, ending, calls, usage.seconds, read, written)).map(drop).map_err(failed)
     }
 
     pub(super) fn remove(&self, key: &Key) -> Result<(), ModelError> {

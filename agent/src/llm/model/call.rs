@@ -13,6 +13,6 @@ pub(super) struct Call<'a> {
 impl Call<'_> {
     /// Returns true if `completion` proves that a server which is known to drop schemas has dropped this one.
     pub(super) fn lost_its_schema(&self, completion: &Completion, dialect: &Dialect) -> bool {
-        dialect.may_drop_schema && self.request.schema.is_some() && !completion.is_json_so_far()
+        dialect.may_drop_schema && self.request.schema.is_some() && !self.request.think && !completion.is_json_so_far()
     }
 }

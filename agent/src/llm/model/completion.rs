@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Reply;
+use super::{Reply, ToolCall};
 use crate::llm::thinking;
 
 /// The fields in which Ollama, llama-server, vLLM and Groq put a model's thinking.
@@ -40,15 +40,22 @@ impl Completion {
                 text.push_str(part.as_str().or(part["text"].as_str()).unwrap_or(""));
             }
         }
-        Self { reply: Reply { text, cut_off }, separate_thinking_bytes }
+        let calls = message.get("tool_calls").and_then(Value::as_array).into_iter().flatten();
+        let tool_calls = calls.filter_map(ToolCall::from_json).collect();
+        Self { reply: Reply { tool_calls, ..Reply::new(text, cut_off) }, separate_thinking_bytes }
     }
 
     pub(super) fn shows_thinking(&self) -> bool {
         self.thinking_bytes() > 0
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.reply.tool_calls.is_empty() && self.reply.text.is_empty()
+    }
+
+    /// Returns true if it has nothing but thinking and spaces.
     pub(super) fn is_blank(&self) -> bool {
-        thinking::without_thinking(&self.reply.text).trim().is_empty()
+        self.reply.tool_calls.is_empty() && thinking::without_thinking(&self.reply.text).trim().is_empty()
     }
 
     /// Returns true if the answer is missing or unfinished, and thinking is why.

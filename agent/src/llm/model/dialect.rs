@@ -81,7 +81,7 @@ impl Dialect {
 
     /// The most tokens that a reply may use. Thinking counts against the limit, so a model that thinks gets more.
     pub(super) fn token_limit(&self, identity: &Identity, request: &Request) -> u32 {
-        if self.thinking != Thinking::Always {
+        if self.thinking != Thinking::Always && !request.think {
             return request.max_tokens;
         }
         let with_room = request.max_tokens.saturating_add(identity.context.min(MAX_THINKING_TOKENS));
@@ -89,9 +89,16 @@ impl Dialect {
             return with_room;
         }
         // vLLM refuses a limit that does not fit beside the prompt, so the prompt's size is estimated on the high side.
-        let tokens =
-            |(Message::System(text) | Message::User(text) | Message::Assistant(text)): &Message| text.len() / 2 + 32;
-        let prompt_tokens = request.messages.iter().map(tokens).sum::<usize>().try_into().unwrap_or(u32::MAX);
+        let bytes = |message: &Message| match message {
+            Message::System(text) | Message::User(text) | Message::Assistant(text) | Message::ToolResult(text) => {
+                text.len()
+            }
+            Message::ToolCalls(calls) => {
+                calls.iter().map(|call| call.name.len() + call.arguments.to_string().len()).sum()
+            }
+        };
+        let sizes = request.messages.iter().map(bytes).chain(request.tools.iter().map(|tool| tool.to_string().len()));
+        let prompt_tokens = sizes.map(|bytes| bytes / 2 + 32).sum::<usize>().try_into().unwrap_or(u32::MAX);
         identity.context.saturating_sub(prompt_tokens).clamp(request.max_tokens, with_room)
     }
 

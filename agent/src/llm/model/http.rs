@@ -4,7 +4,8 @@ use std::error::Error;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
-use reqwest::{RequestBuilder, StatusCode};
+use reqwest::header::HeaderMap;
+use reqwest::{Method, RequestBuilder, StatusCode, Url};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::time::Instant;
@@ -39,7 +40,7 @@ pub(super) struct Http {
 
 /// A server's whole answer, whatever its status.
 pub(super) struct Response<'a> {
-    status: StatusCode,
+    pub(super) status: StatusCode,
     pub(super) body: Vec<u8>,
     wait_asked_for: Option<Duration>,
     key: Option<&'a str>,
@@ -82,6 +83,23 @@ impl Http {
     /// As [`Http::post`], for a caller that needs the body of a refusal.
     pub(super) async fn post_unread(&self, route: &str, body: &str) -> Result<Response<'_>, ModelError> {
         let response = self.exchange(|| self.posting(route, body), self.deadline).await?;
+        if response.status.is_success() {
+            self.backoff.note_served();
+        }
+        Ok(response)
+    }
+
+    /// Sends a request to an address of the caller's, which must be on this client's endpoint.
+    pub(super) async fn send(
+        &self,
+        method: &Method,
+        url: &Url,
+        headers: &HeaderMap,
+        body: &str,
+    ) -> Result<Response<'_>, ModelError> {
+        let request =
+            || self.client.request(method.clone(), url.clone()).headers(headers.clone()).body(body.to_owned());
+        let response = self.exchange(request, self.deadline).await?;
         if response.status.is_success() {
             self.backoff.note_served();
         }

@@ -16,10 +16,11 @@ mod ollama;
 mod openai;
 mod request;
 mod server;
+mod service;
 mod watch;
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -34,7 +35,8 @@ pub use endpoint::{Api, Endpoint};
 pub use error::ModelError;
 use fleet::Fleet;
 pub use meter::Meter;
-pub use request::{Message, Reply, Request, object_schema, one_of};
+pub use request::{Message, Reply, Request, ToolCall, Usage, object_schema, one_of};
+pub use service::Service;
 
 /// The limits that apply to every request to a model.
 #[derive(Clone, Copy, Debug)]
@@ -86,6 +88,8 @@ pub struct Model {
     cache: Option<Arc<Cache>>,
     meter: Arc<Meter>,
     repeat: u32,
+    /// What its replies have cost since `for_trial` made it. `None` until there is one.
+    usage: Arc<Mutex<Option<Usage>>>,
 }
 
 impl Model {
@@ -99,7 +103,7 @@ impl Model {
     /// model under `name`, and at least one must be up.
     pub async fn connect_all(endpoints: &[Endpoint], name: &str, limits: Limits) -> Result<Self, ModelError> {
         let fleet = Arc::new(Fleet::connect(endpoints, name, limits).await?);
-        Ok(Self { fleet, cache: None, meter: Arc::default(), repeat: 0 })
+        Ok(Self { fleet, cache: None, meter: Arc::default(), repeat: 0, usage: Arc::default() })
     }
 
     pub fn identity(&self) -> &Identity {
@@ -117,6 +121,8 @@ impl Model {
     /// request asks for, and it is an error if it still reaches no answer.
     pub async fn chat(&self, request: &Request) -> Result<Reply, ModelError> {
         let reply = self.stored_or_sent(&Call { identity: self.identity(), request, repeat: self.repeat }).await?;
+        let mut usage = self.usage.lock().unwrap_or_else(PoisonError::into_inner);
+        *usage = Some(usage.map_or(reply.usage, |so_far| so_far.plus(reply.usage)));
         Ok(Reply { text: without_thinking(&reply.text).into_owned(), ..reply })
     }
 
@@ -154,7 +160,7 @@ impl Model {
             can_think || completion.is_blank() || completion.shows_thinking()
         } else {
             // The server may have filed the whole reply as thinking.
-            can_think && completion.reply.text.is_empty()
+            can_think && completion.is_empty()
         };
         (!may_be_thinking && !call.lost_its_schema(&completion, dialect)).then_some(completion.reply)
     }
@@ -226,8 +232,11 @@ pub trait ModelInternals {
 
     fn meter(&self) -> &Meter;
 
-    /// Returns the same model for another repeat of a case. Each repeat's replies are cached separately.
-    fn for_repeat(&self, repeat: u32) -> Self;
+    /// Returns the same model for one trial, which is this repeat of its case. Each repeat's replies are cached separately.
+    fn for_trial(&self, repeat: u32) -> Self;
+
+    /// What the trial's replies have cost so far, counting one from the cache as it first cost. `None` if there is none.
+    fn usage(&self) -> Option<Usage>;
 
     /// Checks that the servers still have the weights that they had at first. If not, no reply since
     /// [`Model::confirmed_at`] can be trusted, and nothing more is sent.
@@ -280,8 +289,12 @@ impl ModelInternals for Model {
         &self.meter
     }
 
-    fn for_repeat(&self, repeat: u32) -> Self {
-        Self { repeat, ..self.clone() }
+    fn usage(&self) -> Option<Usage> {
+        *self.usage.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn for_trial(&self, repeat: u32) -> Self {
+        Self { repeat, usage: Arc::default(), ..self.clone() }
     }
 
     async fn confirm(&self) -> Result<(), ModelError> {

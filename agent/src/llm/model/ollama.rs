@@ -15,7 +15,7 @@ use super::call::Call;
 use super::completion::Completion;
 use super::dialect::{Dialect, Thinking};
 use super::http::Http;
-use super::{Api, Identity, Message, ModelError};
+use super::{Api, Identity, Message, ModelError, Usage};
 
 /// The first release that honours `truncate` and `shift`.
 const OLDEST_SERVER: [u32; 3] = [0, 12, 6];
@@ -38,6 +38,11 @@ struct ChatReply {
     done: bool,
     #[serde(default)]
     done_reason: String,
+    prompt_eval_count: Option<u64>,
+    eval_count: Option<u64>,
+    /// In nanoseconds, as is `eval_duration`.
+    prompt_eval_duration: Option<f64>,
+    eval_duration: Option<f64>,
 }
 
 async fn version(http: &Http) -> Result<String, ModelError> {
@@ -132,7 +137,15 @@ pub(super) async fn chat(http: &Http, call: &Call<'_>, dialect: &Dialect) -> Res
         (true, "length") | (false, _) => true,
         (true, reason) => return Err(ModelError::Garbled(format!("it ended with the reason {reason:?}"))),
     };
-    Ok(Completion::of(&reply.message, cut_off))
+    let mut completion = Completion::of(&reply.message, cut_off);
+    // These leave out the time spent in a queue or loading the model, which says nothing of this request.
+    let nanoseconds = reply.prompt_eval_duration.zip(reply.eval_duration).map(|(reading, writing)| reading + writing);
+    completion.reply.usage = Usage {
+        seconds: nanoseconds.map(|total| total / 1e9),
+        prompt_tokens: reply.prompt_eval_count,
+        reply_tokens: reply.eval_count,
+    };
+    Ok(completion)
 }
 
 pub(super) async fn embed(http: &Http, body: &str) -> Result<Vec<Vec<f32>>, ModelError> {
@@ -150,6 +163,8 @@ pub(super) fn chat_body(call: &Call, dialect: &Dialect) -> Result<String, ModelE
         Message::System(text) => ChatMessage::system(text),
         Message::User(text) => ChatMessage::user(text),
         Message::Assistant(text) => ChatMessage::assistant(text),
+        Message::ToolCalls(_) => ChatMessage::assistant(String::new()),
+        Message::ToolResult(text) => ChatMessage::tool(text),
     });
     // The repetition penalty is on by default. It is turned off because it pushes a model away from copying a figure
     // exactly.
@@ -166,7 +181,17 @@ pub(super) fn chat_body(call: &Call, dialect: &Dialect) -> Result<String, ModelE
         chat = chat.format(FormatType::StructuredJson(Box::new(JsonStructure::from(schema))));
     }
     let mut body = serde_json::to_value(chat).map_err(unwritable)?;
-    if let Some(level) = &dialect.least_thinking {
+    for (at, message) in request.messages.iter().enumerate() {
+        if let Message::ToolCalls(calls) = message {
+            body["messages"][at]["tool_calls"] = calls.iter().map(|call| json!({"function": call})).collect();
+        }
+    }
+    if !request.tools.is_empty() {
+        body["tools"] = request.tools.clone().into();
+    }
+    if request.think {
+        body["think"] = true.into();
+    } else if let Some(level) = &dialect.least_thinking {
         body["think"] = level.clone();
     }
     for penalty in &dialect.penalties {

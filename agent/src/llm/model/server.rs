@@ -3,6 +3,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 use super::call::Call;
 use super::completion::Completion;
@@ -60,7 +61,7 @@ impl Server {
 
     /// Asks once more, with room for thinking, if thinking may be what used up the first reply's tokens.
     async fn complete_with_room_if_needed(&self, call: &Call<'_>) -> Result<Completion, ModelError> {
-        let thinking = self.dialect().thinking;
+        let thinking = if call.request.think { Thinking::Always } else { self.dialect().thinking };
         let first = self.complete(call, thinking).await?;
         let may_be_thinking = match thinking {
             Thinking::Always => return Ok(first),
@@ -93,10 +94,14 @@ impl Server {
         loop {
             let known = self.dialect().clone();
             let dialect = Dialect { thinking, ..known.clone() };
-            let result = match call.identity.api {
+            let started = Instant::now();
+            let mut result = match call.identity.api {
                 Api::Ollama => ollama::chat(&self.http, call, &dialect).await,
                 Api::OpenAi => openai::chat(&self.http, call, &dialect).await,
             };
+            if let Ok(Completion { reply, .. }) = &mut result {
+                reply.usage.seconds.get_or_insert(started.elapsed().as_secs_f64());
+            }
             let refusal = result.as_ref().err().filter(|_| call.identity.api == Api::OpenAi);
             let adapted = refusal.and_then(|error| known.after_refusal(error, call.request));
             let Some(adapted) = adapted.filter(|_| adaptations < MAX_ADAPTATIONS) else {

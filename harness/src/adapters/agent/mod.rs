@@ -46,9 +46,12 @@ impl Adapter for AgentAdapter {
     }
 
     async fn run(&self, setup: &TrialSetup<'_>) -> Result<Trial, Fault> {
-        let is_exact = setup.scorer.reads() == Reads::Whole;
+        let is_exact = setup.scorer.reads() == Reads::Whole && !setup.case.expect.is_null();
         Ok(match run::run(setup, &self.classifier, is_exact).await.map_err(Fault::Setup)? {
-            Trial { answer, result: Ok(()), steps } if !is_exact => setup.score(answer, steps).await,
+            Trial { answer, result: Ok(()), steps, .. } if !is_exact => setup.score(answer, steps).await,
+            Trial { answer, result, steps, .. } if is_exact && !answer.is_null() && !setup.case.checks.is_empty() => {
+                setup.score_after(Some(result), answer, steps).await
+            }
             trial => trial,
         })
     }

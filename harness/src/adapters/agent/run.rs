@@ -7,8 +7,8 @@ use munshi_agent::internal::import::TariffTable;
 use munshi_agent::internal::money::parse_decimal;
 use munshi_agent::internal::sales::{Marts, Warehouse, files_in};
 use munshi_agent::internal::tariff::Tariff;
-use munshi_agent::internal::{AgentInternals, AnswerInternals, Classifier};
-use munshi_agent::{Agent, Answer, Ending, Failure, Step, Traced};
+use munshi_agent::internal::{AgentInternals, AnswerInternals, Classifier, follow_up};
+use munshi_agent::{Agent, Answer, Ending, Failure, Step, StepKind, Traced};
 use serde_json::{Map, Value, json};
 
 use super::conventions::{CONVENTIONS, Memory, own_memory, own_tariff};
@@ -52,10 +52,15 @@ pub(super) async fn run(setup: &TrialSetup<'_>, classifier: &Classifier, is_exac
     let expected = if is_exact { task.expected(case) } else { Map::new() };
     let by_fields = |answer: Value| (exact(&expected.clone().into(), &answer), answer);
     Ok(match task {
-        Task::Ask => trial(agent.ask(&input).await, |answer, steps| {
-            let (result, seen) = score_answer(expected.clone(), &input, answer, steps);
-            (result.map_err(|miss| codes::explained(miss, case, &answer.args["choices"])), seen)
-        }),
+        Task::Ask => {
+            let (question, traced, earlier_steps) = converse(&agent, case).await;
+            let mut trial = trial(traced, |answer, steps| {
+                let (result, seen) = score_answer(expected.clone(), &question, answer, steps);
+                (result.map_err(|miss| codes::explained(miss, case, &answer.args["choices"])), seen)
+            });
+            trial.steps.splice(0..0, earlier_steps);
+            trial
+        }
         Task::Hsn => trial(agent.classify(&input).await, |found, _| {
             let mut found = found.clone();
             found.candidates.truncate(CANDIDATES_KEPT);
@@ -106,6 +111,31 @@ pub(super) async fn run(setup: &TrialSetup<'_>, classifier: &Classifier, is_exac
     })
 }
 
+/// Puts the case's earlier messages and then its input to the agent, as `munshi chat` would. Returns the last question
+/// as the agent understood it, what came of that, and what was said before it.
+async fn converse(agent: &Agent, case: &Case) -> (String, Traced<Answer>, Vec<Step>) {
+    let (mut before, mut said) = (None::<(String, Option<String>)>, Vec::new());
+    let in_full = |before: Option<(String, Option<String>)>, typed: &str| {
+        before.map_or(typed.to_owned(), |(message, asks)| follow_up(&message, asks.as_deref(), typed))
+    };
+    for message in &case.earlier {
+        let question = in_full(before.take(), message);
+        let traced = agent.ask(&question).await;
+        said.push(Step::new(StepKind::Request, message));
+        match &traced.result {
+            Ok(answer) => {
+                said.push(Step::new(StepKind::Reported, &answer.text));
+                before = Some((question, answer.asks.clone()));
+            }
+            Err(failure) if failure.is_setup() => return (question, traced, said),
+            Err(failure) => said.push(Step::new(StepKind::Reported, failure.to_string())),
+        }
+    }
+    let question = in_full(before, &case.input_text());
+    let traced = agent.ask(&question).await;
+    (question, traced, said)
+}
+
 /// Makes a home with the case's own files and memory, so that the case never sees the owner's.
 fn scratch_home(case: &Case, memory: Option<&Memory>) -> Result<tempfile::TempDir, Error> {
     let scratch = tempfile::tempdir().map_err(Error::writing(&std::env::temp_dir()))?;
@@ -134,7 +164,7 @@ fn trial<T>(traced: Traced<T>, judge: impl FnOnce(&T, &[Step]) -> (Result<(), Mi
     let fault = match traced.result {
         Ok(value) => {
             let (result, answer) = judge(&value, &traced.steps);
-            return Trial { answer, result: result.map_err(Fault::Miss), steps: traced.steps };
+            return Trial::new(answer, result.map_err(Fault::Miss), traced.steps);
         }
         Err(Failure::Server(error)) => Fault::Server(error),
         Err(failure) if failure.is_setup() => Fault::Setup(failure.to_string()),
@@ -186,7 +216,7 @@ mod tests {
     use crate::engine::variant::Variant;
 
     async fn by_rules(case: &Case) -> Trial {
-        let evaluator = Evaluator::new(Arc::new(AgentAdapter { classifier: Classifier::default() }), None);
+        let evaluator = Evaluator::new(Arc::new(AgentAdapter { classifier: Classifier::default() }), None, &[]);
         evaluator.trials(&Variant::built_in(), &[case]).await.remove(0).remove(0)
     }
 

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use crate::engine::case::Case;
 use crate::engine::scorer::{Reads, Scorer};
 use crate::engine::text::plain_text;
+use crate::engine::turns::conversation;
 
 #[derive(Clone, Copy)]
 pub(super) enum Task {
@@ -70,7 +71,12 @@ pub(super) fn pair(case: &Case) -> Result<Pair, String> {
 
 pub(super) fn check(case: &Case, scorer: &dyn Scorer) -> Result<(), String> {
     let task = Task::of(case)?;
-    if scorer.reads() == Reads::Whole {
+    if conversation(&case.input).is_some() || !case.earlier.is_empty() && !matches!(task, Task::Ask) {
+        return Err(
+            "the agent takes a conversation only for the task ask, with the owner's messages under \"earlier\"".into(),
+        );
+    }
+    if scorer.reads() == Reads::Whole && !case.expect.is_null() {
         check_expect(task, case)?;
     }
     if matches!(task, Task::Match) { pair(case).map(drop) } else { Ok(()) }

@@ -30,7 +30,7 @@ pub(crate) async fn approve(
         Error::Refused(format!("{stale}, so the evidence no longer holds; gate it again with `{command}`"))
     };
     // The server comes first, so that no wait lies between checking the files and replacing one.
-    if let Some(recorded @ Identity { name, url, .. }) = &evidence.model {
+    for recorded @ Identity { name, url, .. } in evidence.models() {
         match freshness.of_model(recorded).await {
             Ok(None) => {}
             Ok(Some(stale)) => return Err(refusal(stale)),

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Draft, in_brief};
 use crate::app::context::Context;
-use crate::app::flags::RunArgs;
+use crate::app::flags::{HttpArgs, PromptArgs, RunArgs};
 use crate::app::gate::{as_json, summary};
 use crate::app::ledger::Ledger;
 use crate::app::looks::tell_of_looks;
@@ -72,15 +72,20 @@ pub(crate) async fn gate_again(context: &Context, proposal: &Proposal) -> Result
         let command = command_to_gate_again(context, proposal);
         return Err(Error::Refused(format!("its test runs another program, so a developer must start it: {command}")));
     }
-    let has_choices = matches!(&evidence.target, Target::Prompt { choices } if !choices.is_empty());
+    let has_choices = matches!(&evidence.target, Target::Prompt { choices, .. } if !choices.is_empty());
+    let is_prompt = matches!(evidence.target, Target::Prompt { .. });
+    let recorded = is_prompt.then(|| evidence.target.settings().cloned().unwrap_or_default());
     let run = RunArgs {
         cases: proposal.cases.iter().map(|path| context.home.join(path)).collect(),
-        target: if has_choices { Target::prompt() } else { evidence.target.clone() },
+        target: Some(if is_prompt { Target::prompt() } else { evidence.target.clone() }),
         scorer: scorer::named(scorer_of(evidence)).map_err(Error::Usage)?,
         choices: has_choices,
         repeats: evidence.repeats,
         jobs: None,
         no_cache: false,
+        judge_model: evidence.judge.as_ref().map(|judge| judge.model.name.clone()),
+        prompt: PromptArgs { recorded, ..PromptArgs::default() },
+        http: HttpArgs::default(),
     };
     let (ledger, file) = (Ledger::open_to_record(&context.home)?, context.home.join(file_of(context, proposal)));
     let Proposed { proposal, result, record } =
@@ -96,12 +101,28 @@ pub(crate) fn command_to_gate_again(context: &Context, proposal: &Proposal) -> S
     match &evidence.target {
         Target::Agent => {}
         Target::Command(program) => words.extend(["--target".into(), format!("{program:?}")]),
+        Target::Http { url, request, answer } => {
+            let flags = [
+                ("--target", Some(&format!("http:{url}"))),
+                ("--http-request", request.as_ref()),
+                ("--http-answer", answer.as_ref()),
+            ]
+            .map(|(flag, value)| value.map(|value| [flag.to_owned(), value.clone()]));
+            words.extend(flags.into_iter().flatten().flatten());
+        }
         other => words.extend(other.flags().split(' ').map(String::from)),
     }
+    let settings = evidence.target.settings().cloned().unwrap_or_default();
+    words.extend(settings.think.then(|| "--think".into()));
     let cases = proposal.cases.iter().filter(|_| proposal.cases != [Path::new("cases")]);
     let flags = (cases.map(|path| ("--cases", path.display().to_string())))
         .chain(Some(("--scorer", scorer_of(evidence).into())).filter(|(_, scorer)| scorer != "exact"))
         .chain((evidence.repeats > 1).then(|| ("--repeats", evidence.repeats.to_string())))
+        .chain(settings.temperature.map(|temperature| ("--temperature", temperature.to_string())))
+        .chain(settings.max_tokens.map(|tokens| ("--max-tokens", tokens.to_string())))
+        .chain(settings.schema.map(|_| ("--schema", "FILE".into())))
+        .chain(settings.tools.first().map(|_| ("--tools", "FILE".into())))
+        .chain(evidence.judge.as_ref().map(|judge| ("--judge-model", judge.model.name.clone())))
         .chain(evidence.model.as_ref().map(|model| ("--model", model.name.clone())));
     words.extend(flags.flat_map(|(flag, value)| [flag.into(), value]));
     shell_words::join(words)

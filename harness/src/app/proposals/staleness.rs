@@ -10,7 +10,7 @@ use munshi_agent::model::{Identity, Limits, Model, ModelError};
 use super::StoredProposal;
 use crate::adapters::load_cases;
 use crate::app::context::Context;
-use crate::engine::case::hash_of;
+use crate::engine::case::{hash_of, vars_hash_of};
 use crate::engine::error::Error;
 use crate::engine::proposal::Proposal;
 use crate::engine::variant::Variant;
@@ -33,7 +33,7 @@ pub(crate) enum Stale {
 /// Checks proposals, and reads each set of cases and asks each server only once.
 pub(crate) struct Freshness<'a> {
     context: &'a Context,
-    case_hashes: HashMap<Vec<PathBuf>, Result<String, String>>,
+    case_hashes: HashMap<Vec<PathBuf>, Result<[String; 2], String>>,
     models: Vec<(Identity, Option<Stale>)>,
 }
 
@@ -49,15 +49,14 @@ impl<'a> Freshness<'a> {
         if !stored.waits_for_approval() {
             return Ok(None);
         }
-        let stale = self.of_files(proposal)?.err();
-        let (None, Some(recorded)) = (&stale, &proposal.evidence.model) else {
-            return Ok(stale);
-        };
-        if let Some((_, known)) = self.models.iter().find(|(model, _)| model == recorded) {
-            return Ok(known.clone());
+        let mut stale = self.of_files(proposal)?.err();
+        for recorded in proposal.evidence.models() {
+            if stale.is_none() && self.models.iter().all(|(known, _)| known != recorded) {
+                let checked = tokio::time::timeout(PATIENCE, self.of_model(recorded)).await;
+                self.models.push((recorded.clone(), checked.ok().and_then(Result::ok).flatten()));
+            }
+            stale = stale.or_else(|| self.models.iter().find(|(known, _)| known == recorded)?.1.clone());
         }
-        let stale = tokio::time::timeout(PATIENCE, self.of_model(recorded)).await.ok().and_then(Result::ok).flatten();
-        self.models.push((recorded.clone(), stale.clone()));
         Ok(stale)
     }
 
@@ -69,10 +68,11 @@ impl<'a> Freshness<'a> {
         }
         let cases_hash = self.case_hashes.entry(proposal.cases.clone()).or_insert_with(|| {
             let paths: Vec<PathBuf> = proposal.cases.iter().map(|path| home.join(path)).collect();
-            load_cases(&paths).map(|cases| hash_of(&cases)).map_err(|error| error.to_string())
+            load_cases(&paths).map(|cases| [hash_of(&cases), vars_hash_of(&cases)]).map_err(|error| error.to_string())
         });
         match cases_hash {
-            Ok(hash) if *hash == evidence.cases_hash => {}
+            Ok([hash, of_vars])
+                if *hash == evidence.cases_hash && evidence.vars_hash.as_ref().is_none_or(|then| then == of_vars) => {}
             Ok(_) => return Ok(Err(Stale::CasesChanged)),
             Err(problem) => return Ok(Err(Stale::CasesUnreadable(problem.clone()))),
         }

@@ -1,9 +1,11 @@
 //! `eval`, `merge` and `compare`.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::Args;
-use serde_json::json;
+use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::ci_files::CiArgs;
 use super::selection::SelectArgs;
@@ -17,9 +19,12 @@ use crate::cli::exit::Exit;
 use crate::engine::case::{Case, Split};
 use crate::engine::compare::{self};
 use crate::engine::error::Error;
-use crate::engine::eval::{self, Run, Score, Shard};
+use crate::engine::eval::{self, Evaluator, Run, Score, Shard};
 use crate::engine::gate::Contest;
 use crate::engine::stored::read_report;
+use crate::engine::template::placeholders;
+use crate::engine::text::listed;
+use crate::engine::variant::Variant;
 use crate::report;
 use crate::report::terminal::note;
 
@@ -57,6 +62,9 @@ struct ResultArgs {
     /// Exit 1 when the share of correct cases is below this, from 0 to 1
     #[arg(long, value_name = "X", value_parser = share)]
     min_accuracy: Option<f64>,
+    /// Also show the score for each value of this extra column; may be repeated
+    #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
+    group_by: Vec<String>,
     #[command(flatten)]
     ci: CiArgs,
 }
@@ -66,10 +74,22 @@ pub(crate) struct CompareArgs {
     /// The prompts; the others are tested against the first [default: SOUL.md and variants/]
     #[arg(value_name = "FILE")]
     variants: Vec<PathBuf>,
+    /// Score every prompt with each of these models, in place of --model
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    models: Vec<String>,
     #[command(flatten)]
     select: SelectArgs,
     #[command(flatten)]
     run: RunArgs,
+}
+
+/// A run's JSON, with the scores that `--group-by` asked for.
+#[derive(Serialize)]
+struct Grouped<'a> {
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    groups: BTreeMap<&'a String, Value>,
+    #[serde(flatten)]
+    run: &'a Run,
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {
@@ -79,24 +99,42 @@ fn share(text: &str) -> Result<f64, &'static str> {
 pub(crate) async fn eval(context: &Context, mut args: EvalArgs) -> Result<Exit, Error> {
     args.result.ci.clear(None)?;
     let (variant, mut suite) = (context.variant(args.variant.as_deref())?, context.load_suite(&args.run)?);
-    let total = suite.cases.len();
-    let mut cases = args.select.selection().keep(std::mem::take(&mut suite.cases))?;
+    // The evaluator learns what it needs from the whole suite, which is then dropped to save memory.
+    let (total, is_tag) = (suite.cases.len(), |tag: &&String| {
+        suite.cases.iter().flat_map(|case| case.vars.keys()).any(|name| name.eq_ignore_ascii_case(tag))
+    });
+    if let Some(tag) = args.result.group_by.iter().find(|tag| !is_tag(tag)) {
+        return Err(Error::Usage(format!("no case has the column {tag:?}; check --group-by")));
+    }
+    let mut eval = context.evaluator(&args.run, &suite).await?;
+    let mut cases = args.select.keep(context, std::mem::take(&mut suite.cases))?;
     let unselected = total - cases.len();
     if let Some(shard) = &mut args.shard {
         cases = shard.take(cases)?;
     }
-    let (mut eval, ledger) = (context.evaluator(&args.run, &suite).await?, Ledger::open_to_record(&context.home)?);
+    let ledger = Ledger::open_to_record(&context.home)?;
+    warn_of_unfilled(&eval, &variant);
     if args.shard.is_some() {
         eval = eval.distrusting_cache();
     }
     let current = if args.variant.is_some() && has_holdout(&cases) { context.home.soul()? } else { variant.clone() };
-    let run = Run { shard: args.shard, unselected, ..eval.run(&variant, &cases).await? };
+    let mut run = Run { shard: args.shard, unselected, ..eval.run(&variant, &cases).await? };
+    ledger.look_up_check(&mut run.judge)?;
     // What took an hour to find out is worth reading even if it cannot be kept.
     let record = Record::begin(context, &ledger).inspect_err(|_| note(&report::run(&run).plain()))?;
     tell_of_looks(ledger.count_look(&cases)?);
     ledger.note_score(&cases, [&current, &variant], &run)?;
     drop(cases);
     conclude(record, "eval", &run, &args.result)
+}
+
+/// Braces are text when the cases have nothing to fill them with, but the author may have meant otherwise.
+fn warn_of_unfilled(eval: &Evaluator, variant: &Variant) {
+    let names = placeholders(&variant.soul.text());
+    if eval.description.fills_prompts && !names.is_empty() && !eval.is_template(variant) {
+        let names = listed(names.iter().map(|name| format!("{{{{{name}}}}}")));
+        note(&format!("No case has a column for {names}, so {} is sent with those braces as text.", variant.name));
+    }
 }
 
 fn has_holdout(cases: &[Case]) -> bool {
@@ -111,12 +149,18 @@ pub(crate) fn merge(context: &Context, args: &MergeArgs) -> Result<Exit, Error> 
 }
 
 fn conclude(record: Record<'_>, command: &str, run: &Run, args: &ResultArgs) -> Result<Exit, Error> {
-    let (mut full, mut shown) = (report::run(run), report::failures(run, FAILURES_SHOWN));
+    let (mut scores, mut shown) = (report::run(run), report::failures(run, FAILURES_SHOWN));
+    args.group_by.iter().for_each(|tag| _ = scores.append(report::by_tag(run, tag)));
+    let mut full = scores.clone();
     args.ci.write(|| report::junit::of_run(run), command, full.clone().append(shown.clone()))?;
     full.append(report::failures(run, FAILURES_IN_MARKDOWN));
-    shown.append(report::run(run));
+    shown.append(scores);
     let summary = json!({"prompt_hash": run.prompt_hash, "model": run.model, "score": run.score});
-    record.conclude((command, &summary), run, [&full, &shown]).inspect_err(|_| args.ci.take_back())?;
+    let group = |(value, score)| json!({"value": value, "score": score});
+    let groups = args.group_by.iter().map(|tag| (tag, run.by_tag(tag).into_iter().map(group).collect())).collect();
+    record
+        .conclude((command, &summary), Grouped { groups, run }, [&full, &shown])
+        .inspect_err(|_| args.ci.take_back())?;
 
     let Score { total, correct, errors, .. } = run.score;
     // Errors do not leave it open when even their all passing would fall short.
@@ -133,14 +177,21 @@ pub(crate) async fn compare(context: &Context, args: CompareArgs) -> Result<Exit
         paths => paths.iter().map(|path| context.variant(Some(path))).collect::<Result<_, _>>()?,
     };
     let suite = context.load_suite(&args.run)?;
-    let cases = args.select.selection().apply(&suite.cases)?;
-    let (eval, ledger) = (context.evaluator(&args.run, &suite).await?, Ledger::open_to_record(&context.home)?);
-    let comparison = compare::compare(&eval, &variants, &cases).await?;
+    let (cases, mut evals) = (args.select.keep(context, suite.cases.clone())?, Vec::new());
+    for name in &args.models {
+        evals.push(context.evaluator_for(context.model_at(&[], name.trim()).await?, &args.run, &suite).await?);
+    }
+    if evals.is_empty() {
+        evals.push(context.evaluator(&args.run, &suite).await?);
+    }
+    let ledger = Ledger::open_to_record(&context.home)?;
+    let mut comparison = compare::compare(&evals, &variants, &cases).await?;
+    comparison.runs.iter_mut().try_for_each(|run| ledger.look_up_check(&mut run.judge))?;
     let record = Record::begin(context, &ledger).inspect_err(|_| note(&report::comparison(&comparison).plain()))?;
     if has_holdout(&cases) {
         // Each variant is another chance to get lucky on the holdout.
-        let mut looks = if variants.len() == 1 { ledger.count_look(&cases)? } else { None };
-        for (variant, run) in variants.iter().zip(&comparison.runs).skip(1) {
+        let mut looks = if comparison.runs.len() == 1 { ledger.count_look(&cases)? } else { None };
+        for (variant, run) in variants.iter().cycle().zip(&comparison.runs).skip(1) {
             ledger.note_comparison(&Contest::adopting(&cases, [&variants[0], variant], [&comparison.runs[0], run]))?;
             looks = ledger.count_look(&cases)?;
         }
@@ -151,8 +202,9 @@ pub(crate) async fn compare(context: &Context, args: CompareArgs) -> Result<Exit
     for run in &comparison.runs {
         full.append(report::run(run)).append(report::failures(run, FAILURES_IN_MARKDOWN));
     }
-    let model = eval.model.as_ref().map(|model| model.identity());
-    let result = json!({"reference": comparison.reference, "ranking": comparison.ranking, "model": model, "model_calls": eval.calls().0});
+    let (model, calls) = (&comparison.runs[0].model, comparison.runs.iter().map(|run| run.model_calls).sum::<u64>());
+    let result =
+        json!({"reference": comparison.reference, "ranking": comparison.ranking, "model": model, "model_calls": calls});
     let mut with_runs = result.clone();
     with_runs["runs"] = json!(comparison.runs);
     record.conclude(("compare", &result), &with_runs, [&full, &report::comparison(&comparison)])?;

@@ -12,7 +12,6 @@ use crate::app::gate::{self, Against, GateRequest, Gated};
 use crate::app::ledger::Ledger;
 use crate::cli::exit::Exit;
 use crate::engine::error::Error;
-use crate::engine::target::Target;
 use crate::report::terminal::{note, warn};
 use crate::report::{self, junit};
 
@@ -62,7 +61,7 @@ impl GateArgs {
     fn check(&self, context: &Context) -> Result<(), Error> {
         let whole = |path: &Option<PathBuf>| context.locate(path.as_ref()?).canonicalize().ok();
         let is_not_json = |path: PathBuf| path.extension().is_none_or(|extension| extension != "json");
-        let has_no_model = matches!(self.run.target, Target::Command(_)) && context.chosen_model().is_none();
+        let has_no_model = context.chosen_target(&self.run)?.is_another_program() && context.chosen_model().is_none();
         let problem = if self.report.is_some() && self.baseline.is_none() && self.write_baseline.is_none() {
             "--report goes with --baseline or --write-baseline"
         } else if whole(&self.report).is_some() && whole(&self.report) == whole(&self.baseline) {

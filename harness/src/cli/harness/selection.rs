@@ -1,8 +1,17 @@
 //! The flags that choose among the cases.
 
+use std::collections::HashSet;
+use std::path::PathBuf;
+
 use clap::{Args, ValueEnum};
 
-use crate::engine::case::{Selection, Split, Tier};
+use crate::app::context::Context;
+use crate::app::run_reports::recorded;
+use crate::engine::case::{Case, Selection, Split, Tier};
+use crate::engine::error::Error;
+use crate::engine::eval::{Outcome, Run};
+use crate::engine::stored::read_report;
+use crate::engine::text::listed;
 
 #[derive(Args)]
 pub(super) struct SelectArgs {
@@ -15,6 +24,15 @@ pub(super) struct SelectArgs {
     /// Only these splits; running the holdout counts as a look at it
     #[arg(long, value_delimiter = ',', ignore_case = true, default_value = "train,val")]
     split: Vec<SplitChoice>,
+    /// Only the cases with these ids
+    #[arg(long, value_name = "ID", num_args = 1..)]
+    id: Vec<String>,
+    /// Only the cases that failed or errored in the latest eval
+    #[arg(long)]
+    failed: bool,
+    /// Only the cases with this value in an extra column; repeat it for any of several values, or all of several columns
+    #[arg(long, value_name = "COLUMN=VALUE", value_parser = tag)]
+    tag: Vec<(String, String)>,
     /// Only the first N of those selected
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
@@ -34,8 +52,60 @@ enum SplitChoice {
     All,
 }
 
+/// A value alone is looked for in the column `tags`.
+fn tag(text: &str) -> Result<(String, String), std::convert::Infallible> {
+    let (column, value) = text.split_once('=').unwrap_or(("tags", text));
+    Ok((column.trim().into(), value.trim().into()))
+}
+
 impl SelectArgs {
-    pub(super) fn selection(&self) -> Selection {
+    /// The cases that the flags choose. None of them reaches into the holdout unless `--split` does.
+    pub(super) fn keep(&self, context: &Context, mut cases: Vec<Case>) -> Result<Vec<Case>, Error> {
+        let selection = self.selection();
+        if !self.id.is_empty() {
+            let is_known = |id: &str| cases.iter().any(|case| case.id == id);
+            let ids: HashSet<&str> = self
+                .id
+                .iter()
+                .flat_map(|id| if is_known(id) { vec![id.as_str()] } else { id.split(',').collect() })
+                .collect();
+            if let Some(id) = ids.iter().find(|id| !is_known(id)) {
+                return Err(Error::Usage(format!("no case has the id {id:?}")));
+            }
+            cases.retain(|case| ids.contains(case.id.as_str()));
+            if let Some(Case { id, split, .. }) = cases.iter().find(|case| !selection.splits.contains(&case.split)) {
+                let cost = if *split == Split::Holdout { ", which counts as a look at it" } else { "" };
+                return Err(Error::Usage(format!(
+                    "the case {id:?} is in the {split} split; add --split all to run it{cost}"
+                )));
+            }
+        }
+        if self.failed {
+            let failed = failed_in_the_latest_eval(context)?;
+            cases.retain(|case| failed.contains(&case.id));
+            if cases.is_empty() {
+                return Err(Error::Usage(
+                    "none of these cases failed in the latest eval, so there is nothing to run".into(),
+                ));
+            }
+        }
+        for (column, _) in &self.tag {
+            let wanted: Vec<&String> =
+                self.tag.iter().filter(|(own, _)| own == column).map(|(_, value)| value).collect();
+            let is_wanted = |value: &String| wanted.iter().any(|wanted| wanted.eq_ignore_ascii_case(value.trim()));
+            cases.retain(|case| {
+                case.tags()
+                    .iter()
+                    .any(|(name, values)| name.eq_ignore_ascii_case(column) && values.iter().any(is_wanted))
+            });
+            if cases.is_empty() {
+                return Err(Error::Usage(format!("no case is left with {column} = {}; check --tag", listed(wanted))));
+            }
+        }
+        selection.keep(cases)
+    }
+
+    fn selection(&self) -> Selection {
         let splits = self.split.iter().flat_map(|choice| match choice {
             SplitChoice::Train => vec![Split::Train],
             SplitChoice::Val => vec![Split::Val],
@@ -45,6 +115,14 @@ impl SelectArgs {
         let tier = self.tier.map(|choice| if matches!(choice, TierChoice::Easy) { Tier::Easy } else { Tier::Hard });
         Selection { tier, splits: splits.collect(), limit: self.limit, ..of_tasks(&self.task) }
     }
+}
+
+fn failed_in_the_latest_eval(context: &Context) -> Result<HashSet<String>, Error> {
+    let is_of_one_run =
+        |path: &PathBuf| ["-eval.json", "-merge.json"].iter().any(|end| path.to_string_lossy().ends_with(end));
+    let latest = recorded(&context.home)?.into_iter().map(|(_, path)| path).find(is_of_one_run);
+    let run: Run = read_report(&latest.ok_or_else(|| Error::Usage("--failed needs an earlier `munshi eval`".into()))?)?;
+    Ok(run.rows.into_iter().filter(|row| row.outcome != Outcome::Pass).map(|row| row.id).collect())
 }
 
 pub(super) fn of_tasks(tasks: &[String]) -> Selection {

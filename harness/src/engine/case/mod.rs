@@ -15,7 +15,7 @@ pub(crate) use conventions::{Conventions, ExtraKey, ExtraValues, Measures};
 pub(crate) use load::load_with_warnings;
 
 use super::error::Error;
-use super::scorer::{BuiltIn, Check};
+use super::scorer::{BuiltIn, Check, Reads, Scorer, judge};
 use super::text::plain_text;
 
 /// A longer value is text for a prompt, and would only swell every report.
@@ -133,6 +133,23 @@ impl Case {
         fingerprint(serde_json::to_vec(self).unwrap_or_default())
     }
 
+    pub(crate) fn vars_hash(&self) -> String {
+        fingerprint(serde_json::to_vec(&BTreeMap::from_iter(&self.vars)).unwrap_or_default())[..16].to_owned()
+    }
+
+    /// What a judge must grade it by. `default` is the scorer of the cases that name none.
+    pub(crate) fn rubrics(&self, default: &dyn Scorer) -> Vec<&str> {
+        let own = (self.scorer.map_or_else(|| default.name(), Scorer::name), &self.expect);
+        let checks = self.checks.iter().flat_map(Check::scorers).map(|(scorer, expect)| (scorer.name(), expect));
+        let judged = [own].into_iter().chain(checks).filter(|(scorer, _)| scorer == judge::NAME);
+        judged.filter_map(|(_, rubric)| rubric.as_str()).collect()
+    }
+
+    /// Returns true if any of its checks looks at the tools that were called.
+    pub(crate) fn checks_the_trace(&self) -> bool {
+        self.checks.iter().flat_map(Check::scorers).any(|(scorer, _)| scorer.reads() == Reads::Trace)
+    }
+
     /// A hash of all but the input that bears on the right answer.
     pub(crate) fn setting_hash(&self) -> String {
         let setting = (&self.task, self.as_of, &self.files, &self.scorer, &self.extra);
@@ -151,6 +168,13 @@ impl Case {
 /// A hash of a whole set of cases, whatever their order.
 pub(crate) fn hash_of(cases: &[Case]) -> String {
     let mut hashes: Vec<String> = cases.iter().map(Case::hash).collect();
+    hashes.sort();
+    fingerprint(hashes.concat())
+}
+
+/// A hash of the extra columns of a whole set of cases, whatever their order.
+pub(crate) fn vars_hash_of(cases: &[Case]) -> String {
+    let mut hashes: Vec<String> = cases.iter().map(|case| case.vars_hash() + &case.id).collect();
     hashes.sort();
     fingerprint(hashes.concat())
 }

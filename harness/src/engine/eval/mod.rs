@@ -1,25 +1,31 @@
 //! Runs cases against a target, several at a time.
 
+mod cost;
 pub(crate) mod labels;
 mod run;
 mod shard;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use futures_util::{StreamExt, stream};
-use munshi_agent::internal::{Meter, ModelInternals};
+use munshi_agent::internal::{Meter, ModelInternals, Usage};
 use munshi_agent::model::{Limits, Model};
 
+pub(crate) use cost::Spread;
 pub use run::{Outcome, Row, Run, Score};
 pub(crate) use shard::{Shard, merge};
 
-use super::adapter::{Adapter, Description, TrialSetup, WithoutModel};
-use super::case::{Case, hash_of};
+use super::adapter::{Adapter, Description, TrialSetup, WithoutModel, filled_rubric, own_options};
+use super::case::{Case, hash_of, vars_hash_of};
 use super::error::Error;
 use super::event::{Event, Events};
-use super::scorer::{BuiltIn, Scorer};
-use super::trial::Trial;
+use super::scorer::judge::{Judge, Trust};
+use super::scorer::{BuiltIn, Options, Scorer};
+use super::target::Target;
+use super::template::Vocabulary;
+use super::trial::{Fault, Trial};
+use super::turns::Chat;
 use super::variant::Variant;
 
 /// An adapter, with the model and settings under which its cases are run.
@@ -38,10 +44,13 @@ pub(crate) struct Evaluator {
     /// Counts the calls that an adapter makes without `model`.
     pub(crate) meter: Arc<Meter>,
     pub(crate) events: Events,
+    pub(crate) judge: Option<Judge>,
+    /// From every case of the suite, so that a selection cannot change whether a prompt is a template.
+    pub(crate) vocabulary: Arc<Vocabulary>,
 }
 
 impl Evaluator {
-    pub(crate) fn new(adapter: Arc<dyn Adapter>, model: Option<Model>) -> Self {
+    pub(crate) fn new(adapter: Arc<dyn Adapter>, model: Option<Model>, suite: &[Case]) -> Self {
         let description = adapter.describe();
         Self {
             jobs: description.jobs * model.as_ref().map_or(1, Model::servers),
@@ -53,6 +62,8 @@ impl Evaluator {
             deadline: Limits::default().deadline,
             meter: Arc::default(),
             events: Events::default(),
+            judge: None,
+            vocabulary: Arc::new(Vocabulary::of(suite)),
         }
     }
 
@@ -61,11 +72,44 @@ impl Evaluator {
         if let (None, WithoutModel::Refuses(why)) = (&self.model, self.description.without_model) {
             return Err(Error::Usage(why.into()));
         }
-        cases.iter().try_for_each(|case| {
-            let scorer = self.scorer_for(case);
-            let checked = scorer.check(&case.expect).and_then(|()| self.adapter.check(case, scorer));
-            checked.map_err(|problem| Error::Usage(format!("case {:?}: {problem}", case.id)))
-        })
+        for case in cases {
+            self.check_case(case).map_err(|problem| Error::Usage(format!("case {:?}: {problem}", case.id)))?;
+        }
+        Ok(())
+    }
+
+    fn check_case(&self, case: &Case) -> Result<(), String> {
+        let scorer = self.scorer_for(case);
+        if !case.expect.is_null() {
+            scorer.check(&case.expect)?;
+        }
+        own_options(case, scorer)?;
+        self.adapter.check(case, scorer)?;
+        for rubric in case.rubrics(&*self.scorer) {
+            self.judge.as_ref().ok_or("it is graded by a rubric; pass --judge-model")?;
+            filled_rubric(rubric, case)?;
+        }
+        Ok(())
+    }
+
+    /// Refuses, before any model is called, a variant from which some case could not make a chat.
+    pub(crate) fn check_variant(&self, variant: &Variant, cases: &[Case]) -> Result<(), Error> {
+        let (text, is_template) = (variant.soul.text(), self.is_template(variant));
+        let may_fail = |case: &&Case| self.description.fills_prompts && (is_template || case.input.is_array());
+        for case in cases.iter().filter(may_fail) {
+            let refusal = |problem| Error::Usage(format!("{} with case {:?}: {problem}", variant.name, case.id));
+            Chat::of(&text, is_template, case).map_err(refusal)?;
+        }
+        Ok(())
+    }
+
+    /// Refuses to tell prompts apart when the target never sees them, since any difference would be noise.
+    pub(crate) fn check_sees_prompts(&self) -> Result<(), Error> {
+        self.description.never_sees_the_prompt.map_or(Ok(()), |why| Err(Error::Usage(why.into())))
+    }
+
+    pub(crate) fn is_template(&self, variant: &Variant) -> bool {
+        self.description.fills_prompts && self.vocabulary.fills(&variant.soul.text())
     }
 
     /// Returns false when rules give every answer, so that no prompt could change one.
@@ -91,6 +135,7 @@ impl Evaluator {
             return Err(Error::Usage("there is nothing to run: give at least one case and one repeat".into()));
         }
         self.check(cases)?;
+        self.check_variant(variant, cases)?;
         let (started, (sent_before, cached_before)) = (Instant::now(), self.calls());
         let trials = self.trials(variant, &cases.iter().collect::<Vec<_>>()).await;
         if let Some(problem) = self.adapter.start_failure().or_else(|| self.scorer.start_failure()) {
@@ -98,6 +143,11 @@ impl Evaluator {
         }
 
         let (sent, cached) = self.calls();
+        let uses_vars = cases.iter().any(|case| !case.vars.is_empty())
+            && (self.is_template(variant)
+                || self.judge.is_some()
+                || matches!(self.description.target, Target::Http { .. })
+                || cases.iter().any(|case| Options::are_among(&case.vars)));
         let run = Run {
             variant: variant.name.clone(),
             prompt_hash: variant.soul.hash(),
@@ -105,6 +155,8 @@ impl Evaluator {
             cases_hash: hash_of(cases),
             model: self.model.as_ref().map(|model| model.identity().clone()),
             scorer: self.scorer.name(),
+            judge: self.judge.as_ref().map(|judge| Trust { model: judge.0.identity().clone(), check: None }),
+            vars_hash: uses_vars.then(|| vars_hash_of(cases)),
             tables: self.description.tables.clone(),
             repeats: self.repeats,
             seconds: started.elapsed().as_secs_f64(),
@@ -112,7 +164,11 @@ impl Evaluator {
             cached_calls: cached - cached_before,
             ..Run::empty(self.description.target.clone())
         };
-        let rows = cases.iter().zip(trials).map(|(case, trials)| Row::of(case, trials)).collect();
+        let rows = cases
+            .iter()
+            .zip(trials)
+            .map(|(case, trials)| Row { vars_hash: uses_vars.then(|| case.vars_hash()), ..Row::of(case, trials) })
+            .collect();
         Ok(run.with_rows(rows).measured(cases[0].conventions))
     }
 
@@ -124,8 +180,11 @@ impl Evaluator {
         let mut order: Vec<usize> = (0..cases.len()).collect();
         order.sort_by_key(|index| &cases[*index].task);
         let wanted = order.into_iter().flat_map(|index| (0..self.repeats).map(move |repeat| (index, repeat)));
+        let is_template = self.is_template(variant);
         let mut running = stream::iter(wanted)
-            .map(|(index, repeat)| async move { (index, repeat, self.trial(variant, cases[index], repeat).await) })
+            .map(|(index, repeat)| async move {
+                (index, repeat, self.trial((variant, is_template), cases[index], repeat).await)
+            })
             .buffer_unordered(self.jobs.max(1));
         let mut done: Vec<Vec<Option<(Instant, Trial)>>> =
             cases.iter().map(|_| vec![None; self.repeats as usize]).collect();
@@ -140,29 +199,43 @@ impl Evaluator {
             Some(model) => model.confirm().await.err().map(|error| (model.confirmed_at(), error)),
             None => None,
         };
+        let change_of_judge = match &self.judge {
+            Some(Judge(model)) => model.confirm().await.err(),
+            None => None,
+        };
         let trusted = |(ended, trial): (Instant, Trial)| match &change_of_weights {
+            _ if let Some(error) = &change_of_judge => Trial::unanswered(Fault::Server(error.clone()), trial.steps),
             Some((confirmed, error)) if ended > *confirmed => trial.discredited(error),
             _ => trial,
         };
         done.into_iter().map(|trials| trials.into_iter().flatten().map(trusted).collect()).collect()
     }
 
-    async fn trial(&self, variant: &Variant, case: &Case, repeat: u32) -> Trial {
+    async fn trial(&self, (variant, is_template): (&Variant, bool), case: &Case, repeat: u32) -> Trial {
         let setup = TrialSetup {
             case,
             prompt: &variant.soul,
-            model: self.model.as_ref().map(|model| model.for_repeat(repeat)),
+            model: self.model.as_ref().map(|model| model.for_trial(repeat)),
             repeat,
             deadline: self.deadline,
             scorer: self.scorer_for(case),
             meter: &self.meter,
+            judge: self.judge.as_ref(),
+            is_template,
+            started: Instant::now(),
+            reported_usage: Mutex::default(),
         };
-        self.adapter.run(&setup).await.unwrap_or_else(|fault| Trial::unanswered(fault, Vec::new()))
+        let mut trial = self.adapter.run(&setup).await.unwrap_or_else(|fault| Trial::unanswered(fault, Vec::new()));
+        // A scored trial has its cost already, without the time that scoring took.
+        if trial.usage == Usage::default() {
+            trial.usage = setup.usage();
+        }
+        trial
     }
 
     /// Returns how many requests have been sent so far, and how many replies came from the cache.
     pub(crate) fn calls(&self) -> (u64, u64) {
-        let model = self.model.as_ref().map(Model::meter);
-        (model.map_or(0, Meter::sent) + self.meter.sent(), model.map_or(0, Meter::cached))
+        let meters = || self.model.iter().chain(self.judge.iter().map(|judge| &judge.0)).map(Model::meter);
+        (meters().map(Meter::sent).sum::<u64>() + self.meter.sent(), meters().map(Meter::cached).sum())
     }
 }

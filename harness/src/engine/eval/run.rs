@@ -2,18 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use munshi_agent::internal::Usage;
 use munshi_agent::internal::interval::wilson;
 use munshi_agent::model::Identity;
 use munshi_agent::{Step, StepKind};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use super::Shard;
 use super::labels::{Recall, recall};
+use super::{Shard, Spread};
 use crate::engine::case::{Case, Conventions, Measures, Split, Tier};
-use crate::engine::scorer::CheckResult;
+use crate::engine::scorer::judge::Trust;
 use crate::engine::target::Target;
-use crate::engine::trial::Trial;
+use crate::engine::trial::{CheckResult, Trial};
 
 /// How a case ended. There are these three outcomes, and there will be no more.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,6 +58,9 @@ pub struct Row {
     pub(crate) tags: BTreeMap<String, Vec<String>>,
     /// A hash of what the case asks and expects, so that two runs can tell whether they ran the same one.
     pub(crate) case_hash: String,
+    /// A hash of its extra columns, if the run used any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) vars_hash: Option<String>,
     #[serde(flatten, deserialize_with = "objects_only")]
     pub(crate) measures: Measures,
     pub input: Value,
@@ -90,6 +94,11 @@ pub struct Run {
     pub target: Target,
     /// The scorer of the cases that name none.
     pub(crate) scorer: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) judge: Option<Trust>,
+    /// A hash of the cases' extra columns, if it used any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) vars_hash: Option<String>,
     /// What the answers depend on besides the prompt and the model.
     #[serde(default)]
     pub(crate) tables: Vec<String>,
@@ -112,6 +121,8 @@ pub struct Run {
     /// Cases that passed some repeats and failed others.
     pub flaky: Vec<String>,
     pub seconds: f64,
+    pub(crate) case_seconds: Option<Spread>,
+    pub(crate) case_tokens: Option<Spread>,
     /// Requests sent to the server.
     pub model_calls: u64,
     pub cached_calls: u64,
@@ -139,10 +150,12 @@ impl Row {
             0 => (Outcome::Fail, Some(false)),
             _ => (Outcome::Error, None),
         };
-        let (answer, reason, trace) = trials
+        let (usage, repeats) =
+            (trials.iter().map(|trial| trial.usage).reduce(Usage::plus).unwrap_or_default(), trials.len() as u64);
+        let (answer, reason, trace, checks) = trials
             .into_iter()
             .find(|trial| trial.passed() == typical)
-            .map(|trial| (trial.answer, trial.result.err().map(|fault| fault.to_string()), trial.steps))
+            .map(|trial| (trial.answer, trial.result.err().map(|fault| fault.to_string()), trial.steps, trial.checks))
             .unwrap_or_default();
         let (id, task, input) = (case.id.clone(), case.task.clone(), case.input.clone());
         Self {
@@ -156,10 +169,13 @@ impl Row {
             split: case.split,
             passes: passes as u32,
             credit,
-            seconds: None,
-            tokens: None,
-            reply_tokens: None,
-            checks: Vec::new(),
+            seconds: usage.seconds.map(|seconds| (seconds / repeats as f64 * 1e4).round() / 1e4),
+            tokens: usage
+                .reply_tokens
+                .map(|written| written.saturating_add(usage.prompt_tokens.unwrap_or(0)) / repeats),
+            reply_tokens: usage.reply_tokens.map(|written| written / repeats),
+            checks,
+            vars_hash: None,
             tags: case.tags(),
             case_hash: case.content_hash(),
             input,
@@ -197,6 +213,10 @@ impl Run {
             model: None,
             target,
             scorer: String::new(),
+            judge: None,
+            vars_hash: None,
+            case_seconds: None,
+            case_tokens: None,
             tables: Vec::new(),
             measures: Measures::new(),
             shard: None,
@@ -222,6 +242,8 @@ impl Run {
             score: Score::of(&rows),
             credit: rows.iter().map(|row| row.credit).sum::<f64>() / count,
             recall: recall(&rows),
+            case_seconds: Spread::of(rows.iter().filter_map(|row| row.seconds)),
+            case_tokens: Spread::of(rows.iter().filter_map(|row| Some(row.tokens? as f64))),
             pass_k: rows.iter().filter(|row| row.passes == repeats).count() as f64 / count,
             flaky: rows.iter().filter(is_flaky).map(|row| row.id.clone()).collect(),
             rows,
@@ -241,6 +263,24 @@ impl Run {
         // A run read from a baseline has no traces, so only its lack of a model can show this.
         let has_traces = self.rows.iter().any(|row| !row.trace.is_empty());
         self.target == Target::Agent && (self.model.is_none() || has_traces && !self.rows.iter().any(asked_the_model))
+    }
+
+    pub(crate) fn judge_digest(&self) -> Option<&String> {
+        self.judge.as_ref().map(|judge| &judge.model.digest)
+    }
+
+    /// The score of the cases with each value of a tag. A case with no such tag is under `None`.
+    pub(crate) fn by_tag(&self, tag: &str) -> Vec<(Option<&String>, Score)> {
+        let mut groups: BTreeMap<_, Vec<&Row>> = BTreeMap::new();
+        for row in &self.rows {
+            let values =
+                row.tags.iter().filter(|(name, _)| name.eq_ignore_ascii_case(tag)).flat_map(|(_, values)| values);
+            let values: Vec<Option<&String>> = values.map(Some).collect();
+            for value in if values.is_empty() { vec![None] } else { values } {
+                groups.entry(value).or_default().push(row);
+            }
+        }
+        groups.into_iter().map(|(value, rows)| (value, Score::of(rows))).collect()
     }
 
     pub(crate) fn by_task_and_tier(&self) -> Vec<(Option<&str>, Tier, Score)> {

@@ -58,6 +58,7 @@ pub(crate) fn merge(parts: Vec<(String, Run)>) -> Result<Run, Error> {
         let differences = [
             ("tables", run.tables != first.tables),
             ("prompt", run.prompt_hash != first.prompt_hash),
+            ("judge", run.judge_digest() != first.judge_digest()),
             ("model", digest(run) != digest(first)),
             ("target or scorer", (&run.target, &run.scorer) != (&first.target, &first.scorer)),
             ("number of repeats", run.repeats != first.repeats),

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use crate::engine::case::{Case, hash_of};
 use crate::engine::error::Error;
 use crate::engine::eval::{Outcome, Row, Run};
+use crate::engine::scorer::judge::Trust;
 use crate::engine::stored::{REPORT_FORMAT, read_report};
 use crate::engine::target::Target;
 use crate::engine::text::gist;
@@ -22,6 +23,7 @@ pub(crate) struct Baseline {
     pub(crate) model: Option<Identity>,
     pub(crate) target: Target,
     pub(crate) scorer: String,
+    pub(crate) judge: Option<Trust>,
     #[serde(default)]
     tables: Vec<String>,
     repeats: u32,
@@ -35,6 +37,8 @@ pub(crate) struct Baseline {
 struct Entry {
     id: String,
     case_hash: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    vars_hash: Option<String>,
     outcome: Outcome,
     answer: Value,
     #[serde(default, skip_serializing)]
@@ -76,19 +80,34 @@ impl Baseline {
             model.url.clear();
             model
         });
-        let head = json!({
+        let mut head = json!({
             "format": REPORT_FORMAT, "prompt_hash": run.prompt_hash, "model": model, "target": run.target,
             "scorer": run.scorer, "tables": run.tables, "repeats": run.repeats, "total": run.score.total, "correct": run.score.correct,
         });
+        if let Some(mut judge) = run.judge.clone() {
+            judge.model.url.clear();
+            head["judge"] = json!({"model": judge.model});
+        }
         let mut rows: Vec<&Row> = run.rows.iter().collect();
         rows.sort_by_key(|row| &row.id);
         let line = |row: &&Row| {
             let (id, case_hash, answer) = (row.id.clone(), row.case_hash.clone(), gist(&row.answer).into());
             let credit = Some(row.credit).filter(|credit| row.outcome == Outcome::Fail && *credit > 0.0);
-            format!("    {}", json!(Entry { id, case_hash, outcome: row.outcome, answer, reason: None, credit }))
+            format!(
+                "    {}",
+                json!(Entry {
+                    id,
+                    case_hash,
+                    vars_hash: row.vars_hash.clone(),
+                    outcome: row.outcome,
+                    answer,
+                    reason: None,
+                    credit
+                })
+            )
         };
         let (head, lines) = (format!("{head:#}"), rows.iter().map(line).collect::<Vec<_>>().join(",\n"));
-        format!("{},\n  \"rows\": [\n{lines}\n  ]\n}}\n", head.trim_end_matches(['\n', '}']))
+        format!("{},\n  \"rows\": [\n{lines}\n  ]\n}}\n", head.strip_suffix("\n}").unwrap_or(&head))
     }
 
     /// Refuses a part of a run, which would leave the rest of the cases ungated.
@@ -118,10 +137,13 @@ impl Baseline {
         for case in cases {
             let row = Row::of(case, Vec::new());
             match entries.remove(&case.id) {
-                Some(Entry { case_hash, outcome, answer, reason, credit, .. }) if case_hash == row.case_hash => {
+                Some(Entry { case_hash, vars_hash, outcome, answer, reason, credit, .. })
+                    if case_hash == row.case_hash
+                        && vars_hash.as_ref().is_none_or(|hash| *hash == case.vars_hash()) =>
+                {
                     let passes = if outcome == Outcome::Pass { self.repeats } else { 0 };
                     let credit = credit.unwrap_or(f64::from(outcome == Outcome::Pass));
-                    rows.push(Row { outcome, answer, reason, passes, credit, ..row });
+                    rows.push(Row { outcome, answer, reason, passes, credit, vars_hash, ..row });
                 }
                 Some(_) => uncompared.changed.push(row.id),
                 None => uncompared.added.push(row.id),
@@ -129,9 +151,9 @@ impl Baseline {
         }
         uncompared.removed = entries.into_keys().collect();
         uncompared.removed.sort();
-        let Self { name: variant, prompt_hash, model, target, scorer, tables, repeats, .. } = self;
+        let Self { name: variant, prompt_hash, model, target, scorer, judge, tables, repeats, .. } = self;
         let cases_hash = hash_of(cases);
-        let run = Run { variant, prompt_hash, cases_hash, model, scorer, tables, repeats, ..Run::empty(target) };
+        let run = Run { variant, prompt_hash, cases_hash, model, scorer, judge, tables, repeats, ..Run::empty(target) };
         (run.with_rows(rows), uncompared)
     }
 }

@@ -8,6 +8,7 @@ use std::collections::{HashMap, HashSet};
 
 use munshi_agent::internal::fingerprint;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::Verdict;
 use crate::engine::eval::Run;
@@ -28,7 +29,7 @@ pub(crate) struct Claim {
     /// A hash of the variant's words, so that respacing it does not make it new. Format 2 kept none.
     pub(crate) words: Option<String>,
     pub(crate) digest: Option<String>,
-    /// The kind of target, and the scorer. Format 2 kept neither.
+    /// The kind of target with its settings, and the scorer with its judge. Format 2 kept none of them.
     pub(crate) method: Option<String>,
 }
 
@@ -75,7 +76,9 @@ impl Claim {
             after: after.prompt_hash.clone(),
             words: Some(fingerprint(variant_text.split_whitespace().collect::<Vec<_>>().join(" "))),
             digest: after.model.as_ref().map(|model| model.digest.clone()),
-            method: Some(format!("{} --scorer {}", after.target.flags(), after.scorer)),
+            method: Some(
+                json!([after.target.flags(), after.target.settings(), after.scorer, after.judge_digest()]).to_string(),
+            ),
         }
     }
 

@@ -21,6 +21,7 @@ use super::case::{Case, Split};
 use super::error::Error;
 use super::eval::labels::{LostLabel, Recall};
 use super::eval::{Evaluator, Row, Run, Score};
+use super::scorer::judge::Trust;
 use super::stats::SIGNIFICANCE;
 use super::target::Target;
 use super::variant::Variant;
@@ -82,6 +83,9 @@ pub struct Evidence {
     #[serde(default)]
     pub(crate) by_rules_alone: bool,
     pub(crate) scorer: Option<String>,
+    pub(crate) judge: Option<Trust>,
+    /// A hash of the cases' extra columns, if either run used any.
+    pub(crate) vars_hash: Option<String>,
     pub(crate) more_cases_needed: Option<usize>,
     pub(crate) errors: usize,
     pub(crate) flaky: BTreeSet<String>,
@@ -143,6 +147,10 @@ pub(crate) async fn run_both(
     variant: &Variant,
     cases: &[Case],
 ) -> Result<[Run; 2], Error> {
+    if current.soul != variant.soul {
+        evaluator.check_sees_prompts()?;
+    }
+    evaluator.check_variant(variant, cases)?;
     let before = evaluator.run(current, cases).await?;
     // A prompt against itself differs by noise alone, which must never read as a gain or a loss.
     let after = match current.soul == variant.soul {
@@ -166,6 +174,11 @@ pub(crate) fn changed_lock(current: &Soul, variant: &Soul) -> Option<String> {
 }
 
 impl Evidence {
+    /// The model that was tested, and the judge's.
+    pub(crate) fn models(&self) -> impl Iterator<Item = &Identity> {
+        self.model.iter().chain(self.judge.as_ref().map(|judge| &judge.model))
+    }
+
     pub(crate) fn changes_of<'a>(&'a self, ids: &'a [String]) -> impl Iterator<Item = &'a Change> {
         let ids: HashSet<&String> = ids.iter().collect();
         self.changes.iter().filter(move |change| ids.contains(&change.id))

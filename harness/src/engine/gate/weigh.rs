@@ -54,7 +54,8 @@ impl<'a> Contest<'a> {
     /// `history` is what holdouts have judged so far. The judgment that is returned belongs at its end.
     pub(crate) fn weigh(&self, history: &[Judgment]) -> (Evidence, Option<Judgment>) {
         let Self { cases, before, after, .. } = *self;
-        let (overlap, [current, variant]) = (Overlap::of(cases), [self.current, self.variant].map(|it| it.soul.text()));
+        let [current, variant] = [self.current, self.variant].map(|it| it.soul.text());
+        let overlap = Overlap::under(cases, &current);
         let mut holdout = Holdout::of(&overlap, [before, after], Quoting { variant: &variant, current: &current });
         let claim = Claim::of(&before.prompt_hash, after, &variant);
         let tests_a_variant =
@@ -92,6 +93,8 @@ impl<'a> Contest<'a> {
             lost_labels: labels::lost(&before.rows, &after.rows),
             by_rules_alone: self.is_by_rules_alone(),
             scorer: Some(after.scorer.clone()),
+            judge: after.judge.clone(),
+            vars_hash: after.vars_hash.clone().or(before.vars_hash.clone()),
             more_cases_needed: holdout
                 .more_cases_needed(turn.level_with_more_cases(tested.spent))
                 .filter(|_| wants_cases),

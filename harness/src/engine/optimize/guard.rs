@@ -9,7 +9,9 @@ use munshi_agent::internal::words::Words;
 use crate::engine::adapter::{Adapter, Description, ProposedLine};
 use crate::engine::case::Case;
 use crate::engine::search_record::Refusal;
+use crate::engine::template::placeholders;
 use crate::engine::text::plain_text;
+use crate::engine::turns::marked_roles;
 
 /// This many words in a row from a case is a quotation, not a coincidence.
 const QUOTED_WORDS: usize = 5;
@@ -132,7 +134,10 @@ impl Guard {
                 .map(|section| (section.heading().to_owned(), section.is_locked()))
                 .collect::<Vec<_>>()
         };
-        if parent.text().split_whitespace().eq(child.text().split_whitespace()) {
+        let frame = |soul: &Soul| (placeholders(&soul.text()), marked_roles(&soul.text()));
+        if frame(parent) != frame(child) {
+            Err(Refusal::ChangedTemplate)
+        } else if parent.text().split_whitespace().eq(child.text().split_whitespace()) {
             Err(Refusal::NoChange)
         } else if headings(&reread) != headings(parent) {
             // An unclosed code fence would swallow the headings after it.

@@ -113,7 +113,7 @@ mod tests {
     fn a_tie_goes_to_the_seed_and_then_to_the_shorter() {
         let candidate = |(text, passes): (&str, usize)| {
             let mut candidate = Candidate::new(Variant::new("", text), Vec::new(), Vec::new());
-            let passed = Trial { answer: "".into(), result: Ok(()), steps: Vec::new() };
+            let passed = Trial::new("".into(), Ok(()), Vec::new());
             candidate.trials.extend((0..passes).map(|case| (case, passed.clone())));
             candidate
         };

@@ -200,11 +200,7 @@ mod tests {
                 )
             })
             .collect();
-        let trial = Trial {
-            answer: "y".into(),
-            result: Err(Fault::Miss(Miss::new(MissKind::WrongAnswer, "wrong"))),
-            steps: Vec::new(),
-        };
+        let trial = Trial::new("y".into(), Err(Fault::Miss(Miss::new(MissKind::WrongAnswer, "wrong"))), Vec::new());
         let failures: Vec<_> = cases.iter().flat_map(|case| Failure::of(0, case, &trial)).collect();
         let examples = |context| {
             let request = request(&Question::NewBody { body: "Be right.", failures: &failures }, &[], context)?;

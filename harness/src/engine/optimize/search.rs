@@ -23,6 +23,7 @@ use crate::engine::case::{Case, Split};
 use crate::engine::error::Error;
 use crate::engine::eval::Evaluator;
 use crate::engine::event::{Event, Events};
+use crate::engine::scorer::judge::Judge;
 use crate::engine::search_record::{Attempt, AttemptOutcome, Finalist, Plan, SearchRecord, StopReason};
 use crate::engine::trial::MissKind;
 use crate::engine::variant::Variant;
@@ -65,6 +66,8 @@ impl<'a> Search<'a> {
         settings: SearchSettings,
     ) -> Result<Self, Error> {
         evaluator.check(cases)?;
+        evaluator.check_sees_prompts()?;
+        evaluator.check_variant(seed, cases)?;
         let cases: Vec<&Case> = cases.iter().filter(|case| case.split != Split::Holdout).collect();
         let mut random = fastrand::Rng::with_seed(settings.seed);
         let [train, mut val] = [Split::Train, Split::Val].map(|split| interleaved(&cases, split, &mut random));
@@ -102,6 +105,10 @@ impl<'a> Search<'a> {
             runner: Runner {
                 evaluator: Evaluator {
                     model,
+                    judge: evaluator
+                        .judge
+                        .as_ref()
+                        .map(|judge| Judge(judge.0.cached_by_default(&cache).metered(meter.clone()))),
                     meter: meter.clone(),
                     repeats: 1,
                     events: Events::default(),

@@ -12,6 +12,7 @@ use munshi_agent::internal::fingerprint;
 pub(crate) use quoted::Quoting;
 
 use super::case::{Case, Split};
+use super::template::{placeholders, used_columns};
 use super::text::plain_text;
 
 /// A set of cases, sorted by what they ask. Cases and inputs are referred to by their position.
@@ -53,10 +54,21 @@ impl Sets {
 
 impl<'a> Overlap<'a> {
     pub(crate) fn of(cases: &'a [Case]) -> Self {
+        Self::under(cases, "")
+    }
+
+    /// A case's earlier messages, and the extra columns that `prompt` uses, count as part of its input.
+    pub(crate) fn under(cases: &'a [Case], prompt: &str) -> Self {
+        let used = placeholders(prompt);
+        let key = |case: &Case| {
+            let earlier = case.earlier.iter().map(|message| wording::key(&message.as_str().into()));
+            let parts = earlier.chain(used_columns(case, &used).chain([&case.input]).map(wording::key));
+            parts.collect::<Vec<_>>().join("\n")
+        };
         let (mut inputs, mut input_of, mut pieces) = (Vec::new(), Vec::new(), Sets::apart(cases.len()));
         let (mut first_with_input, mut first_in_group) = (HashMap::new(), HashMap::new());
         for (at, case) in cases.iter().enumerate() {
-            let (first, input) = *first_with_input.entry(wording::key(&case.input)).or_insert_with_key(|key| {
+            let (first, input) = *first_with_input.entry(key(case)).or_insert_with_key(|key| {
                 inputs.push(key.clone());
                 (at, inputs.len() - 1)
             });
@@ -115,13 +127,18 @@ impl<'a> Overlap<'a> {
 
     /// The sets of cases that ask the same thing in the same setting and expect different answers.
     pub(crate) fn conflicts(&self) -> Vec<Vec<usize>> {
-        let differ = |set: &Vec<usize>| set.iter().any(|case| self.label(*case) != self.label(set[0]));
+        // Two cases may well put different checks to one input, so only plain labels can conflict.
+        let is_plain = |case: &usize| self.cases[*case].checks.is_empty();
+        let differ = |set: &Vec<usize>| {
+            set.iter().all(is_plain) && set.iter().any(|case| self.label(*case) != self.label(set[0]))
+        };
         let in_one_setting = |copies: Vec<usize>| sets_by(copies, |case| self.cases[case].setting_hash());
         self.copies(0..self.cases.len()).into_iter().flat_map(in_one_setting).filter(differ).collect()
     }
 
     fn label(&self, case: usize) -> String {
-        plain_text(&self.cases[case].expect).trim().to_lowercase()
+        let Case { expect, checks, .. } = &self.cases[case];
+        plain_text(expect).trim().to_lowercase() + &serde_json::to_string(checks).unwrap_or_default()
     }
 
     /// The sets of cases that expect one answer to inputs that are nearly the same, unless their groups

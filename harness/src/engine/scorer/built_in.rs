@@ -4,28 +4,56 @@ use async_trait::async_trait;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use super::{Reads, Scored, Scorer, Submission, as_fault, decimal, exact, structured, text};
+use super::{
+    Reads, Scored, Scorer, Submission, as_fault, decimal, exact, json, judge, limits, structured, text, tools,
+};
 use crate::engine::trial::Fault;
 
 /// To add a scorer, write its function and list it here. The first is the default.
 static ALL: &[BuiltIn] = &[
-    BuiltIn { name: "exact", reads: Reads::Whole, score: |it| Ok(exact(it.expect, it.answer, it.field_rules)) },
-    BuiltIn { name: "contains", reads: Reads::Words, score: text::contains },
-    BuiltIn { name: "regex", reads: Reads::Words, score: text::matches },
-    BuiltIn { name: "fields", reads: Reads::Fields, score: structured::fields },
-    BuiltIn { name: "decimal", reads: Reads::Words, score: decimal::states },
-    BuiltIn { name: "tools", reads: Reads::Trace, score: structured::tools },
+    BuiltIn::new("exact", Reads::Whole, exact::equals, &["match_case", "any_order", "tolerance"]),
+    BuiltIn::new("contains", Reads::Words, text::contains, &[]),
+    BuiltIn::new("substring", Reads::Words, text::has_substrings, &["match_case"]),
+    BuiltIn::new("regex", Reads::Words, text::matches, &[]),
+    BuiltIn::new("f1", Reads::Words, text::overlaps, &["threshold"]),
+    BuiltIn::new("decimal", Reads::Words, decimal::states, &["tolerance"]),
+    BuiltIn::new("fields", Reads::Fields, structured::fields, &["match_case", "any_order", "tolerance"]),
+    BuiltIn::new("unordered", Reads::Words, exact::has_the_items, &["match_case", "tolerance"]),
+    BuiltIn::new("json", Reads::Words, json::is_valid, &["whole"]),
+    BuiltIn::new("tools", Reads::Trace, tools::were_called, &["match_case", "any_order", "tolerance"]),
+    BuiltIn::new("max_seconds", Reads::Words, limits::seconds, &[]),
+    BuiltIn::new("max_tokens", Reads::Words, limits::tokens, &[]),
+    BuiltIn::new(judge::NAME, Reads::Words, judge::check_rubric, &[]),
 ];
 
-/// A scorer that is a plain function of the answer.
+/// A scorer that is a plain function of the answer. The judge's function only checks its rubric.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct BuiltIn {
     name: &'static str,
     reads: Reads,
     score: fn(&Submission<'_>) -> Scored,
+    /// The names of the options that it takes.
+    pub(crate) options: &'static [&'static str],
 }
 
 impl BuiltIn {
+    const fn new(
+        name: &'static str,
+        reads: Reads,
+        score: fn(&Submission<'_>) -> Scored,
+        options: &'static [&'static str],
+    ) -> Self {
+        Self { name, reads, score, options }
+    }
+
+    /// Also returns the judge's reason, which is worth keeping for a pass too.
+    pub(super) async fn score_with_remark(&self, submission: &Submission<'_>) -> (Result<(), Fault>, Option<String>) {
+        match self.name {
+            judge::NAME => judge::score(submission).await,
+            _ => (as_fault((self.score)(submission)), None),
+        }
+    }
+
     pub(crate) fn named(name: &str) -> Result<&'static Self, String> {
         let found = ALL.iter().find(|scorer| scorer.name.eq_ignore_ascii_case(name.trim()));
         found.ok_or_else(|| format!("there is no scorer {name:?}; choose from {}", Self::names()))
@@ -64,6 +92,6 @@ impl Scorer for BuiltIn {
     }
 
     async fn score(&self, submission: &Submission<'_>) -> Result<(), Fault> {
-        as_fault((self.score)(submission))
+        self.score_with_remark(submission).await.0
     }
 }

@@ -1,10 +1,14 @@
 //! The default scorer: the answer must equal what is expected.
 
+use std::borrow::Cow;
+
 use munshi_agent::internal::money::parse_decimal;
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
-use super::shown;
+use super::json::json_in;
+use super::options::{NONE, Options};
+use super::{Scored, Submission, shown};
 use crate::engine::text::plain_text;
 use crate::engine::trial::{Confusion, Miss, MissKind};
 
@@ -19,10 +23,60 @@ pub(crate) struct FieldRule {
 
 /// Strings are compared trimmed and case-folded, and objects by the fields that `expect` names.
 pub(crate) fn exact(expect: &Value, answer: &Value, rules: &[FieldRule]) -> Result<(), Miss> {
-    compare("", expect, answer, rules)
+    compare("", expect, answer, (rules, &NONE))
 }
 
-pub(super) fn compare(pointer: &str, expect: &Value, answer: &Value, rules: &[FieldRule]) -> Result<(), Miss> {
+/// The scorer `exact`. Where an object or a list is expected, an answer in words stands for the JSON in it.
+pub(super) fn equals(Submission { expect, answer, field_rules, options, .. }: &Submission<'_>) -> Scored {
+    let found = (expect.is_object() || expect.is_array()).then(|| json_in(answer, expect.is_array())).transpose();
+    Ok(found.and_then(|found| compare("", expect, found.as_deref().unwrap_or(answer), (field_rules, options))))
+}
+
+/// The scorer `unordered`. An answer with no JSON list in it is split at its lines, or else at its commas.
+pub(super) fn has_the_items(submission @ Submission { expect, answer, .. }: &Submission<'_>) -> Scored {
+    let expected = expect.as_array().ok_or("the scorer `unordered` expects a list")?;
+    let split = |text: &str| -> Value {
+        let parts = text.trim().trim_end_matches('.').split(if text.trim().contains('\n') { '\n' } else { ',' });
+        let item = |part: &str| {
+            ["- ", "* ", "• "].iter().fold(part.trim(), |part, bullet| part.trim_start_matches(bullet)).to_owned()
+        };
+        parts.map(item).filter(|item| !item.is_empty()).collect()
+    };
+    let given = json_in(answer, true).map_or_else(|_| split(&plain_text(answer)), Cow::into_owned);
+    let options = Options { any_order: true, ..submission.options.clone() };
+    let rules = (submission.field_rules, &options);
+    Ok(compare("", expect, &given, rules).map_err(|miss| {
+        let given = given.as_array().map_or(&[][..], Vec::as_slice);
+        let paired = most_pairs(expected, given, |expect, answer| compare("", expect, answer, rules).is_ok());
+        Miss { credit: paired as f64 / expected.len().max(given.len()).max(1) as f64, ..miss }
+    }))
+}
+
+/// How many of `expected` can each be paired with a different one of `given`. Taking the first that fits
+/// could use up the only partner of a later one, so an earlier pair gives way where it can.
+pub(super) fn most_pairs<E, G>(expected: &[E], given: &[G], fits: impl Fn(&E, &G) -> bool) -> usize {
+    fn place(at: usize, fitting: &[Vec<usize>], partners: &mut [Option<usize>], tried: &mut [bool]) -> bool {
+        let free = fitting[at].iter().find(|other| partners[**other].is_none());
+        let found = free.or_else(|| {
+            fitting[at].iter().find(|other| {
+                !std::mem::replace(&mut tried[**other], true)
+                    && partners[**other].is_some_and(|earlier| place(earlier, fitting, partners, tried))
+            })
+        });
+        found.inspect(|other| partners[**other] = Some(at)).is_some()
+    }
+    let fitting: Vec<Vec<usize>> =
+        expected.iter().map(|one| (0..given.len()).filter(|other| fits(one, &given[*other])).collect()).collect();
+    let mut partners = vec![None; given.len()];
+    (0..expected.len()).filter(|at| place(*at, &fitting, &mut partners, &mut vec![false; given.len()])).count()
+}
+
+pub(super) fn compare(
+    pointer: &str,
+    expect: &Value,
+    answer: &Value,
+    rules @ (field_rules, options): (&[FieldRule], &Options),
+) -> Result<(), Miss> {
     let field = pointer.trim_start_matches('/').replace('/', ".");
     let agrees = match (expect, answer) {
         (Value::Object(fields), Value::Object(_)) => {
@@ -32,12 +86,20 @@ pub(super) fn compare(pointer: &str, expect: &Value, answer: &Value, rules: &[Fi
         }
         (Value::Object(_), _) if pointer.is_empty() => return Err(unparseable(answer)),
         (Value::Array(expected), Value::Array(given)) => {
+            let fits = |expect: &Value, answer: &Value| compare(pointer, expect, answer, rules).is_ok();
             expected.len() == given.len()
-                && expected.iter().zip(given).all(|(expect, answer)| compare(pointer, expect, answer, rules).is_ok())
+                && (expected.iter().zip(given).all(|(expect, answer)| fits(expect, answer))
+                    || options.any_order && most_pairs(expected, given, fits) == expected.len())
         }
         (Value::Null, _) | (_, Value::Null) => expect == answer,
-        _ if let Some(rule) = rules.iter().find(|rule| rule.field == field) => {
+        _ if let Some(rule) = field_rules.iter().find(|rule| rule.field == field) => {
             (rule.agrees)(&plain_text(expect), &plain_text(answer))
+        }
+        (Value::Number(_), _) if let Some(tolerance) = &options.tolerance => {
+            tolerance.allows_text(&plain_text(expect), &plain_text(answer)) == Some(true)
+        }
+        (Value::String(_), _) if options.match_case == Some(true) => {
+            plain_text(expect).trim() == plain_text(answer).trim()
         }
         // As strings, `007` and `7` may be different labels; only a number is compared as one.
         (Value::Number(_), _) => {
@@ -102,6 +164,12 @@ pub(super) mod tests {
         ] {
             assert_eq!(exact(&expect, &answer, &[PREFIX]).is_ok(), passes, "{expect} against {answer}");
         }
+    }
+
+    #[test]
+    fn an_earlier_pair_gives_way() {
+        let within_one = |one: &i32, other: &i32| (one - other).abs() <= 1;
+        assert_eq!([most_pairs(&[2, 1], &[1, 3], within_one), most_pairs(&[1, 1], &[1, 3], within_one)], [2, 1]);
     }
 
     #[test]

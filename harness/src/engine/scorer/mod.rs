@@ -5,19 +5,27 @@ mod check;
 mod command;
 mod decimal;
 mod exact;
+mod json;
+pub(crate) mod judge;
+mod limits;
+mod options;
 mod structured;
 mod text;
+mod tools;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use munshi_agent::Step;
+use munshi_agent::internal::Usage;
 use serde_json::Value;
 
 pub(crate) use built_in::BuiltIn;
-pub(crate) use check::{Check, CheckResult};
+pub(crate) use check::{Check, all_of};
 pub(crate) use exact::{FieldRule, exact};
+pub(crate) use json::Schema;
+pub(crate) use options::{Options, flag};
 
 use super::program::Program;
 use super::text::{clipped, plain_text};
@@ -53,6 +61,7 @@ pub trait Scorer: Send + Sync {
 }
 
 /// An answer to be scored.
+#[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Submission<'a> {
     /// The case's id.
@@ -64,6 +73,11 @@ pub struct Submission<'a> {
     pub(crate) field_rules: &'a [FieldRule],
     /// The longest that one reply of another program may take.
     pub(crate) deadline: Duration,
+    pub(crate) options: &'a Options,
+    pub(crate) usage: Usage,
+    pub(crate) judge: Option<&'a judge::Judge>,
+    /// Fills the `{{variables}}` of a rubric.
+    pub(crate) fill: &'a (dyn Fn(&str) -> Result<String, String> + Sync),
 }
 
 /// What a scorer looks at.
@@ -86,7 +100,19 @@ type Scored = Result<Result<(), Miss>, String>;
 impl<'a> Submission<'a> {
     /// An answer with no case and no trace behind it.
     fn bare(expect: &'a Value, answer: &'a Value) -> Self {
-        Self { id: "", input: &Value::Null, expect, answer, steps: &[], field_rules: &[], deadline: Duration::ZERO }
+        Self {
+            id: "",
+            input: &Value::Null,
+            expect,
+            answer,
+            steps: &[],
+            field_rules: &[],
+            deadline: Duration::ZERO,
+            options: &options::NONE,
+            usage: Usage { seconds: Some(0.0), prompt_tokens: Some(0), reply_tokens: Some(0) },
+            judge: None,
+            fill: &|text| Ok(text.into()),
+        }
     }
 }
 

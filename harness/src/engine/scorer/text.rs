@@ -1,4 +1,6 @@
-//! Scorers of an answer's words: `contains` and `regex`.
+//! Scorers of an answer's words: `contains`, `substring`, `regex` and `f1`.
+
+use std::collections::HashMap;
 
 use regex::Regex;
 use serde_json::Value;
@@ -7,6 +9,8 @@ use unicode_normalization::UnicodeNormalization;
 use super::{Scored, Submission, shown};
 use crate::engine::text::plain_text;
 use crate::engine::trial::{Miss, MissKind};
+
+const F1_THRESHOLD: f64 = 0.5;
 
 /// What an answer says: its `text` if it has one, or else its values without their keys.
 pub(super) fn words(answer: &Value) -> String {
@@ -66,6 +70,54 @@ fn runs_on(edge: Option<char>, mut beyond: impl Iterator<Item = char>) -> bool {
         (Some(edge), Some(next), _) => is_spaced(edge) && is_spaced(next),
         _ => false,
     }
+}
+
+/// The answer as it was written. Unlike [`words`], this keeps the keys and punctuation of JSON.
+fn whole_text(answer: &Value) -> String {
+    answer.get("text").filter(|text| text.is_string()).map_or_else(|| plain_text(answer), plain_text)
+}
+
+/// Each text must be somewhere in the answer, even inside a word.
+pub(super) fn has_substrings(Submission { expect, answer, options, .. }: &Submission<'_>) -> Scored {
+    let wanted: Vec<String> =
+        expect.as_array().map_or(std::slice::from_ref(*expect), Vec::as_slice).iter().map(plain_text).collect();
+    if expect.is_object() || expect.is_null() || wanted.is_empty() || wanted.iter().any(String::is_empty) {
+        return Err("the scorer `substring` expects a text or a list of them, none empty".into());
+    }
+    let cased = |text: &str| if options.match_case == Some(false) { text.to_lowercase() } else { text.into() };
+    let text = cased(&whole_text(answer));
+    let missing: Vec<&String> = wanted.iter().filter(|part| !text.contains(&cased(part))).collect();
+    let miss = || Miss {
+        credit: 1.0 - missing.len() as f64 / wanted.len() as f64,
+        ..Miss::new(MissKind::MissingPhrase, format!("expected it to hold {missing:?}, got {}", shown(answer)))
+    };
+    Ok(missing.is_empty().then_some(()).ok_or_else(miss))
+}
+
+/// How often each word comes, ignoring case, punctuation and English articles, as SQuAD's measure does.
+fn bag_of_words(text: &str) -> HashMap<String, usize> {
+    let (plain, mut bag) =
+        (folded(text).replace(|c: char| c.is_ascii_punctuation() || "“”…।".contains(c), ""), HashMap::new());
+    let words = plain.split_whitespace().filter(|word| !["a", "an", "the"].contains(word));
+    words.for_each(|word| *bag.entry(word.to_owned()).or_default() += 1);
+    bag
+}
+
+/// The best token F1 against any of the expected answers. It is the credit, and passes at the threshold.
+pub(super) fn overlaps(Submission { expect, answer, options, .. }: &Submission<'_>) -> Scored {
+    let references = expect.as_array().map_or(std::slice::from_ref(*expect), Vec::as_slice);
+    let references: Vec<_> = references.iter().map(|reference| bag_of_words(&words(reference))).collect();
+    if expect.is_object() || references.is_empty() || references.iter().any(HashMap::is_empty) {
+        return Err("the scorer `f1` expects an answer in words, or a list of acceptable ones".into());
+    }
+    let given = bag_of_words(&words(answer));
+    let f1 = |reference: &HashMap<String, usize>| {
+        let shared: usize = reference.iter().map(|(word, count)| *count.min(given.get(word).unwrap_or(&0))).sum();
+        2.0 * shared as f64 / (reference.values().sum::<usize>() + given.values().sum::<usize>()) as f64
+    };
+    let (best, least) = (references.iter().map(f1).fold(0.0, f64::max), options.threshold.unwrap_or(F1_THRESHOLD));
+    let reason = || format!("its F1 is {best:.2}, under {least}: expected {}, got {}", shown(expect), shown(answer));
+    Ok((best >= least).then_some(()).ok_or_else(|| Miss { credit: best, ..Miss::new(MissKind::WrongAnswer, reason()) }))
 }
 
 fn pattern(expect: &Value) -> Result<Regex, String> {

@@ -12,7 +12,7 @@ use super::call::Call;
 use super::completion::Completion;
 use super::dialect::{Dialect, SchemaForm, ServerKind};
 use super::http::Http;
-use super::{Identity, Message, ModelError, Reply, object_schema};
+use super::{Identity, Message, ModelError, Reply, Usage, object_schema};
 use crate::llm::thinking::without_thinking;
 use listing::Listing;
 
@@ -49,7 +49,16 @@ pub(super) fn chat_body(call: &Call, dialect: &Dialect) -> String {
     let Call { identity, request, repeat } = *call;
     let mut messages = request.messages.clone();
     let response_format = request.schema.as_ref().and_then(|schema| ask_for(schema, dialect, &mut messages));
+    // A result names its call, and results come in the order of the calls.
+    let (mut call_ids, mut result_ids) = ((0..).map(|n| format!("call{n:05}")), (0..).map(|n| format!("call{n:05}")));
     let turn = |message: &Message| match message {
+        Message::ToolCalls(calls) => {
+            let written = calls.iter().zip(&mut call_ids).map(|(call, id)| {
+                json!({"id": id, "type": "function", "function": {"name": call.name, "arguments": call.arguments.to_string()}})
+            });
+            json!({"role": "assistant", "content": "", "tool_calls": Value::from_iter(written)})
+        }
+        Message::ToolResult(text) => json!({"role": "tool", "tool_call_id": result_ids.next(), "content": text}),
         Message::System(text) => json!({"role": "system", "content": text}),
         Message::User(text) => json!({"role": "user", "content": text}),
         Message::Assistant(text) => json!({"role": "assistant", "content": text}),
@@ -62,10 +71,11 @@ pub(super) fn chat_body(call: &Call, dialect: &Dialect) -> String {
         (dialect.token_limit_field(), json!(dialect.token_limit(identity, request))),
         ("temperature", json!(request.temperature)),
         ("seed", json!(request.seed_for(repeat))),
-        ("chat_template_kwargs", json!({"enable_thinking": false})),
+        ("chat_template_kwargs", json!({"enable_thinking": request.think})),
     ];
     let fields = (fields.into_iter().filter(|(field, _)| !dialect.omitted_fields.contains(field)))
         .chain(response_format.map(|format| ("response_format", format)))
+        .chain((!request.tools.is_empty()).then(|| ("tools", json!(request.tools))))
         .chain(dialect.penalties.iter().map(|penalty| (*penalty, json!(0))));
     Value::from_iter(fields).to_string()
 }
@@ -125,17 +135,18 @@ pub(super) async fn chat(http: &Http, call: &Call<'_>, dialect: &Dialect) -> Res
 fn read(ChatReply { choices, usage }: ChatReply, dialect: &Dialect) -> Result<Completion, ModelError> {
     let choice = choices.into_iter().next().ok_or_else(|| ModelError::Garbled("it has no choices".into()))?;
     let cut_off = match choice.finish_reason.as_str() {
-        "stop" => false,
+        "stop" | "tool_calls" => false,
         "length" => true,
         reason => return Err(ModelError::Garbled(format!("it ended with the reason {reason:?}"))),
     };
     let mut completion = Completion::of(&choice.message, cut_off);
+    completion.reply.usage = Usage::from_json(&usage);
     // OpenAI hides a model's thinking, and reports only how many tokens it took.
     let hidden_tokens = usage["completion_tokens_details"]["reasoning_tokens"].as_u64().filter(|_| cut_off);
     let hidden_bytes = usize::from(hidden_tokens.map_or(0, |tokens| tokens.try_into().unwrap_or(u16::MAX)))
         .saturating_mul(BYTES_PER_TOKEN);
     completion.separate_thinking_bytes = completion.separate_thinking_bytes.max(hidden_bytes);
-    if dialect.kind == ServerKind::LmStudio && completion.reply.text.is_empty() && !completion.shows_thinking() {
+    if dialect.kind == ServerKind::LmStudio && completion.is_empty() && !completion.shows_thinking() {
         return Err(ModelError::EmptyReply);
     }
     Ok(completion)
@@ -151,7 +162,7 @@ fn reply_reported_as_an_error(body: &[u8]) -> Option<Completion> {
     }
     let text = error["failed_generation"].as_str().unwrap_or("");
     let cut_off = text.is_empty() || text.starts_with("max completion tokens reached");
-    Some(Reply { text: if cut_off { String::new() } else { text.into() }, cut_off }.into())
+    Some(Reply::new(if cut_off { String::new() } else { text.into() }, cut_off).into())
 }
 
 pub(super) async fn embed(http: &Http, body: &str) -> Result<Vec<Vec<f32>>, ModelError> {

@@ -13,12 +13,45 @@ use super::{Scored, Submission, shown};
 use crate::engine::text::plain_text;
 use crate::engine::trial::{Miss, MissKind};
 
-pub(super) fn states(Submission { expect, answer, .. }: &Submission<'_>) -> Scored {
+/// How far a number may be from the one expected: an amount, or a percentage of that number.
+#[derive(Clone, Debug)]
+pub(super) struct Tolerance(Number);
+
+impl Tolerance {
+    pub(super) fn read(value: &serde_json::Value) -> Result<Self, String> {
+        let amount = only_number(&plain_text(value)).filter(|amount| amount.value >= integer(0));
+        amount
+            .map(Self)
+            .ok_or_else(|| format!("tolerance is {value}; give an amount such as 0.01, or a share such as \"5%\""))
+    }
+
+    /// `None` unless each text states one number.
+    pub(super) fn allows_text(&self, expected: &str, given: &str) -> Option<bool> {
+        Some(self.allows(&only_number(expected)?, &only_number(given)?))
+    }
+
+    /// The gap is measured in the unit of the expected number.
+    fn allows(&self, expected: &Number, given: &Number) -> bool {
+        let size = |value: num_rational::BigRational| value.clone().max(-value);
+        let given = match (expected.unit, given.unit) {
+            (Unit::Percent, Unit::Money) | (Unit::Money, Unit::Percent) => return false,
+            (Unit::Percent, Unit::Plain) => as_percentage(given),
+            (Unit::Plain, Unit::Percent) if as_percentage(expected) != expected.value => &given.value / integer(100),
+            _ => given.value.clone(),
+        };
+        let Self(Number { value: amount, unit, .. }) = self;
+        let most = if *unit == Unit::Percent { size(&expected.value * amount / integer(100)) } else { amount.clone() };
+        size(given - &expected.value) <= most
+    }
+}
+
+pub(super) fn states(Submission { expect, answer, options, .. }: &Submission<'_>) -> Scored {
     let expected = only_number(&plain_text(expect))
         .ok_or_else(|| format!("the scorer `decimal` expects one number, like \"8550.00\", not {expect}"))?;
     let answer = words(answer);
     let kind = match only_number(&answer) {
         Some(given) if is_same(&given, &expected) => return Ok(Ok(())),
+        Some(given) if options.tolerance.as_ref().is_some_and(|it| it.allows(&expected, &given)) => return Ok(Ok(())),
         Some(_) => MissKind::WrongFigure,
         None => MissKind::NotOneFigure,
     };

@@ -118,6 +118,8 @@ pub(crate) async fn run<'a>(
     if matches!(rule, Rule::Adopting) || evidence.verdict == Verdict::Better {
         tell_of_looks(looks);
     }
+    let earlier = (!matches!(request.against, Against::Nothing)).then_some(before);
+    record.traces.keep_runs(earlier.into_iter().chain([today.clone()]));
     Ok(Gated { evidence, today, passed, looks, uncompared, record })
 }
 

@@ -3,6 +3,7 @@
 pub(crate) mod change;
 pub(crate) mod context;
 pub(crate) mod corrections;
+pub(crate) mod diff;
 pub(crate) mod digests;
 pub(crate) mod flags;
 pub(crate) mod gate;

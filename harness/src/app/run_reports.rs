@@ -11,6 +11,7 @@ use super::ledger::{Ledger, now};
 use crate::engine::error::Error;
 use crate::engine::files::{StagedFiles, files_under};
 use crate::engine::stored::REPORT_FORMAT;
+use crate::engine::traces::Traces;
 use crate::report::Page;
 use crate::report::terminal::{note, write_json};
 
@@ -23,6 +24,15 @@ struct ReportFile<T> {
     result: T,
 }
 
+/// What goes on disk. The traces are left out of what is printed, which scripts and CI logs must take in whole.
+#[derive(Serialize)]
+struct WithTraces<'a, T> {
+    #[serde(flatten)]
+    file: &'a ReportFile<T>,
+    #[serde(flatten)]
+    traces: Traces,
+}
+
 /// All that one command leaves in the ledger and in files, which is kept together or not at all. It locks
 /// the ledger, so begin it only when the slow work is done.
 #[must_use]
@@ -30,13 +40,14 @@ pub(crate) struct Record<'a> {
     context: &'a Context,
     pub(crate) ledger: &'a Ledger,
     pub(crate) files: StagedFiles,
+    pub(crate) traces: Traces,
     transaction: Pending<'a>,
 }
 
 impl<'a> Record<'a> {
     pub(crate) fn begin(context: &'a Context, ledger: &'a Ledger) -> Result<Self, Error> {
         let transaction = Pending::begin_exclusive(&ledger.connection)?;
-        Ok(Self { context, ledger, files: StagedFiles::default(), transaction })
+        Ok(Self { context, ledger, files: StagedFiles::default(), traces: Traces::default(), transaction })
     }
 
     /// Keeps the run, and shows it.
@@ -58,11 +69,11 @@ impl<'a> Record<'a> {
         result: T,
         page: &Page,
     ) -> Result<impl Serialize + use<T>, Error> {
-        let Self { context, ledger, files: others, transaction } = self;
+        let Self { context, ledger, files: others, traces, transaction } = self;
         let number = ledger.record_run(command, &summary.to_string())?;
         let report = context.home.join(format!("reports/{}-{number:04}-{command}.json", &now()[..10]));
         let (file, mut files) = (ReportFile { format: REPORT_FORMAT, report, result }, StagedFiles::default());
-        files.fill(&file.report, |out| write_json(out, &file))?;
+        files.fill(&file.report, |out| write_json(out, &WithTraces { file: &file, traces }))?;
         files.write(&file.report.with_extension("md"), page.markdown())?;
         // The others may replace files, which cannot be undone, so they go last.
         files.append(others);

@@ -85,7 +85,9 @@ pub(crate) async fn run<'a>(
             proposal = Some(draft.store(&context.home, &mut record)?);
         }
         gated = Some((evidence, looks));
+        record.traces.keep_runs(runs);
     }
+    record.traces.candidates = search.candidate_runs();
     Ok(Searched {
         search: found,
         model_calls: search.model_calls(),

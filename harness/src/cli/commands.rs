@@ -2,7 +2,7 @@
 
 use clap::{Parser, Subcommand};
 
-use super::harness::{cases, eval, gate, proposals, report, search};
+use super::harness::{cases, diff, eval, gate, proposals, report, search};
 use super::owner::{ask, audit, memory, reconcile, review, sales, serve, trade};
 use super::person::By;
 use crate::app::flags::Global;
@@ -79,6 +79,9 @@ pub(super) enum Command {
     /// Rank several prompts on the same cases
     #[command(after_help = "Example: munshi compare SOUL.md variants/terse.md --task ask")]
     Compare(eval::CompareArgs),
+    /// Show what differs between two earlier runs, and test the difference
+    #[command(after_help = "Example: munshi diff previous latest")]
+    Diff(diff::DiffArgs),
     /// Group a prompt's training failures by kind, and explain each kind
     #[command(after_help = "Example: munshi reflect --task ask")]
     Reflect(search::ReflectArgs),

@@ -15,7 +15,7 @@ use clap::Parser;
 use commands::{Cli, Command};
 use completions::completions;
 use exit::Exit;
-use harness::{cases, eval, gate, proposals, report, search};
+use harness::{cases, diff, eval, gate, proposals, report, search};
 use owner::{ask, audit, memory, reconcile, review, sales, serve, trade};
 
 use crate::app::context::{Context, runtime};
@@ -103,6 +103,7 @@ async fn dispatch(context: &Context, command: Command) -> Result<Exit, Error> {
         Command::Eval(args) => eval::eval(context, args).await,
         Command::Merge(args) => eval::merge(context, &args),
         Command::Compare(args) => eval::compare(context, args).await,
+        Command::Diff(args) => diff::diff(context, &args),
         Command::Reflect(args) => search::reflect(context, args).await,
         Command::Optimize(args) => search::optimize(context, args).await,
         Command::Gate(args) => gate::gate(context, args).await,

@@ -1,10 +1,12 @@
 //! Renders runs, verdicts and searches: for the terminal, as Markdown, as HTML and as JUnit.
 
 mod case_check;
+mod diff;
 pub(crate) mod html;
 pub(crate) mod junit;
 mod labels;
 mod markdown;
+pub(crate) mod names;
 mod page;
 pub(crate) mod progress;
 mod proposal;
@@ -18,6 +20,7 @@ mod warnings;
 use munshi_agent::model::Identity;
 
 pub(crate) use case_check::case_check;
+pub(crate) use diff::diff;
 pub(crate) use page::Page;
 pub(crate) use proposal::{how_to_adopt, in_a_sentence, proposal, what_it_changes};
 pub(crate) use scores::{comparison, failures, run};

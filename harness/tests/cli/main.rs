@@ -9,6 +9,7 @@ mod baseline;
 #[cfg(unix)]
 mod command;
 mod desk;
+mod diff;
 mod eval;
 mod evidence;
 mod gate;
@@ -33,4 +34,5 @@ mod shop;
 mod text_stays_text;
 mod thinking;
 mod trade;
+mod viewer;
 mod web;

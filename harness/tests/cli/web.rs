@@ -8,6 +8,7 @@ use crate::desk::july;
 use crate::gate::{gated, variant};
 use crate::home::Home;
 use crate::proposals::{BETTER, propose};
+use crate::viewer::without_the_viewer;
 
 pub(crate) struct Site {
     child: Child,
@@ -104,6 +105,7 @@ fn text_from_files_and_people_stays_text() {
     site.post("/ask", "message=%3Cimg%3E");
     let pages = [&format!("/month/{id}"), "/memory", "/audit", "/ask", "/run/1"].map(|path| site.get(path));
     for page in pages.into_iter().chain([home.read("reports/report.html")]) {
+        let page = without_the_viewer(&page);
         assert!(page.contains("&lt;img&gt;") && !page.contains("<img") && !page.contains("<script"), "{page}");
     }
 }

@@ -43,6 +43,7 @@ pub(crate) async fn propose<'a>(
     let draft =
         Draft { current: &current, variant: &variant, source: Some(&source), cases: &suite.paths, diagnosis, evidence };
     let proposal = draft.store(&context.home, &mut record)?;
+    record.traces.keep_runs(runs);
     let mut result = as_json(&proposal.evidence, looks);
     result["proposal"] = in_brief(&context.home, &proposal);
     Ok(Proposed { proposal, result, record })

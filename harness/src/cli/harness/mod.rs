@@ -2,6 +2,7 @@
 
 pub(super) mod cases;
 mod ci_files;
+pub(super) mod diff;
 pub(super) mod eval;
 pub(super) mod gate;
 pub(super) mod proposals;

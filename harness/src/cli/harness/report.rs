@@ -10,6 +10,7 @@ use crate::app::run_reports::recorded;
 use crate::cli::exit::Exit;
 use crate::engine::error::Error;
 use crate::engine::files::write_atomically;
+use crate::report::terminal::warn;
 use crate::report::{Page, html};
 
 const REPORTS_EXPORTED: usize = 10;
@@ -36,8 +37,24 @@ pub(crate) fn report(context: &Context, args: ReportArgs) -> Result<Exit, Error>
     if out.extension().is_none_or(|ending| ending != "html" && ending != "htm") {
         return Err(Error::Usage(format!("{} must end in .html", out.display())));
     }
-    write_atomically(&out, html::export(&paths)?.into_string())?;
+    let (mut shown, mut damaged) = (Vec::new(), Vec::new());
+    for path in paths {
+        match html::report(&path) {
+            Ok(report) => shown.push((path, report)),
+            Err(problem) => damaged.push(problem),
+        }
+    }
+    if shown.is_empty() {
+        return Err(Error::Input(damaged));
+    }
+    let left_out: Vec<String> = damaged.iter().map(ToString::to_string).collect();
+    left_out.iter().for_each(|problem| warn(&format!("a report is left out: {problem}")));
+    write_atomically(&out, html::export(&shown, &left_out).into_string())?;
     context.home.mark_changed();
-    context.show(&json!({"report": out, "runs": paths}), &Page::of(format!("Wrote {}", out.display())))?;
+    let runs: Vec<&PathBuf> = shown.iter().map(|(path, _)| path).collect();
+    context.show(
+        &json!({"report": out, "runs": runs, "left_out": left_out}),
+        &Page::of(format!("Wrote {}", out.display())),
+    )?;
     Ok(Exit::Done)
 }

@@ -36,8 +36,8 @@ pub(crate) struct LostLabel {
 /// One of the few answers that a whole `expect`, or one field of it, can be.
 pub(crate) struct Label<'a> {
     pub(crate) name: String,
-    field: Option<&'a str>,
-    text: String,
+    pub(crate) field: Option<&'a str>,
+    pub(crate) text: String,
     /// The positions of the cases that expect it.
     pub(crate) cases: Vec<usize>,
 }
@@ -76,17 +76,22 @@ pub(crate) fn labels<'a>(cases: impl Iterator<Item = (Option<&'a str>, &'a Value
     found
 }
 
-fn labels_of(rows: &[Row]) -> Vec<Label<'_>> {
+pub(crate) fn labels_of(rows: &[Row]) -> Vec<Label<'_>> {
     labels(rows.iter().map(|row| (row.task.as_deref(), &row.expect)))
 }
 
 impl Label<'_> {
+    /// What a row's answer has in the place of this label, spelled as labels are.
+    pub(crate) fn given_in(&self, row: &Row) -> Option<String> {
+        folded(self.field.map_or(&row.answer, |field| &row.answer[field]))
+    }
+
     fn is_the_answer_of(&self, row: &Row) -> bool {
-        folded(self.field.map_or(&row.answer, |field| &row.answer[field])).is_some_and(|given| given == self.text)
+        self.given_in(row).is_some_and(|given| given == self.text)
     }
 
     /// A case may fail on one field and still have the right label in another.
-    fn is_recalled_in(&self, row: &Row) -> bool {
+    pub(crate) fn is_recalled_in(&self, row: &Row) -> bool {
         row.outcome == Outcome::Pass || self.field.is_some() && self.is_the_answer_of(row)
     }
 

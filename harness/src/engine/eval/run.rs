@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::Shard;
 use super::labels::{Recall, recall};
 use crate::engine::case::{Case, Conventions, Measures, Split, Tier};
+use crate::engine::other_trial::OtherTrial;
 use crate::engine::scorer::CheckResult;
 use crate::engine::target::Target;
 use crate::engine::trial::Trial;
@@ -38,6 +39,9 @@ pub struct Row {
     pub task: Option<String>,
     pub tier: Tier,
     pub split: Split,
+    /// The case's group, if that is not its id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) group: Option<String>,
     /// How many of the repeats passed.
     pub passes: u32,
     /// From 0 to 1, averaged over the repeats. Only some scorers give a failure any.
@@ -63,6 +67,9 @@ pub struct Row {
     #[serde(default)]
     pub(crate) expect: Value,
     pub trace: Vec<Step>,
+    /// The repeats that went differently from the one above. Only a report's file keeps them.
+    #[serde(skip)]
+    pub(crate) other_trials: Vec<OtherTrial>,
 }
 
 /// A count with its Wilson 95% interval.
@@ -139,6 +146,7 @@ impl Row {
             0 => (Outcome::Fail, Some(false)),
             _ => (Outcome::Error, None),
         };
+        let other_trials = OtherTrial::besides(typical, &trials);
         let (answer, reason, trace) = trials
             .into_iter()
             .find(|trial| trial.passed() == typical)
@@ -154,6 +162,7 @@ impl Row {
             task,
             tier: case.tier,
             split: case.split,
+            group: (case.group != case.id).then(|| case.group.clone()),
             passes: passes as u32,
             credit,
             seconds: None,
@@ -165,6 +174,7 @@ impl Row {
             input,
             expect: case.expect.clone(),
             trace,
+            other_trials,
         }
     }
 }

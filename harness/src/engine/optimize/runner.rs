@@ -8,9 +8,10 @@ use munshi_agent::model::ModelError;
 
 use super::pool::Candidate;
 use crate::engine::case::{Case, Split};
-use crate::engine::eval::Evaluator;
+use crate::engine::eval::{Evaluator, Row};
 use crate::engine::event::{Event, Events};
 use crate::engine::text::plain_text;
+use crate::engine::traces::CandidateRun;
 use crate::engine::trial::Fault;
 
 /// So many trials in a row cannot all have failed by chance.
@@ -61,6 +62,11 @@ impl Runner<'_> {
         }
         self.events.emit(Event::BudgetUsed(self.meter.charged()));
         self.check_alive(ERRORS_OF_A_DEAD_TARGET)
+    }
+
+    pub(super) fn trials_of(&self, attempt: usize, candidate: &Candidate) -> CandidateRun {
+        let rows = candidate.trials.iter().map(|(case, trial)| Row::of(self.cases[*case], vec![trial.clone()]));
+        CandidateRun { attempt, prompt: candidate.variant.soul.text(), rows: rows.collect() }
     }
 
     /// Fails if the last `errors` trials, or more, have all errored.

@@ -24,6 +24,7 @@ use crate::engine::error::Error;
 use crate::engine::eval::Evaluator;
 use crate::engine::event::{Event, Events};
 use crate::engine::search_record::{Attempt, AttemptOutcome, Finalist, Plan, SearchRecord, StopReason};
+use crate::engine::traces::CandidateRun;
 use crate::engine::trial::MissKind;
 use crate::engine::variant::Variant;
 
@@ -45,6 +46,8 @@ pub(crate) struct Search<'a> {
     val: Vec<usize>,
     must_hold: Vec<usize>,
     pool: Vec<Candidate>,
+    /// The candidates that were run and not kept, each by the number of its attempt.
+    dropped: BTreeMap<usize, Candidate>,
     odds: EditOdds,
     /// How often each kind of failure has been worked on.
     tried: BTreeMap<MissKind, usize>,
@@ -114,6 +117,7 @@ impl<'a> Search<'a> {
                 events: evaluator.events.clone(),
             },
             pool: vec![Candidate::new(seed.clone(), Vec::new(), Vec::new())],
+            dropped: BTreeMap::new(),
             odds: EditOdds::default(),
             tried: BTreeMap::new(),
             attempts: Vec::new(),
@@ -139,6 +143,16 @@ impl<'a> Search<'a> {
     /// Requests that went to the server.
     pub(crate) fn model_calls(&self) -> u64 {
         self.runner.meter.sent()
+    }
+
+    /// The trials of the seed and of every attempt that was run, in order.
+    pub(crate) fn candidate_runs(&self) -> Vec<CandidateRun> {
+        let attempts = self.attempts.iter().zip(1..).filter_map(|(attempt, number)| match attempt.fate {
+            AttemptOutcome::Pooled { candidate, .. } => Some((number, &self.pool[candidate])),
+            _ => Some((number, self.dropped.get(&number)?)),
+        });
+        let all = [(0, &self.pool[0])].into_iter().chain(attempts);
+        all.map(|(attempt, candidate)| self.runner.trials_of(attempt, candidate)).collect()
     }
 
     pub(crate) async fn run(&mut self) -> Result<SearchRecord, Error> {
@@ -334,13 +348,18 @@ impl<'a> Search<'a> {
             changed.map(|(new, _)| (new.heading().to_owned(), new.body().to_owned())).unwrap_or_default();
         let (is_new, to_beat) = (changed.is_some(), parent.correct(&self.val));
         let variant = Variant { name: "the finalist".into(), soul: Arc::new(soul) };
-        let child = Candidate::new(variant, parents.clone(), draft.diagnosis.clone());
+        let mut child = Candidate::new(variant, parents.clone(), draft.diagnosis.clone());
         let fate = match is_new {
-            true => self.put_to_test(child, minibatch).await.or_else(|error| {
+            true => self.put_to_test(&mut child, minibatch).await.or_else(|error| {
                 if error == ModelError::BudgetSpent.into() { Ok(AttemptOutcome::OutOfBudget) } else { Err(error) }
             })?,
             false => AttemptOutcome::Refused,
         };
+        match fate {
+            AttemptOutcome::Pooled { .. } => self.pool.push(child),
+            _ if child.trials.is_empty() => {}
+            _ => _ = self.dropped.insert(self.attempts.len() + 1, child),
+        }
         self.odds.note(edit, matches!(fate, AttemptOutcome::Pooled { val_correct, .. } if val_correct > to_beat));
         Ok(Attempt {
             parents,
@@ -355,9 +374,9 @@ impl<'a> Search<'a> {
     }
 
     /// The cheapest test comes first: the minibatch, then val a batch at a time, then the EASY cases.
-    async fn put_to_test(&mut self, mut child: Candidate, minibatch: &[usize]) -> Result<AttemptOutcome, Halt> {
+    async fn put_to_test(&mut self, child: &mut Candidate, minibatch: &[usize]) -> Result<AttemptOutcome, Halt> {
         let parent = child.parents[0];
-        self.runner.run(&mut child, minibatch).await?;
+        self.runner.run(child, minibatch).await?;
         let (fixed, broken) = child.against(&self.pool[parent], minibatch);
         if fixed <= broken && !minibatch.is_empty() {
             return Ok(AttemptOutcome::NoBetterOnMinibatch);
@@ -365,9 +384,9 @@ impl<'a> Search<'a> {
         let (passing, failing) = self.val.iter().partition(|case| self.pool[parent].passed(**case) == Some(true));
         let order = spread(passing, failing);
         for (batches, batch) in order.chunks(BATCH_SIZE).enumerate() {
-            self.runner.run(&mut child, batch).await?;
+            self.runner.run(child, batch).await?;
             let (run, to_come) = order.split_at(batches * BATCH_SIZE + batch.len());
-            if let Some(case) = self.first_broken(&child, batch).await? {
+            if let Some(case) = self.first_broken(child, batch).await? {
                 return Ok(AttemptOutcome::Broke { case });
             }
             let (fixed, broken) = child.against(&self.pool[parent], run);
@@ -376,14 +395,12 @@ impl<'a> Search<'a> {
             }
         }
         for batch in self.must_hold.clone().chunks(BATCH_SIZE) {
-            self.runner.run(&mut child, batch).await?;
-            if let Some(case) = self.first_broken(&child, batch).await? {
+            self.runner.run(child, batch).await?;
+            if let Some(case) = self.first_broken(child, batch).await? {
                 return Ok(AttemptOutcome::Broke { case });
             }
         }
-        let val_correct = child.correct(&self.val);
-        self.pool.push(child);
-        Ok(AttemptOutcome::Pooled { candidate: self.pool.len() - 1, val_correct })
+        Ok(AttemptOutcome::Pooled { candidate: self.pool.len(), val_correct: child.correct(&self.val) })
     }
 
     /// An EASY or pinned case that the seed passes and `child` fails. The gate would refuse such

@@ -12,6 +12,7 @@ use munshi_agent::internal::fingerprint;
 pub(crate) use quoted::Quoting;
 
 use super::case::{Case, Split};
+use super::eval::Row;
 use super::text::plain_text;
 
 /// A set of cases, sorted by what they ask. Cases and inputs are referred to by their position.
@@ -53,18 +54,28 @@ impl Sets {
 
 impl<'a> Overlap<'a> {
     pub(crate) fn of(cases: &'a [Case]) -> Self {
+        Self { cases, ..Self::of_inputs(cases.iter().map(|case| (wording::key(&case.input), &case.group))) }
+    }
+
+    /// For the rows of a stored run, whose cases may be gone. It can count their evidence, but has no `cases`.
+    pub(crate) fn of_rows(rows: &[Row]) -> Self {
+        Self::of_inputs(rows.iter().map(|row| (wording::key(&row.input), row.group.as_ref().unwrap_or(&row.id))))
+    }
+
+    /// Takes the wording and the group of each case.
+    fn of_inputs<'g>(cases: impl ExactSizeIterator<Item = (String, &'g String)>) -> Self {
         let (mut inputs, mut input_of, mut pieces) = (Vec::new(), Vec::new(), Sets::apart(cases.len()));
         let (mut first_with_input, mut first_in_group) = (HashMap::new(), HashMap::new());
-        for (at, case) in cases.iter().enumerate() {
-            let (first, input) = *first_with_input.entry(wording::key(&case.input)).or_insert_with_key(|key| {
+        for (at, (wording, group)) in cases.enumerate() {
+            let (first, input) = *first_with_input.entry(wording).or_insert_with_key(|key| {
                 inputs.push(key.clone());
                 (at, inputs.len() - 1)
             });
             input_of.push(input);
             pieces.join(first, at);
-            pieces.join(*first_in_group.entry(&case.group).or_insert(at), at);
+            pieces.join(*first_in_group.entry(group).or_insert(at), at);
         }
-        Self { cases, inputs, input_of, pieces }
+        Self { cases: &[], inputs, input_of, pieces }
     }
 
     pub(crate) fn ids(&self, cases: &[usize]) -> Vec<String> {

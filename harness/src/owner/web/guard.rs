@@ -11,7 +11,7 @@ use axum::response::{IntoResponse, Response};
 use munshi_agent::internal::fingerprint;
 
 use super::{App, layout};
-use crate::report::html::POLICY;
+use crate::report::html::{POLICY, VIEWER_POLICY};
 
 pub(super) async fn admit(State(app): State<App>, request: Request, next: Next) -> Response {
     let headers = request.headers();
@@ -36,8 +36,9 @@ pub(super) async fn admit(State(app): State<App>, request: Request, next: Next) 
     };
     let admitted =
         (is_at_home && in_address).then(|| format!("{cookie}{}; Path=/; HttpOnly; SameSite=Strict", app.token));
+    let policy = response.extensions().get::<layout::HoldsTheViewer>().map_or(POLICY, |_| &VIEWER_POLICY);
     let headers = [
-        (header::CONTENT_SECURITY_POLICY, Some(format!("{POLICY}; frame-ancestors 'none'"))),
+        (header::CONTENT_SECURITY_POLICY, Some(format!("{policy}; frame-ancestors 'none'"))),
         (header::X_CONTENT_TYPE_OPTIONS, Some("nosniff".into())),
         // Under "no-referrer" a browser sends `Origin: null` with her own forms.
         (header::REFERRER_POLICY, Some("same-origin".into())),

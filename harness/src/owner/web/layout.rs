@@ -1,11 +1,12 @@
 //! The frame round every page.
 
-use axum::response::Html;
+use axum::Extension;
+use axum::response::{Html, IntoResponse, Response};
 use maud::{Markup, html};
 
 use super::{Shared, locked};
 use crate::engine::error::Error;
-use crate::report::html::document;
+use crate::report::html::{document, viewer_document};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Tab {
@@ -30,6 +31,10 @@ const TABS: [(Tab, &str, &str); 8] = [
     (Tab::Runs, "/runs", "Runs"),
 ];
 
+/// Marks a response whose policy must allow the viewer's script.
+#[derive(Clone)]
+pub(super) struct HoldsTheViewer;
+
 /// A message that is shown once, on the next page.
 pub(super) enum Notice {
     Done(String),
@@ -37,8 +42,18 @@ pub(super) enum Notice {
 }
 
 pub(super) fn page(app: &Shared, tab: Tab, title: &str, body: &Markup) -> Html<String> {
+    Html(document(title, &framed(app, tab, body)).into_string())
+}
+
+/// A run's page, which alone may run a script.
+pub(super) fn viewer_page(app: &Shared, title: &str, body: &Markup) -> Response {
+    let page = viewer_document(title, &framed(app, Tab::Runs, body));
+    (Extension(HoldsTheViewer), Html(page.into_string())).into_response()
+}
+
+fn framed(app: &Shared, tab: Tab, body: &Markup) -> Markup {
     let (notice, person) = (locked(&app.notice).take(), locked(&app.person).clone());
-    let whole = html! {
+    html! {
         a.skip href="#main" { "Skip to the page" }
         header { div {
             strong { "Munshi" }
@@ -61,8 +76,7 @@ pub(super) fn page(app: &Shared, tab: Tab, title: &str, body: &Markup) -> Html<S
             }
             form method="post" action="/close" { button.plain { "Close Munshi" } }
         }
-    };
-    Html(document(title, &whole).into_string())
+    }
 }
 
 /// A page of one sentence, with no navigation and none of the owner's data.

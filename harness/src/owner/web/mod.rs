@@ -1,4 +1,4 @@
-//! The owner's page: rendered on the server, with no script, on loopback alone.
+//! The owner's page: rendered on the server, on loopback alone. Only a run's page has a script.
 
 mod ask;
 mod audit;

@@ -16,7 +16,7 @@ use crate::engine::error::Error;
 use crate::engine::gate::Verdict;
 use crate::engine::proposal::Proposal;
 use crate::owner::pages::moment;
-use crate::report::html::{changes, table};
+use crate::report::html::{changes, diff, table};
 use crate::report::{self, in_a_sentence, what_it_changes};
 
 #[derive(Deserialize)]
@@ -30,20 +30,6 @@ pub(super) struct Chosen {
 pub(super) struct Undo {
     /// So that a double click does not undo two changes.
     version: i64,
-}
-
-/// A unified diff, with words in place of its signs, which would run into the dashes of a list.
-fn diff(text: &str) -> Markup {
-    html! {
-        pre.card { @for line in text.lines().skip(2) {
-            @match line.split_at_checked(1).unwrap_or_default() {
-                ("+", added) => ins { b { "Added " } (added) },
-                ("-", removed) => del { b { "Removed " } (removed) },
-                ("@", _) => span.same.quiet { "…" },
-                (_, kept) => span.same { (kept) },
-            }
-        } }
-    }
 }
 
 fn approve_form(verdict: Verdict) -> Markup {

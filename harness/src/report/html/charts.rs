@@ -6,7 +6,9 @@ use crate::engine::search_record::{Attempt, AttemptOutcome, SearchRecord};
 use crate::report::worded;
 
 const WIDTH: f64 = 720.0;
-const HEIGHT: f64 = 260.0;
+const HEIGHT: f64 = 300.0;
+/// The room under the axis for the dropped attempts, which have no score on val to be drawn at.
+const STRIP: f64 = 40.0;
 const MARGIN: f64 = 48.0;
 const ROW: usize = 30;
 const INDENT: usize = 26;
@@ -20,9 +22,6 @@ pub(super) fn search(record: &SearchRecord) -> Markup {
         div.scroll tabindex="0" { (curve(record)) }
         h3 { "Lineage" }
         div.scroll tabindex="0" { (lineage(record)) }
-        @for (attempt, number) in record.attempts.iter().zip(1..).filter(|(attempt, _)| !attempt.text.is_empty()) {
-            details { summary { "The text of attempt " (number) } pre { (attempt.diagnosis.join("\n")) "\n\n" (attempt.text) } }
-        }
     }
 }
 
@@ -37,7 +36,9 @@ fn kept(attempt: &Attempt) -> Option<(usize, usize)> {
 fn curve(record: &SearchRecord) -> Markup {
     let (calls, cases) = (record.spent.max(1), record.plan.val_cases.max(1));
     let x = |spent: u64| (MARGIN + (WIDTH - 1.5 * MARGIN) * spent as f64 / calls as f64).round();
-    let y = |correct: usize| (HEIGHT - MARGIN - (HEIGHT - 1.5 * MARGIN) * correct as f64 / cases as f64).round();
+    let y = |correct: usize| {
+        (HEIGHT - STRIP - MARGIN - (HEIGHT - STRIP - 1.5 * MARGIN) * correct as f64 / cases as f64).round()
+    };
     let (mut best, mut path) = (record.seed_val_correct, format!("M{} {}", x(0), y(record.seed_val_correct)));
     for (attempt, (_, correct)) in record.attempts.iter().filter_map(|attempt| Some((attempt, kept(attempt)?))) {
         best = best.max(correct);
@@ -51,11 +52,14 @@ fn curve(record: &SearchRecord) -> Markup {
                 text x=(x(0) - 8.0) y=(y(correct) + 4.0) text-anchor="end" { (correct) }
             }
             @for spent in [0, calls / 2, calls] { text x=(x(spent)) y=(y(0) + 20.0) text-anchor="middle" { (spent) } }
-            text x=(WIDTH / 2.0) y=(HEIGHT - 6.0) text-anchor="middle" { "model calls (a grey dot is an attempt that was dropped)" }
+            text x=(WIDTH / 2.0) y=(y(0) + 38.0) text-anchor="middle" { "model calls" }
+            @if record.attempts.iter().any(|attempt| kept(attempt).is_none()) {
+                text x=(x(0)) y=(HEIGHT - 6.0) { "Grey dots are attempts that were dropped, and so have no score." }
+            }
             path.best d={ (path) "H" (x(calls)) } {}
             @for attempt in &record.attempts {
-                @let (class, correct) = kept(attempt).map_or(("dropped", 0), |(_, correct)| ("kept", correct));
-                circle class=(class) cx=(x(attempt.spent)) cy=(y(correct)) r="5" { title { (attempt) } }
+                @let (class, height) = kept(attempt).map_or(("dropped", HEIGHT - 30.0), |(_, correct)| ("kept", y(correct)));
+                circle class=(class) cx=(x(attempt.spent)) cy=(height) r="5" { title { (attempt) } }
             }
         }
     }

@@ -1,36 +1,58 @@
 //! Reports as HTML, for the page and as one file. maud escapes every value that goes in.
 
+mod cases;
+mod changes;
 mod charts;
+mod confusion;
+mod prompts;
 mod runs;
+mod script;
 
 use std::path::PathBuf;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-pub(crate) use runs::{changes, report};
+pub(crate) use changes::changes;
+pub(crate) use prompts::diff;
+pub(crate) use runs::{Report, report};
+pub(crate) use script::VIEWER_POLICY;
 
 use super::visible::{respelled, visible};
-use crate::engine::error::Error;
 
 /// No script runs and nothing is fetched, whatever text has got into the page.
 pub(crate) const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; base-uri 'none'";
 
 pub(crate) fn document(title: &str, body: &Markup) -> Markup {
-    with_nothing_hidden(&html! {
+    framed(title, body, POLICY, None)
+}
+
+/// A document that holds reports, with the script that filters their cases.
+pub(crate) fn viewer_document(title: &str, body: &Markup) -> Markup {
+    framed(title, body, &VIEWER_POLICY, Some(&script::VIEWER))
+}
+
+fn framed(title: &str, body: &Markup, policy: &str, script: Option<&str>) -> Markup {
+    html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content=(POLICY);
-                title { (title) " · Munshi" }
+                meta http-equiv="Content-Security-Policy" content=(policy);
+                (with_nothing_hidden(&html! { title { (title) " · Munshi" } }))
                 link rel="icon" href="data:,";
-                style { (PreEscaped(include_str!("style.css"))) }
+                style {
+                    (PreEscaped(include_str!("style.css")))
+                    @if script.is_some() { (PreEscaped(include_str!("viewer.css"))) }
+                }
             }
-            body { (body) }
+            body {
+                (with_nothing_hidden(body))
+                @if let Some(script) = script { script type="module" { (PreEscaped(script)) } }
+            }
         }
-    })
+    }
 }
 
 /// Spells out the control characters in a page's text, which maud lets through. Inside a tag they become character
@@ -62,21 +84,24 @@ pub(crate) fn is_figure_heading(heading: &str) -> bool {
     ["IGST", "CGST", "SGST", "Cess", "Total", "Tax", "Credit", "Bills", "Errors", "Amount"].contains(&heading)
 }
 
-pub(crate) fn export(paths: &[PathBuf]) -> Result<Markup, Error> {
-    let reports: Vec<Markup> = paths.iter().map(|path| report(path)).collect::<Result<_, _>>()?;
+/// `left_out` says what is wrong with each report that could not be read.
+pub(crate) fn export(reports: &[(PathBuf, Report)], left_out: &[String]) -> Markup {
     let name = |path: &PathBuf| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let body = html! {
         main {
             h1 { "Munshi report" }
-            @if paths.len() > 1 {
-                ul { @for (at, path) in paths.iter().enumerate() { li { a href={ "#run-" (at) } { (name(path)) } } } }
+            @for problem in left_out { p.note.warn { "A report is left out: " (problem) } }
+            @if reports.len() > 1 {
+                ul { @for (at, (path, report)) in reports.iter().enumerate() {
+                    li { a href={ "#run-" (at) } { (report.title) } " " span.quiet { (name(path)) } }
+                } }
             }
-            @for (at, (path, report)) in paths.iter().zip(&reports).enumerate() {
-                section id={ "run-" (at) } { p.eyebrow { (name(path)) } (report) }
+            @for (at, (path, report)) in reports.iter().enumerate() {
+                section.report id={ "run-" (at) } { p.eyebrow { (name(path)) } (report.body) }
             }
         }
     };
-    Ok(document("Report", &body))
+    viewer_document("Report", &body)
 }
 
 #[cfg(test)]
@@ -91,6 +116,6 @@ mod tests {
             page.contains("<p>&lt;\\u{1b}\\u{202e}&gt;\n</p><input value=\"&lt;&#27;&#8238;&gt;&#13;\n\">"),
             "{page}"
         );
-        assert!(!page.contains(['\u{1b}', '\u{202e}']) && page.contains(&include_str!("style.css").replace('\r', "")));
+        assert!(!page.contains(['\u{1b}', '\u{202e}']) && page.contains(include_str!("style.css")));
     }
 }

@@ -1,128 +1,129 @@
-//! A stored report of any command: scores, the grid of cases by variants, and traces.
+//! A stored report of any command: its scores and tests, its cases, and its prompts.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use maud::{Markup, html};
 use munshi_agent::FileError;
+use munshi_agent::internal::words::counted;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{charts, table};
-use crate::engine::error::Error;
-use crate::engine::eval::{Outcome, Row, Run};
-use crate::engine::gate::{Change, Evidence};
+use super::cases::{Column, grid};
+use super::changes::changes_up_to;
+use super::{charts, confusion, prompts};
+use crate::engine::compare::{Comparison, Ranked};
+use crate::engine::diff::prompt_diff;
+use crate::engine::eval::Run;
+use crate::engine::gate::Evidence;
+use crate::engine::search_record::{AttemptOutcome, SearchRecord};
 use crate::engine::stored::read_report;
-use crate::engine::text::{clipped, gist, in_words, model_name, plain_text, short};
-use crate::report::{self, scored};
+use crate::engine::traces::{CandidateRun, Traces};
+use crate::report;
+use crate::report::names::{file_name, leaders, short_names, with_models};
 
-/// A browser slows to a crawl on more, and the JSON report has them all.
-const ROWS_SHOWN: usize = 2000;
+pub(crate) struct Report {
+    pub(crate) title: String,
+    /// It needs a [`viewer_document`](super::viewer_document) round it.
+    pub(crate) body: Markup,
+}
 
-pub(crate) fn report(path: &Path) -> Result<Markup, Error> {
+pub(crate) fn report(path: &Path) -> Result<Report, FileError> {
     let json: Value = read_report(path)?;
-    let rendered = || -> serde_json::Result<Markup> {
-        Ok(if json["search"].is_object() {
-            let gate = Option::<Evidence>::deserialize(&json["gate"])?;
-            html! { (charts::search(&Deserialize::deserialize(&json["search"])?)) @if let Some(gate) = gate { (evidence(&gate)) } }
-        } else if json["ranking"].is_array() {
-            comparison(&Vec::<Run>::deserialize(&json["runs"])?)
-        } else if json["verdict"].is_string() {
-            evidence(&Evidence::deserialize(&json)?)
-        } else {
-            let run = Run::deserialize(&json)?;
-            html! { (report::run(&run).html()) (grid(std::slice::from_ref(&run))) }
-        })
-    };
     let foreign = |error| FileError::new(path, format!("is not a report of eval, compare, gate or optimize ({error})"));
-    Ok(rendered().map_err(foreign)?)
+    rendered(&json).map_err(foreign)
 }
 
-fn evidence(evidence: &Evidence) -> Markup {
-    html! { (report::sides(evidence).html()) (report::verdict(evidence).html()) (changes(evidence)) }
+fn rendered(json: &Value) -> serde_json::Result<Report> {
+    let mut traces = Traces::deserialize(json)?;
+    if !["search", "ranking", "verdict"].iter().any(|key| json.get(key).is_some()) {
+        traces.runs = vec![Run::deserialize(json)?];
+    }
+    traces.restore_repeats();
+    let Traces { mut runs, candidates, .. } = traces;
+    let names = short_names(&runs.iter().map(|run| run.variant.as_str()).collect::<Vec<_>>());
+    let paths: Vec<String> =
+        runs.iter_mut().zip(names).map(|(run, name)| std::mem::replace(&mut run.variant, name)).collect();
+
+    Ok(if json["search"].is_object() {
+        let (record, evidence) =
+            (SearchRecord::deserialize(&json["search"])?, Deserialize::deserialize(&json["gate"])?);
+        search(&record, &candidates, Option::map(evidence, |evidence| gate(evidence, &runs)))
+    } else if let Some(stored) = json["ranking"].as_array() {
+        let ranking = stored.iter().map(|ranked| ranked_from(ranked, &paths, &runs)).collect::<Result<_, _>>()?;
+        let reference = runs.first().map(|run| run.variant.clone()).unwrap_or_default();
+        let comparison = Comparison { reference, ranking, runs };
+        let body =
+            html! { (report::comparison(&comparison).html()) p { (leaders(stored)) "." } (details(&comparison.runs)) };
+        Report { title: format!("Comparison of {}", counted(stored.len(), "variant")), body }
+    } else if let (None, [run]) = (json.get("verdict"), runs.as_slice()) {
+        Report { title: format!("Eval of {}", run.variant), body: html! { (report::run(run).html()) (details(&runs)) } }
+    } else {
+        gate(Evidence::deserialize(json)?, &runs)
+    })
 }
 
-/// The cases that were broken and fixed, each with its answer before and after.
-pub(crate) fn changes(evidence: &Evidence) -> Markup {
-    let lines =
-        |value: &Value| in_words(value).lines().take(20).map(|line| clipped(line, 600)).collect::<Vec<_>>().join("\n");
-    let shown = |answer: &Value| match ["text", "verdict"].iter().find_map(|field| answer.get(field)).unwrap_or(answer)
-    {
-        Value::Null => "No answer".into(),
-        telling => lines(telling),
+/// An entry of a stored ranking, under the short name of its run. `paths` are the runs' names as they were stored.
+fn ranked_from(stored: &Value, paths: &[String], runs: &[Run]) -> serde_json::Result<Ranked> {
+    let path = String::deserialize(&stored["variant"])?;
+    let run = paths.iter().zip(runs).find(|(own, _)| **own == path);
+    Ok(Ranked {
+        variant: run.map_or(file_name(&path), |(_, run)| &run.variant).into(),
+        prompt_hash: Deserialize::deserialize(&stored["prompt_hash"])?,
+        score: Deserialize::deserialize(stored)?,
+        // The first release ranked with no credit.
+        credit: stored["credit"].as_f64().or(run.map(|(_, run)| run.credit)).unwrap_or_default(),
+        fixed: Deserialize::deserialize(&stored["fixed"])?,
+        broken: Deserialize::deserialize(&stored["broken"])?,
+        p_value: Deserialize::deserialize(&stored["p_value"])?,
+    })
+}
+
+/// What every kind of report shows of its runs.
+fn details(runs: &[Run]) -> Markup {
+    let variants = runs.iter().map(|run| (run.variant.as_str(), run.model.as_ref().map(|model| model.name.as_str())));
+    let names = with_models(&variants.collect::<Vec<_>>());
+    let columns: Vec<Column> =
+        runs.iter().zip(names).map(|(run, name)| Column { name, rows: &run.rows, repeats: run.repeats }).collect();
+    let texts: Vec<_> = runs.iter().map(|run| (run.variant.as_str(), run.prompt.as_deref())).collect();
+    html! { (grid("Cases", &columns)) (confusion::tables(&columns)) (prompts::against_the_first(&texts)) }
+}
+
+/// A gate of the first release kept no runs, so only the cases that it fixed and broke can be shown.
+fn gate(mut evidence: Evidence, runs: &[Run]) -> Report {
+    let names = short_names(&[&evidence.before.variant, &evidence.after.variant]);
+    [&mut evidence.before, &mut evidence.after].into_iter().zip(names).for_each(|(side, name)| side.variant = name);
+    let body = html! {
+        (report::sides(&evidence).html())
+        (report::verdict(&evidence).html())
+        @if runs.is_empty() { (changes_up_to(usize::MAX, &evidence)) } @else { (details(runs)) }
     };
-    let list = |title: &str, ids: &[String], (before, after): (&str, &str)| {
-        let moved: Vec<&Change> = evidence.changes_of(ids).collect();
-        html! {
-            h2 { (title) " (" (ids.len()) ")" }
-            @if moved.len() > ROWS_SHOWN { p.quiet { "These are the first " (ROWS_SHOWN) "." } }
-            @if moved.is_empty() { p.quiet { "None." } }
-            @for change in moved.iter().take(ROWS_SHOWN) {
-                div.card {
-                    p.lines { strong { (lines(&change.input)) } " " span.quiet { (change.id) } }
-                    div.sides {
-                        div class=(before) { p.eyebrow { "Before" } p.lines { (shown(&change.before)) } }
-                        div class=(after) { p.eyebrow { "After" } p.lines { (shown(&change.after)) } }
-                    }
-                }
+    Report { title: format!("Gate of {}: {}", evidence.after.variant, evidence.verdict), body }
+}
+
+fn search(record: &SearchRecord, candidates: &[CandidateRun], gate: Option<Report>) -> Report {
+    let name = |attempt: usize| if attempt == 0 { "the seed".into() } else { format!("attempt {attempt}") };
+    let columns: Vec<Column> =
+        candidates.iter().map(|it| Column { name: name(it.attempt), rows: &it.rows, repeats: 1 }).collect();
+    let prompt_of = |attempt: usize| candidates.iter().find(|it| it.attempt == attempt).map(|it| it.prompt.as_str());
+    // Parents are numbered among the kept candidates, of which the seed is the first.
+    let kept = record.attempts.iter().zip(1..).filter(|(it, _)| matches!(it.fate, AttemptOutcome::Pooled { .. }));
+    let attempt_of: Vec<usize> = [0].into_iter().chain(kept.map(|(_, number)| number)).collect();
+    let against_its_parent = |attempt: usize, parents: &[usize]| {
+        let parent = *attempt_of.get(*parents.first()?)?;
+        let text = prompt_diff([&name(parent), &name(attempt)], [prompt_of(parent)?, prompt_of(attempt)?]);
+        Some(html! { p.quiet { "Against " (name(parent)) ":" } (prompts::diff(&text)) })
+    };
+    let body = html! {
+        (charts::search(record))
+        @for (attempt, number) in record.attempts.iter().zip(1..).filter(|(attempt, _)| !attempt.text.is_empty()) {
+            details {
+                summary { "The text of attempt " (number) }
+                p.lines { (attempt.diagnosis.join("\n")) }
+                (against_its_parent(number, &attempt.parents).unwrap_or_else(|| html! { pre.card { (attempt.text) } }))
             }
         }
+        @if !columns.is_empty() { (grid("Trials of the search", &columns)) }
+        @if let Some(gate) = gate { (gate.body) }
     };
-    html! {
-        (list("Cases broken", &evidence.broken, ("right", "wrong")))
-        (list("Cases fixed", &evidence.fixed, ("wrong", "right")))
-    }
-}
-
-fn comparison(runs: &[Run]) -> Markup {
-    let mut ranked: Vec<&Run> = runs.iter().collect();
-    ranked.sort_by_key(|run| std::cmp::Reverse(run.score.correct));
-    let rows = html! {
-        @for run in ranked {
-            tr { td { (run.variant) } td { (short(&run.prompt_hash)) } td { (scored(&run.score)) } td.figure { (run.score.errors) } }
-        }
-    };
-    html! {
-        h2 { "Variants with " (model_name(runs.first().and_then(|run| run.model.as_ref()))) }
-        (table(&["Variant", "Prompt", "Correct (95% interval)", "Errors"], &rows))
-        (grid(runs))
-    }
-}
-
-/// A row for each case and a column for each variant. Where they differ comes first, then failures.
-fn grid(runs: &[Run]) -> Markup {
-    let by_id: Vec<HashMap<&str, &Row>> =
-        runs.iter().map(|run| run.rows.iter().map(|row| (row.id.as_str(), row)).collect()).collect();
-    let across = |row: &Row| by_id.iter().filter_map(|rows| rows.get(row.id.as_str()).copied()).collect::<Vec<&Row>>();
-    let mut cases: Vec<Vec<&Row>> = runs.iter().take(1).flat_map(|run| &run.rows).map(across).collect();
-    cases.sort_by_key(|rows| (rows.iter().all(|row| row.outcome == rows[0].outcome), rows[0].outcome == Outcome::Pass));
-    let headings: Vec<&str> = ["Case"].into_iter().chain(runs.iter().map(|run| run.variant.as_str())).collect();
-    let rows = html! {
-        @for rows in cases.iter().take(ROWS_SHOWN) {
-            tr {
-                th scope="row" { (rows[0].id) " " span.tag { (rows[0].tier) } br; span.quiet { (gist(&rows[0].input)) } }
-                @for row in rows { td { (trace(row)) } }
-            }
-        }
-    };
-    html! {
-        h2 { "Cases" }
-        p.quiet { "Open a result to read its trace." @if cases.len() > ROWS_SHOWN { " These are the first " (ROWS_SHOWN) " of " (cases.len()) "." } }
-        div.grid { (table(&headings, &rows)) }
-    }
-}
-
-fn trace(row: &Row) -> Markup {
-    let (class, word) = match row.outcome {
-        Outcome::Pass => ("tag good", "pass"),
-        Outcome::Fail => ("tag bad", "fail"),
-        Outcome::Error => ("tag warn", "error"),
-    };
-    html! {
-        details {
-            summary { span class=(class) { (word) } }
-            @if let Some(reason) = &row.reason { p { strong { (reason) } } }
-            pre { "input: " (plain_text(&row.input)) "\n" @for step in &row.trace { (step) "\n" } "answer: " (plain_text(&row.answer)) }
-        }
-    }
+    Report { title: format!("Search of {}", counted(record.attempts.len(), "attempt")), body }
 }

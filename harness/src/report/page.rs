@@ -94,6 +94,15 @@ impl Page {
         self
     }
 
+    /// Puts a short heading over a page whose own, which may hold a whole command line, becomes its first sentence.
+    pub(super) fn retitled(mut self, heading: &str) -> Self {
+        if let Some(Block::Heading(own)) = self.0.first() {
+            self.0[0] = Block::Text(format!("{own}."));
+        }
+        self.0.insert(0, Block::Heading(heading.into()));
+        self
+    }
+
     fn push(&mut self, block: Block) -> &mut Self {
         self.0.push(block);
         self

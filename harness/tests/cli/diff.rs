@@ -87,3 +87,14 @@ fn errors_leave_it_open_and_what_is_no_run_is_refused() {
     home.cases(&[train("other", 1)]).run(EVAL, 0);
     home.run("diff 1 3", 2).says("no unchanged case in common");
 }
+
+#[test]
+fn a_case_that_either_run_had_in_the_holdout_stays_hidden() {
+    let home = Home::knowing_words();
+    home.cases(&[train("seen", 1), ("moved", 1, json!({}))]).write("SOUL.md", "nothing").run(EVAL, 0);
+    home.cases(&[train("seen", 1), train("moved", 1)]).write("SOUL.md", "moved").run(EVAL, 0);
+    for runs in ["1 2", "2 1"] {
+        let diff = home.json(&format!("diff {runs}"), 0);
+        assert_eq!([&diff["changes"], &diff["holdout_left_out"]], [&json!([]), &json!(1)]);
+    }
+}

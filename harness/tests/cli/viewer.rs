@@ -95,6 +95,7 @@ fn a_comparison_shows_its_test_and_the_list_names_prompts_and_ties() {
     let site = Site::of(&home);
     let (list, page) = (site.get("/runs"), site.get("/run/1"));
     assert!(list.contains("a.md and b.md tie for the highest") && list.contains("<td>b.md <span"), "{list}");
+    assert!(page.contains("<h1>Run 1 · Comparison of 3 variants</h1><h2>Ranking</h2>"), "{page}");
     assert!(page.contains("no proven difference: +6 −0, p = 0.062") && !page.contains("variants/"), "{page}");
 }
 

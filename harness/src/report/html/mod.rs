@@ -97,7 +97,11 @@ pub(crate) fn export(reports: &[(PathBuf, Report)], left_out: &[String]) -> Mark
                 } }
             }
             @for (at, (path, report)) in reports.iter().enumerate() {
-                section.report id={ "run-" (at) } { p.eyebrow { (name(path)) } (report.body) }
+                section.report id={ "run-" (at) } {
+                    p.eyebrow { (name(path)) }
+                    h2.title { (report.title) }
+                    (report.body)
+                }
             }
         }
     };

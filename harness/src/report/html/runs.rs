@@ -52,11 +52,17 @@ fn rendered(json: &Value) -> serde_json::Result<Report> {
         let ranking = stored.iter().map(|ranked| ranked_from(ranked, &paths, &runs)).collect::<Result<_, _>>()?;
         let reference = runs.first().map(|run| run.variant.clone()).unwrap_or_default();
         let comparison = Comparison { reference, ranking, runs };
-        let body =
-            html! { (report::comparison(&comparison).html()) p { (leaders(stored)) "." } (details(&comparison.runs)) };
+        let body = html! {
+            (report::comparison(&comparison).retitled("Ranking").html())
+            p { (leaders(stored)) "." }
+            (details(&comparison.runs))
+        };
         Report { title: format!("Comparison of {}", counted(stored.len(), "variant")), body }
     } else if let (None, [run]) = (json.get("verdict"), runs.as_slice()) {
-        Report { title: format!("Eval of {}", run.variant), body: html! { (report::run(run).html()) (details(&runs)) } }
+        Report {
+            title: format!("Eval of {}", run.variant),
+            body: html! { (report::run(run).retitled("Scores").html()) (details(&runs)) },
+        }
     } else {
         gate(Evidence::deserialize(json)?, &runs)
     })
@@ -93,7 +99,7 @@ fn gate(mut evidence: Evidence, runs: &[Run]) -> Report {
     let names = short_names(&[&evidence.before.variant, &evidence.after.variant]);
     [&mut evidence.before, &mut evidence.after].into_iter().zip(names).for_each(|(side, name)| side.variant = name);
     let body = html! {
-        (report::sides(&evidence).html())
+        (report::sides(&evidence).retitled("Verdict").html())
         (report::verdict(&evidence).html())
         @if runs.is_empty() { (changes_up_to(usize::MAX, &evidence)) } @else { (details(runs)) }
     };

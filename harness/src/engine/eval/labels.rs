@@ -49,7 +49,8 @@ fn folded(value: &Value) -> Option<String> {
 
 /// Takes each case's task and `expect`. A field holds labels if its values are few, and most of them recur.
 pub(crate) fn labels<'a>(cases: impl Iterator<Item = (Option<&'a str>, &'a Value)>) -> Vec<Label<'a>> {
-    let mut fields: BTreeMap<(Option<&str>, Option<&str>), BTreeMap<String, Vec<usize>>> = BTreeMap::new();
+    type CasesByValue = BTreeMap<String, Vec<usize>>;
+    let mut fields: BTreeMap<(Option<&str>, Option<&str>), CasesByValue> = BTreeMap::new();
     for (at, (task, expect)) in cases.enumerate() {
         let named = expect.as_object().into_iter().flatten().map(|(field, value)| (Some(field.as_str()), value));
         for (field, value) in named.chain([(None, expect)]) {

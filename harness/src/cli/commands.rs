@@ -2,7 +2,7 @@
 
 use clap::{Parser, Subcommand};
 
-use super::harness::{cases, eval, gate, judge, proposals, report, search};
+use super::harness::{cases, diff, eval, gate, judge, proposals, report, search};
 use super::owner::{ask, audit, memory, reconcile, review, sales, serve, trade};
 use super::person::By;
 use crate::app::flags::Global;
@@ -82,6 +82,9 @@ pub(super) enum Command {
     /// Check the model that grades by a rubric
     #[command(subcommand, after_help = "Example: munshi judge check marked.jsonl --judge-model qwen3:8b")]
     Judge(judge::JudgeCommand),
+    /// Show what differs between two earlier runs, and test the difference
+    #[command(after_help = "Example: munshi diff previous latest")]
+    Diff(diff::DiffArgs),
     /// Group a prompt's training failures by kind, and explain each kind
     #[command(after_help = "Example: munshi reflect --task ask")]
     Reflect(search::ReflectArgs),

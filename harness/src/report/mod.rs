@@ -1,11 +1,13 @@
 //! Renders runs, verdicts and searches: for the terminal, as Markdown, as HTML and as JUnit.
 
 mod case_check;
+mod diff;
 pub(crate) mod html;
 mod judge;
 pub(crate) mod junit;
 mod labels;
 mod markdown;
+pub(crate) mod names;
 mod page;
 pub(crate) mod progress;
 mod proposal;
@@ -19,6 +21,7 @@ mod warnings;
 use munshi_agent::model::Identity;
 
 pub(crate) use case_check::case_check;
+pub(crate) use diff::diff;
 pub(crate) use judge::judge_check;
 pub(crate) use page::Page;
 pub(crate) use proposal::{how_to_adopt, in_a_sentence, proposal, what_it_changes};

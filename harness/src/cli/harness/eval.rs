@@ -148,7 +148,7 @@ pub(crate) fn merge(context: &Context, args: &MergeArgs) -> Result<Exit, Error> 
     conclude(Record::begin(context, &Ledger::open(&context.home)?)?, "merge", &run, &args.result)
 }
 
-fn conclude(record: Record<'_>, command: &str, run: &Run, args: &ResultArgs) -> Result<Exit, Error> {
+fn conclude(mut record: Record<'_>, command: &str, run: &Run, args: &ResultArgs) -> Result<Exit, Error> {
     let (mut scores, mut shown) = (report::run(run), report::failures(run, FAILURES_SHOWN));
     args.group_by.iter().for_each(|tag| _ = scores.append(report::by_tag(run, tag)));
     let mut full = scores.clone();
@@ -156,6 +156,7 @@ fn conclude(record: Record<'_>, command: &str, run: &Run, args: &ResultArgs) -> 
     full.append(report::failures(run, FAILURES_IN_MARKDOWN));
     shown.append(scores);
     let summary = json!({"prompt_hash": run.prompt_hash, "model": run.model, "score": run.score});
+    record.traces.keep_repeats(std::slice::from_ref(run));
     let group = |(value, score)| json!({"value": value, "score": score});
     let groups = args.group_by.iter().map(|tag| (tag, run.by_tag(tag).into_iter().map(group).collect())).collect();
     record
@@ -187,7 +188,8 @@ pub(crate) async fn compare(context: &Context, args: CompareArgs) -> Result<Exit
     let ledger = Ledger::open_to_record(&context.home)?;
     let mut comparison = compare::compare(&evals, &variants, &cases).await?;
     comparison.runs.iter_mut().try_for_each(|run| ledger.look_up_check(&mut run.judge))?;
-    let record = Record::begin(context, &ledger).inspect_err(|_| note(&report::comparison(&comparison).plain()))?;
+    let mut record = Record::begin(context, &ledger).inspect_err(|_| note(&report::comparison(&comparison).plain()))?;
+    record.traces.keep_repeats(&comparison.runs);
     if has_holdout(&cases) {
         // Each variant is another chance to get lucky on the holdout.
         let mut looks = if comparison.runs.len() == 1 { ledger.count_look(&cases)? } else { None };

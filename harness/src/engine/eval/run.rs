@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::labels::{Recall, recall};
 use super::{Shard, Spread};
 use crate::engine::case::{Case, Conventions, Measures, Split, Tier};
+use crate::engine::other_trial::OtherTrial;
 use crate::engine::scorer::judge::Trust;
 use crate::engine::target::Target;
 use crate::engine::trial::{CheckResult, Trial};
@@ -39,6 +40,9 @@ pub struct Row {
     pub task: Option<String>,
     pub tier: Tier,
     pub split: Split,
+    /// The case's group, if that is not its id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) group: Option<String>,
     /// How many of the repeats passed.
     pub passes: u32,
     /// From 0 to 1, averaged over the repeats. Only some scorers give a failure any.
@@ -67,6 +71,9 @@ pub struct Row {
     #[serde(default)]
     pub(crate) expect: Value,
     pub trace: Vec<Step>,
+    /// The repeats that went differently from the one above. Only a report's file keeps them.
+    #[serde(skip)]
+    pub(crate) other_trials: Vec<OtherTrial>,
 }
 
 /// A count with its Wilson 95% interval.
@@ -152,6 +159,7 @@ impl Row {
         };
         let (usage, repeats) =
             (trials.iter().map(|trial| trial.usage).reduce(Usage::plus).unwrap_or_default(), trials.len() as u64);
+        let other_trials = OtherTrial::besides(typical, &trials);
         let (answer, reason, trace, checks) = trials
             .into_iter()
             .find(|trial| trial.passed() == typical)
@@ -167,6 +175,7 @@ impl Row {
             task,
             tier: case.tier,
             split: case.split,
+            group: (case.group != case.id).then(|| case.group.clone()),
             passes: passes as u32,
             credit,
             seconds: usage.seconds.map(|seconds| (seconds / repeats as f64 * 1e4).round() / 1e4),
@@ -181,6 +190,7 @@ impl Row {
             input,
             expect: case.expect.clone(),
             trace,
+            other_trials,
         }
     }
 }

@@ -81,7 +81,12 @@ fn sales(source: Source, file: &Path) {
 }
 
 fn cases(file: &Path, text: &str) {
-    let named = file.with_extension(if text.starts_with('{') { "jsonl" } else { "csv" });
+    let named = file.with_extension(match text.chars().next() {
+        Some('{' | '[') => "jsonl",
+        Some('-') => "yaml",
+        _ if text.contains('\t') => "tsv",
+        _ => "csv",
+    });
     std::fs::rename(file, &named).unwrap();
     if let Ok(cases) = load_cases(&[named]) {
         drop(RUNTIME.block_on(run_eval(&Eval::new(Target::Agent, None), &Variant::built_in(), &cases)));

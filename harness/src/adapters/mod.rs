@@ -11,7 +11,7 @@ use std::sync::Arc;
 use munshi_agent::internal::Classifier;
 
 use crate::engine::adapter::Adapter;
-use crate::engine::case::{self, Case};
+use crate::engine::case::{self, Case, Columns};
 use crate::engine::error::Error;
 use crate::engine::target::Target;
 
@@ -27,14 +27,14 @@ pub(crate) fn adapter_for(target: &Target, classifier: Classifier) -> Result<Arc
     })
 }
 
-/// Reads the named files, and every `*.jsonl` and `*.csv` under the named folders. What is only
-/// doubtful, such as an unknown key, is passed over; `munshi doctor` tells of it.
+/// Reads the named files, and the JSON, CSV, TSV and YAML files of cases under the named folders. What is only
+/// doubtful, such as a file there that holds something else, is passed over; `munshi doctor` tells of it.
 pub fn load_cases(paths: &[PathBuf]) -> Result<Vec<Case>, Error> {
-    load_with_warnings(paths).map(|(cases, _)| cases)
+    load_with_warnings(paths, &Columns::default()).map(|(cases, _)| cases)
 }
 
 /// The agent's conventions hold for every target, so that one set of cases can compare Munshi's agent
 /// with a bare prompt or another agent.
-pub(crate) fn load_with_warnings(paths: &[PathBuf]) -> Result<(Vec<Case>, BTreeSet<String>), Error> {
-    case::load_with_warnings(paths, &agent::CONVENTIONS)
+pub(crate) fn load_with_warnings(paths: &[PathBuf], columns: &Columns) -> Result<(Vec<Case>, BTreeSet<String>), Error> {
+    case::load_with_warnings(paths, columns, &agent::CONVENTIONS)
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use clap::Args;
 use munshi_agent::model::Api;
 
+use crate::engine::case::Columns;
 use crate::engine::program::Program;
 use crate::engine::scorer::{self, BuiltIn, Scorer};
 use crate::engine::target::Target;
@@ -72,6 +73,44 @@ pub(crate) struct RunArgs {
     /// Neither read nor write stored replies
     #[arg(long)]
     pub(crate) no_cache: bool,
+    #[command(flatten)]
+    pub(crate) columns: ColumnArgs,
+}
+
+/// Which columns of the cases hold what.
+#[derive(Args)]
+pub(crate) struct ColumnArgs {
+    /// The column that holds the input; several make an object [default: input, question, text or prompt]
+    #[arg(long, value_name = "NAME")]
+    input_column: Vec<String>,
+    /// The column that holds the expected answer [default: expect, answer, label or expected]
+    #[arg(long, value_name = "NAME")]
+    expect_column: Option<String>,
+    /// The column that holds each case's id [default: id, or else an id is made from the case]
+    #[arg(long, value_name = "NAME")]
+    id_column: Option<String>,
+    /// The column that holds the split [default: split]
+    #[arg(long, value_name = "NAME")]
+    split_column: Option<String>,
+    #[arg(skip)]
+    ignores_settings: bool,
+}
+
+impl ColumnArgs {
+    /// For reading cases as they were read before, whatever the settings say now.
+    pub(crate) fn exactly(Columns { input, expect, id, split }: Columns) -> Self {
+        Self { input_column: input, expect_column: expect, id_column: id, split_column: split, ignores_settings: true }
+    }
+
+    pub(crate) fn or(&self, settings: &Columns) -> Columns {
+        let flagged = Columns {
+            input: self.input_column.clone(),
+            expect: self.expect_column.clone(),
+            id: self.id_column.clone(),
+            split: self.split_column.clone(),
+        };
+        if self.ignores_settings { flagged } else { flagged.or(settings) }
+    }
 }
 
 fn api(text: &str) -> Result<Api, &'static str> {

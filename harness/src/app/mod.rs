@@ -10,6 +10,7 @@ pub(crate) mod home;
 pub(crate) mod ledger;
 pub(crate) mod live_agent;
 pub(crate) mod looks;
+pub(crate) mod promptfoo;
 pub(crate) mod proposals;
 pub(crate) mod run_reports;
 pub(crate) mod run_setup;

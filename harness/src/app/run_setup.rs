@@ -9,7 +9,7 @@ use super::context::Context;
 use super::corrections::write_corrections;
 use super::flags::RunArgs;
 use crate::adapters::{adapter_for, load_with_warnings};
-use crate::engine::case::Case;
+use crate::engine::case::{Case, Columns};
 use crate::engine::error::Error;
 use crate::engine::eval::Evaluator;
 use crate::engine::files::files_under;
@@ -22,13 +22,14 @@ use crate::report::terminal::warn;
 /// The cases of a command, where they were read from, and the target that will run them.
 pub(crate) struct Suite {
     pub(crate) paths: Vec<PathBuf>,
+    pub(crate) columns: Columns,
     pub(crate) cases: Vec<Case>,
     pub(crate) target: Target,
 }
 
 impl Context {
     /// Reads the cases at `paths`, or else the home's, and returns the paths that it read.
-    pub(crate) fn load_cases(&self, paths: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<Case>), Error> {
+    pub(crate) fn load_cases(&self, paths: &[PathBuf], columns: &Columns) -> Result<(Vec<PathBuf>, Vec<Case>), Error> {
         let mut paths: Vec<PathBuf> = paths.iter().map(|path| self.locate(path)).collect();
         if paths.is_empty() {
             write_corrections(&self.home)?;
@@ -41,7 +42,7 @@ impl Context {
             }
             paths.push(folder);
         }
-        let (cases, warnings) = load_with_warnings(&paths)?;
+        let (cases, warnings) = load_with_warnings(&paths, columns)?;
         warnings.iter().for_each(|warning| warn(warning));
         Ok((paths, cases))
     }
@@ -54,7 +55,8 @@ impl Context {
     }
 
     pub(crate) fn load_suite(&self, args: &RunArgs) -> Result<Suite, Error> {
-        let (paths, cases) = self.load_cases(&args.cases)?;
+        let columns = args.columns.or(&self.settings.cases);
+        let (paths, cases) = self.load_cases(&args.cases, &columns)?;
         let target = match (&args.target, args.choices) {
             (Target::Prompt { .. }, true) => Target::prompt_with_choices(&cases)?,
             (_, true) => return Err(Error::Usage("--choices goes with --target prompt".into())),
@@ -63,7 +65,7 @@ impl Context {
         if matches!(target, Target::Command(_)) || Program::named_by(&args.scorer.name()).is_some() {
             self.runs_programs.notify_one();
         }
-        Ok(Suite { paths, cases, target })
+        Ok(Suite { paths, columns, cases, target })
     }
 
     pub(crate) fn cache(&self) -> Result<Cache, Error> {

@@ -79,6 +79,7 @@ pub(crate) async fn run<'a>(
                 variant: &finalist.variant,
                 source: None,
                 cases: &suite.paths,
+                columns: &suite.columns,
                 diagnosis: finalist.diagnosis.clone(),
                 evidence: evidence.clone(),
             };

@@ -13,6 +13,7 @@ use munshi_agent::model::Api;
 use serde::Deserialize;
 
 use super::home::Home;
+use crate::engine::case;
 use crate::engine::error::Error;
 use crate::engine::text::clipped;
 
@@ -33,6 +34,9 @@ pub(crate) struct Settings {
     pub(crate) timeout: Option<NonZeroU64>,
     pub(crate) jobs: Option<NonZeroUsize>,
     spot_check_percent: Option<f64>,
+    pub(crate) target: Option<String>,
+    #[serde(default)]
+    pub(crate) cases: case::Columns,
     #[serde(default)]
     pub(crate) sales: munshi_agent::internal::sales::Settings,
     #[serde(default)]

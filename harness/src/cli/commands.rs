@@ -2,10 +2,10 @@
 
 use clap::{Parser, Subcommand};
 
-use super::harness::{cases, eval, gate, proposals, report, search};
+use super::harness::{cases, eval, gate, import, proposals, report, search};
 use super::owner::{ask, audit, memory, reconcile, review, sales, serve, trade};
 use super::person::By;
-use crate::app::flags::Global;
+use crate::app::flags::{ColumnArgs, Global};
 
 /// A local-first GST agent, and the harness that improves its prompt and proves the gain.
 #[derive(Parser)]
@@ -70,6 +70,9 @@ pub(super) enum Command {
     /// Check the cases themselves
     #[command(subcommand, after_help = "Example: munshi cases check")]
     Cases(cases::CasesCommand),
+    /// Bring over the prompts and tests of another tool
+    #[command(subcommand, after_help = "Example: munshi import promptfoo promptfooconfig.yaml")]
+    Import(import::ImportCommand),
     /// Score a prompt on the cases
     #[command(after_help = "Example: munshi eval --task ask --min-accuracy 0.7")]
     Eval(eval::EvalArgs),
@@ -109,10 +112,13 @@ pub(super) enum Command {
         /// Also leave a file to double-click, which opens the page
         #[arg(long)]
         launcher: bool,
+        /// Start a home for your own prompt, with nothing of GST
+        #[arg(long, conflicts_with = "launcher")]
+        blank: bool,
     },
     /// Say what is missing and how to fix it
     #[command(after_help = "Example: munshi doctor --model qwen3:8b")]
-    Doctor,
+    Doctor(ColumnArgs),
     /// Print a shell's completion script
     #[command(after_help = "Example: munshi completions bash > ~/.local/share/bash-completion/completions/munshi")]
     Completions { shell: clap_complete::Shell },

@@ -15,7 +15,7 @@ use clap::Parser;
 use commands::{Cli, Command};
 use completions::completions;
 use exit::Exit;
-use harness::{cases, eval, gate, proposals, report, search};
+use harness::{cases, eval, gate, import, proposals, report, search};
 use owner::{ask, audit, memory, reconcile, review, sales, serve, trade};
 
 use crate::app::context::{Context, runtime};
@@ -43,7 +43,7 @@ async fn run(cli: Cli) -> Result<Exit, Error> {
     if let Command::Completions { shell } = cli.command {
         return completions(shell);
     }
-    let context = Context::new(cli.global, matches!(cli.command, Command::Init { .. }))?;
+    let context = Context::new(cli.global, matches!(cli.command, Command::Init { .. } | Command::Import(_)))?;
     for (saved, meant) in context.home.misnamed() {
         terminal::warn(&format!("{} is not read; rename it to {}", saved.display(), meant.display()));
     }
@@ -100,6 +100,7 @@ async fn dispatch(context: &Context, command: Command) -> Result<Exit, Error> {
         Command::Sales(command) => sales::sales(context, command).await,
         Command::Reconcile(args) => reconcile::reconcile(context, args).await,
         Command::Cases(command) => cases::cases(context, command),
+        Command::Import(command) => import::import(context, command),
         Command::Eval(args) => eval::eval(context, args).await,
         Command::Merge(args) => eval::merge(context, &args),
         Command::Compare(args) => eval::compare(context, args).await,
@@ -111,8 +112,9 @@ async fn dispatch(context: &Context, command: Command) -> Result<Exit, Error> {
         Command::Rollback(args) => proposals::rollback(context, &args),
         Command::History(args) => proposals::history(context, &args),
         Command::Report(args) => report::report(context, args),
-        Command::Init { launcher } => setup::init(context, launcher),
-        Command::Doctor => setup::doctor(context).await,
+        Command::Init { blank: true, .. } => setup::init_blank(context),
+        Command::Init { launcher, .. } => setup::init(context, launcher),
+        Command::Doctor(columns) => setup::doctor(context, &columns).await,
         Command::Completions { shell } => completions(shell),
     }
 }

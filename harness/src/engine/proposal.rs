@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::case::Columns;
 use super::gate::Evidence;
 
 /// Stored as JSON in the ledger, whose format number covers it. Paths are relative to the home
@@ -16,6 +17,9 @@ pub(crate) struct Proposal {
     pub(crate) source: Option<PathBuf>,
     /// The files and folders from which its cases were read.
     pub(crate) cases: Vec<PathBuf>,
+    /// The columns that were named for reading them.
+    #[serde(default, skip_serializing_if = "Columns::is_empty")]
+    pub(crate) columns: Columns,
     pub(crate) diagnosis: Vec<String>,
     /// The headings of the sections that it adds or changes.
     #[serde(default)]

@@ -6,6 +6,7 @@ mod ask;
 mod audit;
 mod bad_days;
 mod baseline;
+mod case_files;
 #[cfg(unix)]
 mod command;
 mod desk;
@@ -21,6 +22,7 @@ mod manners;
 mod model;
 mod months;
 mod optimize;
+mod promptfoo;
 mod proposals;
 mod reconcile;
 mod releases;

@@ -27,7 +27,7 @@ pub use month::{INVOICES, STATEMENTS, data_files, periods_in, read_both};
 pub use rates::{IMPORTED_RATES, rates_as_csv, read_rate_file, read_rates};
 pub use register::{Unknown, read_books, unknown_layout};
 pub use statement::read_statement;
-pub use table::{Row, read_csv, read_json_list};
+pub use table::{Row, read_csv, read_json_list, read_table_as_written};
 pub use tariff::{TariffTable, read_tariff};
 pub(crate) use tariff::{code_in, year_in};
 pub use text::read_text;

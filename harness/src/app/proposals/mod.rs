@@ -21,6 +21,7 @@ pub(crate) use staleness::{Freshness, Stale};
 use super::home::Home;
 use super::ledger::{Ledger, damaged, now};
 use super::run_reports::Record;
+use crate::engine::case::Columns;
 use crate::engine::error::Error;
 use crate::engine::gate::Evidence;
 use crate::engine::proposal::Proposal;
@@ -65,6 +66,7 @@ pub(crate) struct Draft<'a> {
     pub(crate) variant: &'a Variant,
     pub(crate) source: Option<&'a Path>,
     pub(crate) cases: &'a [PathBuf],
+    pub(crate) columns: &'a Columns,
     pub(crate) diagnosis: Vec<String>,
     pub(crate) evidence: Evidence,
 }
@@ -112,8 +114,18 @@ impl Draft<'_> {
         let headings = |variant: &Variant| variant.soul.sections().iter().map(|it| it.heading().to_owned()).collect();
         let (mut removed, kept): (Vec<String>, Vec<String>) = (headings(self.current), headings(self.variant));
         removed.retain(|heading| !kept.contains(heading));
-        let proposal =
-            Proposal { id, path, source, cases, diagnosis, sections, removed, diff, evidence: self.evidence };
+        let proposal = Proposal {
+            id,
+            path,
+            source,
+            cases,
+            columns: self.columns.clone(),
+            diagnosis,
+            sections,
+            removed,
+            diff,
+            evidence: self.evidence,
+        };
         files.write(
             &home.join(format!("variants/{}.txt", proposal.id)),
             report::proposal(&proposal).text(report::how_to_adopt(&proposal)).plain(),

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Draft, in_brief};
 use crate::app::context::Context;
-use crate::app::flags::RunArgs;
+use crate::app::flags::{ColumnArgs, RunArgs};
 use crate::app::gate::{as_json, summary};
 use crate::app::ledger::Ledger;
 use crate::app::looks::tell_of_looks;
@@ -40,8 +40,15 @@ pub(crate) async fn propose<'a>(
     let evidence = ledger.judge(&Contest::adopting(&suite.cases, [&current, &variant], runs.each_ref()))?;
     let (looks, source) = (ledger.count_look(&suite.cases)?, context.locate(file));
     tell_of_looks(looks);
-    let draft =
-        Draft { current: &current, variant: &variant, source: Some(&source), cases: &suite.paths, diagnosis, evidence };
+    let draft = Draft {
+        current: &current,
+        variant: &variant,
+        source: Some(&source),
+        cases: &suite.paths,
+        columns: &suite.columns,
+        diagnosis,
+        evidence,
+    };
     let proposal = draft.store(&context.home, &mut record)?;
     let mut result = as_json(&proposal.evidence, looks);
     result["proposal"] = in_brief(&context.home, &proposal);
@@ -81,6 +88,7 @@ pub(crate) async fn gate_again(context: &Context, proposal: &Proposal) -> Result
         repeats: evidence.repeats,
         jobs: None,
         no_cache: false,
+        columns: ColumnArgs::exactly(proposal.columns.clone()),
     };
     let (ledger, file) = (Ledger::open_to_record(&context.home)?, context.home.join(file_of(context, proposal)));
     let Proposed { proposal, result, record } =
@@ -100,6 +108,7 @@ pub(crate) fn command_to_gate_again(context: &Context, proposal: &Proposal) -> S
     }
     let cases = proposal.cases.iter().filter(|_| proposal.cases != [Path::new("cases")]);
     let flags = (cases.map(|path| ("--cases", path.display().to_string())))
+        .chain(proposal.columns.flags().map(|(flag, name)| (flag, name.clone())))
         .chain(Some(("--scorer", scorer_of(evidence).into())).filter(|(_, scorer)| scorer != "exact"))
         .chain((evidence.repeats > 1).then(|| ("--repeats", evidence.repeats.to_string())))
         .chain(evidence.model.as_ref().map(|model| ("--model", model.name.clone())));

@@ -8,9 +8,9 @@ use std::time::Duration;
 use munshi_agent::model::{Identity, Limits, Model, ModelError};
 
 use super::StoredProposal;
-use crate::adapters::load_cases;
+use crate::adapters::load_with_warnings;
 use crate::app::context::Context;
-use crate::engine::case::hash_of;
+use crate::engine::case::{Columns, hash_of};
 use crate::engine::error::Error;
 use crate::engine::proposal::Proposal;
 use crate::engine::variant::Variant;
@@ -33,7 +33,7 @@ pub(crate) enum Stale {
 /// Checks proposals, and reads each set of cases and asks each server only once.
 pub(crate) struct Freshness<'a> {
     context: &'a Context,
-    case_hashes: HashMap<Vec<PathBuf>, Result<String, String>>,
+    case_hashes: HashMap<(Vec<PathBuf>, Columns), Result<String, String>>,
     models: Vec<(Identity, Option<Stale>)>,
 }
 
@@ -67,10 +67,13 @@ impl<'a> Freshness<'a> {
         if home.soul()?.soul.hash() != evidence.before.prompt_hash {
             return Ok(Err(Stale::SoulChanged));
         }
-        let cases_hash = self.case_hashes.entry(proposal.cases.clone()).or_insert_with(|| {
-            let paths: Vec<PathBuf> = proposal.cases.iter().map(|path| home.join(path)).collect();
-            load_cases(&paths).map(|cases| hash_of(&cases)).map_err(|error| error.to_string())
-        });
+        let cases_hash =
+            self.case_hashes.entry((proposal.cases.clone(), proposal.columns.clone())).or_insert_with(|| {
+                let paths: Vec<PathBuf> = proposal.cases.iter().map(|path| home.join(path)).collect();
+                load_with_warnings(&paths, &proposal.columns)
+                    .map(|(cases, _)| hash_of(&cases))
+                    .map_err(|error| error.to_string())
+            });
         match cases_hash {
             Ok(hash) if *hash == evidence.cases_hash => {}
             Ok(_) => return Ok(Err(Stale::CasesChanged)),

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 
 use crate::app::context::Context;
+use crate::app::flags::ColumnArgs;
 use crate::app::ledger::Ledger;
 use crate::cli::exit::Exit;
 use crate::engine::case_check::CaseCheck;
@@ -29,10 +30,12 @@ pub(crate) struct CheckArgs {
     /// Exit 1 if it finds anything worse than near copies
     #[arg(long)]
     strict: bool,
+    #[command(flatten)]
+    columns: ColumnArgs,
 }
 
 pub(crate) fn cases(context: &Context, CasesCommand::Check(args): CasesCommand) -> Result<Exit, Error> {
-    let (_, cases) = context.load_cases(&args.cases)?;
+    let (_, cases) = context.load_cases(&args.cases, &args.columns.or(&context.settings.cases))?;
     let variants = match args.variant.as_slice() {
         [] => context.stored_variants()?,
         paths => paths.iter().map(|path| context.variant(Some(path))).collect::<Result<_, _>>()?,

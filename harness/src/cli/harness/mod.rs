@@ -4,6 +4,7 @@ pub(super) mod cases;
 mod ci_files;
 pub(super) mod eval;
 pub(super) mod gate;
+pub(super) mod import;
 pub(super) mod proposals;
 pub(super) mod report;
 pub(super) mod search;

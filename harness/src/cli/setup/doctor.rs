@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::adapters::load_with_warnings;
 use crate::app::context::Context;
+use crate::app::flags::ColumnArgs;
 use crate::app::ledger::Ledger;
 use crate::cli::exit::Exit;
 use crate::engine::case::Split;
@@ -39,15 +40,17 @@ fn check(check: &'static str, finding: Result<(Health, String), Error>) -> Check
     Check { check, status, detail }
 }
 
-pub(crate) async fn doctor(context: &Context) -> Result<Exit, Error> {
-    let mut checks = vec![
-        check("prompt", prompt(context)),
-        check("cases", cases(context)),
-        check("rates", rates(context)),
-        check("duties", duties(context)),
-        check("tariff", tariff(context)),
-        check("records", records(context)),
-    ];
+pub(crate) async fn doctor(context: &Context, columns: &ColumnArgs) -> Result<Exit, Error> {
+    let mut checks = vec![check("prompt", prompt(context)), check("cases", cases(context, columns))];
+    // Only Munshi's own agent reads these tables.
+    if context.settings.target.as_deref().is_none_or(|target| target == "agent") {
+        checks.extend([
+            check("rates", rates(context)),
+            check("duties", duties(context)),
+            check("tariff", tariff(context)),
+        ]);
+    }
+    checks.push(check("records", records(context)));
     match context.model_name() {
         Some(name) => match context.connect(name).await {
             Ok(model) => {
@@ -82,12 +85,12 @@ fn prompt(context: &Context) -> Result<(Health, String), Error> {
     })
 }
 
-fn cases(context: &Context) -> Result<(Health, String), Error> {
+fn cases(context: &Context, columns: &ColumnArgs) -> Result<(Health, String), Error> {
     let folder = context.home.join("cases");
     if !folder.exists() {
         return Ok((Health::Warning, "there is no cases/ folder; `munshi init` writes one".into()));
     }
-    let (cases, warnings) = load_with_warnings(&[folder])?;
+    let (cases, warnings) = load_with_warnings(&[folder], &columns.or(&context.settings.cases))?;
     let [train, val, holdout] =
         [Split::Train, Split::Val, Split::Holdout].map(|split| cases.iter().filter(|case| case.split == split).count());
     let counts = format!("{train} train, {val} val, {holdout} holdout");

@@ -43,10 +43,41 @@ const STARTERS: &[(&str, &str)] = &[
     starter!("sample/data/sales/nimbuspost/shipments.csv", from "cases/shop/data/sales/nimbuspost/shipments.txt"),
 ];
 
+const BLANK_STARTERS: [(&str, &str); 3] = [
+    ("SOUL.md", include_str!("blank/prompt.md")),
+    ("munshi.toml", include_str!("blank/settings.toml")),
+    ("cases/examples.csv", include_str!("blank/examples.csv")),
+];
+
 pub(crate) fn init(context: &Context, with_launcher: bool) -> Result<Exit, Error> {
     let soul = Soul::built_in().text();
+    let starters = [("SOUL.md", soul.as_str())].into_iter().chain(STARTERS.iter().copied());
+    let hint = format!("To try a made-up shop: munshi serve --home {:?}", context.home.join("sample").display());
+    write_starters(context, starters, with_launcher, hint)
+}
+
+pub(crate) fn init_blank(context: &Context) -> Result<Exit, Error> {
+    // Settings that are kept may not name the target, and the default is the agent.
+    let flag = if context.home.join("munshi.toml").exists() { " --target prompt" } else { "" };
+    let hint = format!(
+        "Then put your prompt in SOUL.md and your cases under cases/, and run: munshi eval{flag}{}",
+        home_flag(context)
+    );
+    write_starters(context, BLANK_STARTERS.into_iter(), false, hint)
+}
+
+fn home_flag(context: &Context) -> String {
+    context.flags.home.as_ref().map(|home| format!(" --home {:?}", home.display())).unwrap_or_default()
+}
+
+fn write_starters<'a>(
+    context: &Context,
+    starters: impl Iterator<Item = (&'a str, &'a str)>,
+    with_launcher: bool,
+    hint: String,
+) -> Result<Exit, Error> {
     let (mut written, mut kept, mut files) = (Vec::new(), Vec::new(), StagedFiles::default());
-    for (name, contents) in [("SOUL.md", soul.as_str())].into_iter().chain(STARTERS.iter().copied()) {
+    for (name, contents) in starters {
         let path = context.home.join(name);
         if path.exists() {
             kept.push(name);
@@ -61,9 +92,8 @@ pub(crate) fn init(context: &Context, with_launcher: bool) -> Result<Exit, Error
     let lines =
         written.iter().map(|name| format!("wrote {name}")).chain(kept.iter().map(|name| format!("kept your {name}")));
     let mut page = Page::default();
-    let home = context.flags.home.as_ref().map(|home| format!(" --home {:?}", home.display())).unwrap_or_default();
-    page.verbatim(lines.collect::<Vec<_>>().join("\n")).text(format!("Next: munshi doctor{home}"));
-    page.text(format!("To try a made-up shop: munshi serve --home {:?}", context.home.join("sample").display()));
+    page.verbatim(lines.collect::<Vec<_>>().join("\n")).text(format!("Next: munshi doctor{}", home_flag(context)));
+    page.text(hint);
     context.show(&json!({"written": written, "kept": kept}), &page)?;
     Ok(Exit::Done)
 }

@@ -5,4 +5,4 @@ mod init;
 mod launcher;
 
 pub(super) use doctor::doctor;
-pub(super) use init::init;
+pub(super) use init::{init, init_blank};

@@ -1,8 +1,20 @@
 //! Labelled cases, and choosing among them.
 
+mod columns;
 mod conventions;
+mod fields;
+mod formats;
+mod identity;
+mod input;
+mod json;
 mod load;
+mod own_files;
+mod row;
+#[cfg(test)]
+mod tests;
+mod yaml;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -11,8 +23,11 @@ use munshi_agent::internal::fingerprint;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+pub(crate) use columns::Columns;
 pub(crate) use conventions::{Conventions, ExtraKey, ExtraValues, Measures};
+pub(crate) use json::{as_written, is_flat, restore_text};
 pub(crate) use load::load_with_warnings;
+pub(crate) use yaml::yaml_as_json;
 
 use super::error::Error;
 use super::scorer::{BuiltIn, Check};
@@ -78,13 +93,31 @@ pub struct Case {
     pub vars: Map<String, Value>,
     /// The column that held `input`, if it had another name. A prompt may call the input by that name too.
     #[serde(skip)]
+    #[cfg_attr(not(test), expect(dead_code, reason = "prompts have no variables yet"))]
     pub(crate) input_name: Option<String>,
+    /// The JSON that `input` was parsed from, when printing `input` might not give it back.
+    #[serde(skip)]
+    input_source: Option<String>,
+    /// What stands for `input` in hashes. Version 0.1.0 trimmed a CSV cell and took a conversation in one for text,
+    /// and baselines and proposals hold the hashes of what it read.
+    #[serde(skip)]
+    hashed_input: Option<Value>,
     /// The conventions under which the case was read.
     #[serde(skip)]
     pub(crate) conventions: &'static Conventions,
 }
 
 impl Split {
+    /// Takes the names that public data sets use too.
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        match name.trim().to_lowercase().as_str() {
+            "train" | "training" => Some(Self::Train),
+            "val" | "dev" | "valid" | "validation" => Some(Self::Val),
+            "holdout" | "test" => Some(Self::Holdout),
+            _ => None,
+        }
+    }
+
     /// Chooses by a stable hash, so that adding cases never moves others.
     fn of_group(group: &str) -> Self {
         match u32::from_str_radix(&fingerprint(group)[..8], 16).unwrap_or(0) % 100 {
@@ -113,8 +146,16 @@ impl Case {
         self.tier == Tier::Easy || self.pinned
     }
 
+    /// The whole input, as its file wrote it.
     pub(crate) fn input_text(&self) -> String {
-        plain_text(&self.input)
+        self.input_source.clone().unwrap_or_else(|| plain_text(&self.input))
+    }
+
+    /// The input for filling a prompt's variables, in which a number such as `1.10` is a string and keeps its spelling.
+    #[cfg_attr(not(test), expect(dead_code, reason = "prompts have no variables yet"))]
+    pub(crate) fn input_as_written(&self) -> Cow<'_, Value> {
+        let written = self.input_source.as_ref().and_then(|source| as_written(source.trim()).ok());
+        written.map_or(Cow::Borrowed(&self.input), Cow::Owned)
     }
 
     /// The columns that are short enough to filter and group by.
@@ -130,7 +171,8 @@ impl Case {
 
     /// A hash of everything that bears on a score or a verdict.
     pub(crate) fn hash(&self) -> String {
-        fingerprint(serde_json::to_vec(self).unwrap_or_default())
+        let as_first_read = self.hashed_input.clone().map(|input| Self { input, ..self.clone() });
+        fingerprint(serde_json::to_vec(as_first_read.as_ref().unwrap_or(self)).unwrap_or_default())
     }
 
     /// A hash of all but the input that bears on the right answer.
@@ -141,9 +183,13 @@ impl Case {
 
     /// A hash of only what bears on its outcome. Baselines hold these, so the recipe must not change.
     pub(crate) fn content_hash(&self) -> String {
-        let content = (&self.task, &self.input, &self.expect, self.as_of, &self.files, &self.scorer);
+        let input = self.hashed_input.as_ref().unwrap_or(&self.input);
+        let content = (&self.task, input, &self.expect, self.as_of, &self.files, &self.scorer);
         let mut bytes = serde_json::to_vec(&content).unwrap_or_default();
         bytes.extend(self.extra.bytes_to_hash());
+        if !self.earlier.is_empty() || !self.checks.is_empty() {
+            bytes.extend(serde_json::to_vec(&(&self.earlier, &self.checks)).unwrap_or_default());
+        }
         fingerprint(bytes)[..16].to_owned()
     }
 }
@@ -206,25 +252,5 @@ pub(crate) fn case(fields: Value) -> Case {
 
 #[cfg(test)]
 pub(crate) fn case_under(conventions: &'static Conventions, fields: Value) -> Case {
-    load::from_fields(fields.as_object().unwrap().clone(), conventions, &mut Vec::new()).unwrap()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_cases_content_hash_is_fixed_for_good_and_ignores_its_tier() {
-        for tier in ["easy", "hard"] {
-            let case = case(serde_json::json!({"id": "a", "tier": tier, "input": "x", "expect": "y"}));
-            assert_eq!(case.content_hash(), "273c595acc50f6f6");
-        }
-    }
-
-    #[test]
-    fn splits_are_fixed_for_good() {
-        let splits: Vec<Split> = (0..1000).map(|n| Split::of_group(&format!("case-{n}"))).collect();
-        let count = |wanted| splits.iter().filter(|split| **split == wanted).count();
-        assert_eq!([count(Split::Train), count(Split::Val), count(Split::Holdout)], [327, 272, 401]);
-    }
+    load::case_of(&fields, conventions)
 }

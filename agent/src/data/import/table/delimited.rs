@@ -15,9 +15,53 @@ const BYTES_TO_SNIFF: usize = 1 << 20;
 const UNCLOSED_QUOTE: &str =
     "a quotation mark opens here and never closes, which would swallow the rows below; close or remove it";
 
+#[derive(Clone, Copy)]
+struct Dialect {
+    separator: u8,
+    has_quoting: bool,
+}
+
 pub(super) fn walk(path: &Path, text: &str, visit: Visit) -> Result<(), FileError> {
-    let (separator, mut record, mut lines) = (separator(text), csv::StringRecord::new(), Lines::default());
-    let mut reader = reader(text.as_bytes().take(0), separator);
+    walk_with(path, text, Dialect { separator: separator(text), has_quoting: true }, str::trim, visit)
+}
+
+pub(super) fn walk_as_written(path: &Path, text: &str, is_tsv: bool, visit: Visit) -> Result<(), FileError> {
+    let dialect = if is_tsv && text.contains('\t') {
+        Dialect { separator: b'\t', has_quoting: is_quoted_tsv(text) }
+    } else {
+        Dialect { separator: separator(text), has_quoting: true }
+    };
+    walk_with(path, text, dialect, |cell| cell, visit)
+}
+
+/// Spreadsheets quote the cells of a TSV file as they do in CSV, but many programs never quote. A file is taken to be
+/// quoted only if each cell that opens with a quotation mark also closes with one.
+fn is_quoted_tsv(text: &str) -> bool {
+    let is_boundary = |byte: u8| matches!(byte, b'\t' | b'\r' | b'\n');
+    let (mut bytes, mut is_cell_start, mut is_quoted) = (text.bytes().peekable(), true, false);
+    while let Some(byte) = bytes.next() {
+        if byte == b'"' && is_cell_start {
+            is_quoted = true;
+        } else if byte == b'"' && is_quoted && bytes.next_if_eq(&b'"').is_none() {
+            if !bytes.peek().is_none_or(|next| is_boundary(*next)) {
+                return false;
+            }
+            is_quoted = false;
+        }
+        is_cell_start = !is_quoted && is_boundary(byte);
+    }
+    !is_quoted
+}
+
+fn walk_with(
+    path: &Path,
+    text: &str,
+    Dialect { separator, has_quoting }: Dialect,
+    tidy: impl Fn(&str) -> &str,
+    visit: Visit,
+) -> Result<(), FileError> {
+    let (mut record, mut lines) = (csv::StringRecord::new(), Lines::default());
+    let mut reader = builder(separator).quoting(has_quoting).from_reader(text.as_bytes().take(0));
     loop {
         // The reader may take only so many bytes for each row, so that one endless row cannot fill the memory.
         reader.get_mut().set_limit((Limit::ROW_MB << 20) as u64);
@@ -37,8 +81,8 @@ pub(super) fn walk(path: &Path, text: &str, visit: Visit) -> Result<(), FileErro
         if swallowed_rows(&text.as_bytes()[start..reader.position().byte() as usize], separator) {
             return Err(FileError::at(path, line, UNCLOSED_QUOTE));
         }
-        let mut cells: SmallVec<[&str; 24]> = record.iter().map(str::trim).collect();
-        let Some(last) = cells.iter().rposition(|cell| !cell.is_empty()) else { continue };
+        let mut cells: SmallVec<[&str; 24]> = record.iter().map(&tidy).collect();
+        let Some(last) = cells.iter().rposition(|cell| !cell.trim().is_empty()) else { continue };
         Limit::check_column(last).map_err(|problem| FileError::at(path, line, problem))?;
         cells.truncate(Limit::COLUMNS);
         if !visit(line, &cells) {
@@ -91,8 +135,10 @@ impl Lines {
     }
 }
 
-fn reader<R: Read>(source: R, separator: u8) -> csv::Reader<R> {
-    csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(source)
+fn builder(separator: u8) -> csv::ReaderBuilder {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).delimiter(separator);
+    builder
 }
 
 /// The separator that gives most of the opening rows one same width. Counting characters would
@@ -103,7 +149,8 @@ pub(super) fn separator(text: &str) -> u8 {
     }
     let opening = &text.as_bytes()[..text.len().min(BYTES_TO_SNIFF)];
     let evenness = |separator: &u8| {
-        let widths: Vec<usize> = reader(opening, *separator)
+        let widths: Vec<usize> = builder(*separator)
+            .from_reader(opening)
             .byte_records()
             .take(ROWS_TO_SNIFF)
             .flatten()

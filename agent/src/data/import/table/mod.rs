@@ -18,7 +18,7 @@ use crate::support::words::heading_key;
 /// The file extensions that mark a file in a folder as data.
 pub(super) const ENDINGS: [&str; 10] = ["json", "jsonl", "zip", "xlsx", "xlsm", "xls", "ods", "csv", "tsv", "txt"];
 
-/// A row that is not blank, with its cells trimmed.
+/// A row that is not blank. Its cells are trimmed, unless it came from [`read_table_as_written`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Row {
     /// The line of the file on which it starts, from 1.
@@ -63,6 +63,11 @@ impl Row {
 /// Every row of delimited text, whatever its separator.
 pub fn read_csv(path: &Path, text: &str) -> Result<Vec<Row>, FileError> {
     gather(path, usize::MAX, |visit| delimited::walk(path, text, visit))
+}
+
+/// Like [`read_csv`], but with no cell trimmed. `is_tsv` says that the file's name promises tabs.
+pub fn read_table_as_written(path: &Path, text: &str, is_tsv: bool) -> Result<Vec<Row>, FileError> {
+    gather(path, usize::MAX, |visit| delimited::walk_as_written(path, text, is_tsv, visit))
 }
 
 /// Each record of a JSON list, as its own text.

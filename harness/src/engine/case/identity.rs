@@ -1,0 +1,30 @@
+//! Names a case that has no id, by what it holds and never by its place in a file.
+
+use std::collections::BTreeMap;
+
+use munshi_agent::internal::fingerprint;
+
+use super::Case;
+use super::row::is_same_name;
+use crate::engine::text::plain_text;
+
+/// Columns that change while the case stays the same: row numbers, and remarks.
+const INCIDENTAL: [&str; 9] = ["index", "idx", "row", "#", "Unnamed: 0", "note", "notes", "comment", "comments"];
+/// Enough that a million cases are unlikely to share an id. Two that do are told apart like duplicate rows.
+const DIGITS: usize = 12;
+
+/// Other columns count, since one question may be asked of several contexts. Baselines hold these ids, so the recipe
+/// must not change.
+pub(super) fn id_of(case: &Case) -> String {
+    let vars = case.vars.iter().filter(|(name, _)| !INCIDENTAL.iter().any(|other| is_same_name(name, other)));
+    let vars: BTreeMap<_, _> =
+        vars.map(|(name, value)| (name, plain_text(value))).filter(|(_, text)| !text.is_empty()).collect();
+    let content = (&case.task, case.input_text(), plain_text(&case.expect), &case.earlier, &case.checks, vars);
+    format!("case-{}", &fingerprint(serde_json::to_vec(&content).unwrap_or_default())[..DIGITS])
+}
+
+/// Copies of one input share a group, and so a split, whatever their labels, capitals and spacing.
+pub(super) fn group_of(case: &Case) -> String {
+    let text = case.earlier.iter().cloned().chain([case.input_text()]).collect::<Vec<_>>().join(" ").to_lowercase();
+    format!("input-{}", &fingerprint(text.split_whitespace().collect::<Vec<_>>().join(" "))[..DIGITS])
+}

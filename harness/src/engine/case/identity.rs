@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use munshi_agent::internal::fingerprint;
+use unicode_normalization::UnicodeNormalization;
 
 use super::Case;
 use super::row::is_same_name;
@@ -17,8 +18,10 @@ const DIGITS: usize = 12;
 /// must not change.
 pub(super) fn id_of(case: &Case) -> String {
     let vars = case.vars.iter().filter(|(name, _)| !INCIDENTAL.iter().any(|other| is_same_name(name, other)));
-    let vars: BTreeMap<_, _> =
-        vars.map(|(name, value)| (name, plain_text(value))).filter(|(_, text)| !text.is_empty()).collect();
+    let vars: BTreeMap<_, _> = vars
+        .map(|(name, value)| (name.to_lowercase(), plain_text(value)))
+        .filter(|(_, text)| !text.is_empty())
+        .collect();
     let content = (&case.task, case.input_text(), plain_text(&case.expect), &case.earlier, &case.checks, vars);
     format!("case-{}", &fingerprint(serde_json::to_vec(&content).unwrap_or_default())[..DIGITS])
 }
@@ -26,5 +29,6 @@ pub(super) fn id_of(case: &Case) -> String {
 /// Copies of one input share a group, and so a split, whatever their labels, capitals and spacing.
 pub(super) fn group_of(case: &Case) -> String {
     let text = case.earlier.iter().cloned().chain([case.input_text()]).collect::<Vec<_>>().join(" ").to_lowercase();
+    let text: String = text.nfc().collect();
     format!("input-{}", &fingerprint(text.split_whitespace().collect::<Vec<_>>().join(" "))[..DIGITS])
 }

@@ -1,5 +1,6 @@
 //! Files of cases, as people have them.
 
+use munshi_agent::internal::import::Limit;
 use proptest::prelude::*;
 use serde_json::json;
 
@@ -141,11 +142,11 @@ fn an_id_follows_from_the_content_and_copies_share_a_split() {
     let named =
         |text: &str| -> Vec<_> { load("a.csv", text).unwrap().into_iter().map(|case| (case.id, case.group)).collect() };
     let few = named("index,text,label,context\n0,a b,x,\n1,a b,x,c");
-    let more = named("context,label,text,index\nc,x,a b,0\n,y,A  b,1\n,x,a b,2\n,x,a b,3\n,x,d,4");
+    let more = named("Context,label,text,index\nc,x,a b,0\n,y,A  b,1\n,x,a b,2\n,x,a b,3\n,x,d,4");
     assert_eq!([&more[2], &more[0]], [&few[0], &few[1]]);
     assert_eq!(more[3].0, format!("{}-2", few[0].0));
     assert!(more[..4].iter().all(|(_, group)| *group == few[0].1) && more[4].1 != few[0].1);
-    assert_eq!((few[0].0.as_str(), few[0].1.as_str()), ("case-ID", "input-GROUP"));
+    assert_eq!((few[0].0.as_str(), few[0].1.as_str()), ("case-4206811ba220", "input-c8687a08aa5d"));
 }
 
 #[test]

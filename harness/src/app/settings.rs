@@ -14,6 +14,7 @@ use serde::Deserialize;
 
 use super::home::Home;
 use crate::adapters::http::HttpSettings;
+use crate::engine::case;
 use crate::engine::error::Error;
 use crate::engine::text::clipped;
 
@@ -26,7 +27,6 @@ pub(crate) struct Settings {
     pub(crate) model: Option<String>,
     pub(crate) reflect_model: Option<String>,
     pub(crate) judge_model: Option<String>,
-    pub(crate) target: Option<String>,
     pub(crate) temperature: Option<f32>,
     pub(crate) max_tokens: Option<NonZeroU32>,
     #[serde(default)]
@@ -44,6 +44,9 @@ pub(crate) struct Settings {
     pub(crate) timeout: Option<NonZeroU64>,
     pub(crate) jobs: Option<NonZeroUsize>,
     spot_check_percent: Option<f64>,
+    pub(crate) target: Option<String>,
+    #[serde(default)]
+    pub(crate) cases: case::Columns,
     #[serde(default)]
     pub(crate) sales: munshi_agent::internal::sales::Settings,
     #[serde(default)]

@@ -12,6 +12,7 @@ pub(crate) mod eval;
 pub(crate) mod event;
 pub(crate) mod files;
 pub(crate) mod gate;
+pub(crate) mod judge_check;
 pub(crate) mod optimize;
 pub(crate) mod other_trial;
 pub(crate) mod overlap;

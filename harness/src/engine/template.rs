@@ -81,8 +81,9 @@ pub(crate) struct Filled {
 impl Variables {
     /// A null is left out, so that using it is an error and never the word "none".
     pub(crate) fn of(case: &Case) -> Self {
-        let whole = ["input"].into_iter().chain(case.input_name.as_deref()).map(|name| (name, &case.input));
-        let fields = case.vars.iter().chain(case.input.as_object().into_iter().flatten());
+        let input = case.input_as_written();
+        let whole = ["input"].into_iter().chain(case.input_name.as_deref()).map(|name| (name, &*input));
+        let fields = case.vars.iter().chain(input.as_object().into_iter().flatten());
         let named = whole.chain(fields.map(|(name, value)| (name.as_str(), value)));
         Self(
             named

@@ -97,7 +97,8 @@ fn unused_input(case: &Case, filled: &[Filled]) -> Result<Vec<Message>, String> 
     if let Some(messages) = conversation(&case.input) {
         return messages;
     }
-    let Some(fields) = case.input.as_object().filter(|fields| fields.keys().any(|name| is_used(name))) else {
+    let input = case.input_as_written();
+    let Some(fields) = input.as_object().filter(|fields| fields.keys().any(|name| is_used(name))) else {
         return Ok(vec![Message::User(case.input_text())]);
     };
     let rest: Map<String, Value> = fields.clone().into_iter().filter(|(name, _)| !is_used(name)).collect();

@@ -3,7 +3,8 @@
 use munshi_agent::model::Identity;
 
 use super::Page;
-use crate::engine::scorer::judge::{Agreement, Disagreement, Trust};
+use crate::engine::judge_check::Disagreement;
+use crate::engine::scorer::judge::{Agreement, Trust};
 use crate::engine::text::{ID_CHARS, clipped, model_name};
 
 const DISAGREEMENTS_SHOWN: usize = 20;

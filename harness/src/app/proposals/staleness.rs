@@ -8,9 +8,9 @@ use std::time::Duration;
 use munshi_agent::model::{Identity, Limits, Model, ModelError};
 
 use super::StoredProposal;
-use crate::adapters::load_cases;
+use crate::adapters::load_with_warnings;
 use crate::app::context::Context;
-use crate::engine::case::{hash_of, vars_hash_of};
+use crate::engine::case::{Columns, hash_of, vars_hash_of};
 use crate::engine::error::Error;
 use crate::engine::proposal::Proposal;
 use crate::engine::variant::Variant;
@@ -30,10 +30,13 @@ pub(crate) enum Stale {
     ModelGone(String),
 }
 
+type CaseSource = (Vec<PathBuf>, Columns);
+
 /// Checks proposals, and reads each set of cases and asks each server only once.
 pub(crate) struct Freshness<'a> {
     context: &'a Context,
-    case_hashes: HashMap<Vec<PathBuf>, Result<[String; 2], String>>,
+    /// The hashes of the cases and of their extra columns, or why they cannot be read.
+    case_hashes: HashMap<CaseSource, Result<[String; 2], String>>,
     models: Vec<(Identity, Option<Stale>)>,
 }
 
@@ -66,10 +69,13 @@ impl<'a> Freshness<'a> {
         if home.soul()?.soul.hash() != evidence.before.prompt_hash {
             return Ok(Err(Stale::SoulChanged));
         }
-        let cases_hash = self.case_hashes.entry(proposal.cases.clone()).or_insert_with(|| {
-            let paths: Vec<PathBuf> = proposal.cases.iter().map(|path| home.join(path)).collect();
-            load_cases(&paths).map(|cases| [hash_of(&cases), vars_hash_of(&cases)]).map_err(|error| error.to_string())
-        });
+        let cases_hash =
+            self.case_hashes.entry((proposal.cases.clone(), proposal.columns.clone())).or_insert_with(|| {
+                let paths: Vec<PathBuf> = proposal.cases.iter().map(|path| home.join(path)).collect();
+                load_with_warnings(&paths, &proposal.columns)
+                    .map(|(cases, _)| [hash_of(&cases), vars_hash_of(&cases)])
+                    .map_err(|error| error.to_string())
+            });
         match cases_hash {
             Ok([hash, of_vars])
                 if *hash == evidence.cases_hash && evidence.vars_hash.as_ref().is_none_or(|then| then == of_vars) => {}

@@ -9,7 +9,7 @@ use crate::app::context::Context;
 use crate::app::ledger::Ledger;
 use crate::cli::exit::Exit;
 use crate::engine::error::Error;
-use crate::engine::scorer::judge::read_marks;
+use crate::engine::judge_check::read_marks;
 use crate::report::{self, progress};
 
 #[derive(Subcommand)]

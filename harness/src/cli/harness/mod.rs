@@ -5,6 +5,7 @@ mod ci_files;
 pub(super) mod diff;
 pub(super) mod eval;
 pub(super) mod gate;
+pub(super) mod import;
 pub(super) mod judge;
 pub(super) mod proposals;
 pub(super) mod report;

@@ -1,7 +1,6 @@
 //! The scorer `judge`: a model says whether an answer meets a rubric.
 
 mod agreement;
-mod marks;
 
 use std::sync::LazyLock;
 
@@ -11,8 +10,7 @@ use regex::{Captures, Regex};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-pub(crate) use agreement::{Agreement, Disagreement, Trust};
-pub(crate) use marks::read_marks;
+pub(crate) use agreement::{Agreement, Trust};
 
 use super::{Scored, Submission};
 use crate::engine::text::{clipped, plain_text};

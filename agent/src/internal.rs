@@ -9,7 +9,7 @@ pub use crate::assistant::specialists::ChatReading;
 pub use crate::assistant::tools::{Signature, purposes, signatures};
 pub use crate::domain::judgment::{Judgment, PairVerdict};
 pub use crate::llm::model::{Breaker, Meter, ModelInternals, Service, Usage, object_schema, one_of, tag};
-pub use crate::llm::soul::mistaken_lock;
+pub use crate::llm::soul::{is_sent_with, mistaken_lock};
 pub use crate::llm::thinking::without_thinking;
 pub use crate::support::fingerprint::fingerprint;
 

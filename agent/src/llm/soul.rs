@@ -154,6 +154,12 @@ impl Soul {
     }
 }
 
+/// Returns true if `section` is sent in a request that the section headed `guiding` guides.
+pub fn is_sent_with(section: &Section, guiding: &str) -> bool {
+    let role = Role::ALL.into_iter().find(|role| role.heading() == guiding);
+    role.zip(section.role()).is_none_or(|(role, own)| role.includes_section_of(own))
+}
+
 /// Finds the first lock mark that would not do what its writer meant. Returns its line, counted from 1, and what to
 /// write instead.
 pub fn mistaken_lock(soul: &Soul) -> Option<(usize, String)> {

@@ -12,7 +12,7 @@ use super::context::Context;
 use super::ledger::Ledger;
 use super::looks::tell_of_looks;
 use super::run_reports::recorded;
-use crate::engine::case::{Case, Split};
+use crate::engine::case::{Case, Columns, Split};
 use crate::engine::diff::{self, Diff, StoredRun};
 use crate::engine::error::Error;
 use crate::engine::eval::Run;
@@ -27,11 +27,12 @@ pub(crate) struct DiffRequest<'a> {
     pub(crate) splits: Vec<Split>,
     /// Where the cases are. They are read only for a baseline, and to count a look at the holdout.
     pub(crate) cases: &'a [PathBuf],
+    pub(crate) columns: Columns,
 }
 
 /// Also returns how many looks the holdout has now had, if this was one.
 pub(crate) fn run(context: &Context, request: &DiffRequest<'_>) -> Result<(Diff, Option<u32>), Error> {
-    let mut cases = LazyCases { context, paths: request.cases, loaded: None };
+    let mut cases = LazyCases { context, paths: request.cases, columns: &request.columns, loaded: None };
     let stored = [read(context, request.runs[0], &mut cases)?, read(context, request.runs[1], &mut cases)?];
     let (diff, runs) = diff::diff(stored, &request.splits);
     if runs[1].rows.is_empty() {
@@ -48,12 +49,14 @@ pub(crate) fn run(context: &Context, request: &DiffRequest<'_>) -> Result<(Diff,
 struct LazyCases<'a> {
     context: &'a Context,
     paths: &'a [PathBuf],
+    columns: &'a Columns,
     loaded: Option<Vec<Case>>,
 }
 
 impl LazyCases<'_> {
     fn get(&mut self) -> Result<&[Case], Error> {
-        let cases = self.loaded.take().map_or_else(|| self.context.load_cases(self.paths).map(|it| it.1), Ok)?;
+        let cases =
+            self.loaded.take().map_or_else(|| self.context.load_cases(self.paths, self.columns).map(|it| it.1), Ok)?;
         Ok(self.loaded.insert(cases))
     }
 }

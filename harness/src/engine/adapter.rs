@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use async_trait::async_trait;
 use munshi_agent::internal::{Meter, ModelInternals, Usage, without_thinking};
 use munshi_agent::model::Model;
-use munshi_agent::{Soul, Step};
+use munshi_agent::{Section, Soul, Step};
 use serde_json::Value;
 
 use super::case::Case;
@@ -71,6 +71,8 @@ pub struct Description {
     pub(crate) label_key: Option<&'static str>,
     /// JSON pointers to the fields of an answer that code fills in, which no prompt should be taught to give.
     pub(crate) fields_set_by_code: &'static [&'static str],
+    /// For a target that sends only parts of the prompt, whether a section is sent in a step that names this one.
+    pub(crate) is_sent_with: Option<fn(&Section, &str) -> bool>,
     /// Whether it makes a chat from the prompt, filling its `{{variables}}`.
     pub(crate) fills_prompts: bool,
     /// Why the prompt never reaches the target, if it does not.
@@ -147,6 +149,7 @@ impl Description {
             choices: Vec::new(),
             label_key: None,
             fields_set_by_code: &[],
+            is_sent_with: None,
             fills_prompts: false,
             never_sees_the_prompt: None,
         }

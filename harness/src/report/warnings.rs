@@ -59,6 +59,7 @@ pub(crate) fn warnings(evidence: &Evidence) -> Vec<String> {
     let has_wavered = evidence.earlier_verdicts.iter().any(|earlier| *earlier != evidence.verdict);
     let found = [
         evidence.judge.as_ref().and_then(super::judge::doubt),
+        with_ids("no case sent these changed sections to the model, so they are untested", &evidence.untested_sections),
         leaked(&doubts.leaked),
         quoted(&evidence.after.variant, &doubts.quoted),
         copies(&doubts.copies),
@@ -80,6 +81,12 @@ pub(crate) fn warnings_for_the_owner(evidence: &Evidence) -> Vec<String> {
         (evidence.judge.as_ref().and_then(super::judge::doubt))
             .map(|_| "Another model marked the answers, and it has not been shown to mark as a person would.".into()),
         (!lost.is_empty()).then(|| format!("The cases that it gets right fell for {}.", lost_labels(lost))),
+        (!evidence.untested_sections.is_empty()).then(|| {
+            format!(
+                "No test case used the instructions on {}, so that change is untested.",
+                listed(&evidence.untested_sections)
+            )
+        }),
         (!leaked.is_empty() || !quoted.is_empty()).then(|| {
             "Some test cases were known to whoever wrote this change, so they were not counted as proof.".into()
         }),

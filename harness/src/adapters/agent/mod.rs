@@ -10,7 +10,7 @@ mod task;
 
 use async_trait::async_trait;
 use munshi_agent::Step;
-use munshi_agent::internal::Classifier;
+use munshi_agent::internal::{Classifier, is_sent_with};
 
 pub(crate) use codes::CodeScores;
 pub(crate) use conventions::CONVENTIONS;
@@ -37,6 +37,7 @@ impl Adapter for AgentAdapter {
             without_model: WithoutModel::IgnoresPrompt,
             // The agent's questions come from its tools, and are not the model's to name.
             fields_set_by_code: &["/asks"],
+            is_sent_with: Some(is_sent_with),
             ..Description::of(Target::Agent)
         }
     }

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use crate::app::context::Context;
 use crate::app::diff::{self, DiffRequest};
+use crate::app::flags::ColumnArgs;
 use crate::cli::exit::Exit;
 use crate::engine::case::Split;
 use crate::engine::error::Error;
@@ -26,6 +27,8 @@ pub(crate) struct DiffArgs {
     /// The runs' cases, which a baseline and a look at the holdout need; may be repeated [default: cases/]
     #[arg(long, value_name = "PATH")]
     cases: Vec<PathBuf>,
+    #[command(flatten)]
+    columns: ColumnArgs,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -43,7 +46,12 @@ pub(crate) fn diff(context: &Context, args: &DiffArgs) -> Result<Exit, Error> {
         Splits::Holdout => vec![Split::Holdout],
         Splits::All => vec![Split::Train, Split::Val, Split::Holdout],
     });
-    let request = DiffRequest { runs: [&args.before, &args.after], splits: splits.collect(), cases: &args.cases };
+    let request = DiffRequest {
+        runs: [&args.before, &args.after],
+        splits: splits.collect(),
+        cases: &args.cases,
+        columns: args.columns.or(&context.settings.cases),
+    };
     let (diff, looks) = diff::run(context, &request)?;
     let mut result = json!(diff);
     result["holdout_looks"] = json!(looks);

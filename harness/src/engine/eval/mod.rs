@@ -5,6 +5,7 @@ pub(crate) mod labels;
 mod run;
 mod shard;
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -149,6 +150,7 @@ impl Evaluator {
                 || matches!(self.description.target, Target::Http { .. })
                 || cases.iter().any(|case| Options::are_among(&case.vars)));
         let run = Run {
+            unsent_sections: self.unsent_sections(variant, &trials),
             variant: variant.name.clone(),
             prompt_hash: variant.soul.hash(),
             prompt: Some(variant.soul.text()),
@@ -170,6 +172,18 @@ impl Evaluator {
             .map(|(case, trials)| Row { vars_hash: uses_vars.then(|| case.vars_hash()), ..Row::of(case, trials) })
             .collect();
         Ok(run.with_rows(rows).measured(cases[0].conventions))
+    }
+
+    /// The headings of the sections that no trial sent to the model.
+    fn unsent_sections(&self, variant: &Variant, trials: &[Vec<Trial>]) -> Vec<String> {
+        let Some(is_sent_with) = self.description.is_sent_with else {
+            return Vec::new();
+        };
+        let guiding: BTreeSet<&str> =
+            trials.iter().flatten().flat_map(|it| &it.steps).filter_map(|it| it.section.as_deref()).collect();
+        let unsent =
+            variant.soul.sections().iter().filter(|section| !guiding.iter().any(|it| is_sent_with(section, it)));
+        unsent.map(|section| section.heading().into()).collect()
     }
 
     /// Runs every repeat of every case, and returns them in the order of `cases`.

@@ -113,6 +113,9 @@ pub struct Run {
     pub(crate) measures: Measures,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) shard: Option<Shard>,
+    /// The headings of the sections that no trial sent to the model.
+    #[serde(skip)]
+    pub(crate) unsent_sections: Vec<String>,
     /// How many cases the selection left out.
     pub(crate) unselected: usize,
     #[serde(flatten)]
@@ -230,6 +233,7 @@ impl Run {
             tables: Vec::new(),
             measures: Measures::new(),
             shard: None,
+            unsent_sections: Vec::new(),
             unselected: 0,
             score: Score::of([]),
             credit: 0.0,

@@ -82,6 +82,9 @@ pub struct Evidence {
     /// True if rules gave every answer on both sides.
     #[serde(default)]
     pub(crate) by_rules_alone: bool,
+    /// The headings of the changed sections that no case sent to the model.
+    #[serde(default)]
+    pub(crate) untested_sections: Vec<String>,
     pub(crate) scorer: Option<String>,
     pub(crate) judge: Option<Trust>,
     /// A hash of the cases' extra columns, if either run used any.

@@ -1,5 +1,7 @@
 //! Turns two runs into a verdict.
 
+use std::collections::BTreeSet;
+
 use munshi_agent::internal::words::counted;
 
 use super::holdout::Holdout;
@@ -92,6 +94,7 @@ impl<'a> Contest<'a> {
             regression: regression.map(|(regression, _)| regression),
             lost_labels: labels::lost(&before.rows, &after.rows),
             by_rules_alone: self.is_by_rules_alone(),
+            untested_sections: self.untested_sections(),
             scorer: Some(after.scorer.clone()),
             judge: after.judge.clone(),
             vars_hash: after.vars_hash.clone().or(before.vars_hash.clone()),
@@ -117,6 +120,15 @@ impl<'a> Contest<'a> {
 
     fn is_by_rules_alone(&self) -> bool {
         self.before.is_by_rules_alone() && self.after.is_by_rules_alone()
+    }
+
+    fn untested_sections(&self) -> Vec<String> {
+        let sides = [(self.variant, self.after, self.current), (self.current, self.before, self.variant)];
+        let untested = sides.into_iter().filter(|_| !self.is_by_rules_alone()).flat_map(|(prompt, run, other)| {
+            let changed = prompt.soul.sections().iter().filter(|section| !other.soul.sections().contains(section));
+            changed.map(|section| section.heading().to_owned()).filter(|heading| run.unsent_sections.contains(heading))
+        });
+        Vec::from_iter(untested.collect::<BTreeSet<_>>())
     }
 
     /// The rows of each case that errored on either side.

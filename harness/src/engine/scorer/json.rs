@@ -70,9 +70,9 @@ impl Schema {
         let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
         // With no loader, a `$ref` to a file or an address is an error and is never followed.
         compiler.use_loader(Box::new(boon::SchemeUrlLoader::new()));
-        let compiled = compiler.add_resource(NAME, schema.clone()).and_then(|()| compiler.compile(NAME, &mut schemas));
-        let index = compiled
-            .map_err(|error| format!("the JSON schema is not valid: {}", clipped(&format!("{error:#}"), 300)))?;
+        let invalid = |error| format!("the JSON schema is not valid: {}", clipped(&format!("{error:#}"), 300));
+        compiler.add_resource(NAME, schema.clone()).map_err(invalid)?;
+        let index = compiler.compile(NAME, &mut schemas).map_err(invalid)?;
         Ok(Self(schemas, index))
     }
 

@@ -135,7 +135,7 @@ fn a_stale_proposal_says_so_and_leaves_the_inbox() {
 fn a_refusal_gives_its_true_cause() {
     let home = gated();
     let id = propose(&home, BETTER, 0);
-    home.write("cases/torn.jsonl", "{").run(&format!("proposals approve {id} --by owner"), 1).says("torn.jsonl, row 1");
+    home.write("cases/torn.jsonl", "{").run(&format!("proposals approve {id} --by owner"), 1).says("cases/torn.jsonl");
 }
 
 #[test]

@@ -10,6 +10,7 @@ use munshi_agent::internal::mistaken_lock;
 use munshi_agent::model::Message;
 use serde_json::Value;
 
+use super::case::yaml_as_json;
 use super::error::Error;
 use super::turns::conversation;
 
@@ -36,7 +37,11 @@ impl Variant {
         if let Some(what) = kind_by_contents(&text) {
             return Err(refusal(what).into());
         }
-        if let Some(turns) = serde_json::from_str(&text).ok().and_then(|json| conversation(&json)) {
+        let is_yaml = path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml");
+        let as_json = is_yaml.then(|| yaml_as_json(path, &text).ok()).flatten();
+        if let Some(turns) =
+            serde_json::from_str(as_json.as_ref().unwrap_or(&text)).ok().and_then(|json| conversation(&json))
+        {
             text = turns.and_then(|turns| with_markers(&turns)).map_err(|problem| FileError::new(path, problem))?;
         }
         if text.trim().is_empty() {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use munshi_agent::internal::words::counted;
+
 use super::{Page, judge, labels, scored, subject};
 use crate::adapters::agent::CodeScores;
 use crate::engine::compare::{Comparison, Ranked};
@@ -58,8 +60,10 @@ pub(crate) fn run(run: &Run) -> Page {
         ));
     }
     page.text(format!(
-        "{} model calls, {} replies from the cache, {:.1} s.",
-        run.model_calls, run.cached_calls, run.seconds
+        "{}, {} from the cache, {:.1} s.",
+        counted(run.model_calls as usize, "model call"),
+        if run.cached_calls == 1 { "1 reply".into() } else { format!("{} replies", run.cached_calls) },
+        run.seconds
     ));
     run.judge.as_ref().and_then(judge::doubt).inspect(|doubt| _ = page.text(format!("Warning: {doubt}.")));
     page

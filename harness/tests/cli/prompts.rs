@@ -51,6 +51,8 @@ fn earlier_messages_are_really_run_between_the_prompts_turns_and_the_input() {
     let home = with_case("unused", json!({"earlier": ["My name is Ann"]}));
     home.write("chat.json", turns.to_string()).run(&format!("{EVAL} --variant chat.json --id b-1"), 0);
     assert_eq!(home.server.chats()[1].turns(), ["s: S", "u: U", "a: A", "u: My name is Ann", "a: Hello", "u: b b-1"]);
+    home.write("chat.yaml", "- role: system\n  content: Y").run(&format!("{EVAL} --variant chat.yaml --id a-0"), 0);
+    assert_eq!(home.server.chats()[2].turns(), ["s: Y", "u: a a-0"]);
 }
 
 #[test]

@@ -108,7 +108,7 @@ pub(crate) fn command_to_gate_again(context: &Context, proposal: &Proposal) -> S
     let evidence = &proposal.evidence;
     let mut words = vec!["munshi".into(), "propose".into(), file_of(context, proposal).display().to_string()];
     match &evidence.target {
-        Target::Agent => {}
+        Target::Agent if context.settings.target.is_none() => {}
         Target::Command(program) => words.extend(["--target".into(), format!("{program:?}")]),
         Target::Http { url, request, answer } => {
             let flags = [

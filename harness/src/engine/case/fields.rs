@@ -149,7 +149,8 @@ fn checks(cell: Cell) -> Result<Vec<Check>, String> {
     };
     let mut list = within_nesting("checks", cell.clone().into_value())?;
     restore_text(&mut list, &cell.into_written(), is_text);
-    Check::list(list)
+    // An exported table has an empty list where a case has no checks.
+    if list.as_array().is_some_and(Vec::is_empty) { Ok(Vec::new()) } else { Check::list(list) }
 }
 
 fn expected(cell: Cell, was_readable_at_first: bool) -> Result<Value, String> {

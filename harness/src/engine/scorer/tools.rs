@@ -2,7 +2,7 @@
 
 use munshi_agent::Step;
 use munshi_agent::model::ToolCall;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::exact::{compare, most_pairs};
 use super::{Scored, Submission, shown};
@@ -32,7 +32,7 @@ pub(super) fn were_called(Submission { expect, steps, field_rules, options, .. }
     let called: Vec<&Step> = steps.iter().filter(|step| step.tool.is_some()).collect();
     let is_named = |call: &ToolCall, step: &&Step| step.tool.as_ref() == Some(&call.name);
     let arguments_of = |call: &ToolCall, step: &Step| match (&call.arguments, &step.arguments) {
-        (Value::Null, _) => Ok(()),
+        (wanted, _) if wanted.as_object().is_none_or(Map::is_empty) => Ok(()),
         (wanted, given) => {
             compare(&format!("/{}", call.name), wanted, given.as_ref().unwrap_or(&Value::Null), (field_rules, options))
         }
@@ -46,6 +46,13 @@ pub(super) fn were_called(Submission { expect, steps, field_rules, options, .. }
         let got = Value::from_iter(called.iter().filter_map(|step| step.tool.as_deref()));
         let reason = format!("expected the tools {}, got {}", shown(&wanted), shown(&got));
         return Ok(Err(Miss::new(MissKind::WrongTools, reason)));
+    }
+    let lacks_arguments = |call: &ToolCall| {
+        call.arguments.as_object().is_some_and(|wanted| !wanted.is_empty())
+            && called.iter().all(|step| step.arguments.is_none())
+    };
+    if expected.iter().any(lacks_arguments) {
+        return Err("the target's trace gives no tool's arguments, so they cannot be checked".into());
     }
     let right = count(&|call, step| is_named(call, step) && arguments_of(call, step).is_ok());
     if right == expected.len() {

@@ -78,7 +78,7 @@ pub(super) async fn show(State(app): State<App>, Path(id): Path<String>) -> Resp
         let body = html! {
             h1 { "A change to Munshi's instructions" }
             p.lead { (in_short(proposal, stale.as_ref())) }
-            @for warning in report::warnings_for_the_owner(evidence) { p.note.warn { (warning) } }
+            @if stale.is_none() { @for warning in report::warnings_for_the_owner(evidence) { p.note.warn { (warning) } } }
             @for decision in &decisions { p.note.warn { (decision) } }
             @if stored.status == Status::Pending {
                 div.card {

@@ -22,7 +22,7 @@ use crate::engine::target::Target;
 use crate::engine::template::{Variables, placeholders};
 use crate::engine::text::{clipped, listed, plain_text};
 use crate::engine::trial::{Fault, Trial};
-use crate::engine::turns::{Chat, as_json, as_text};
+use crate::engine::turns::{Chat, as_json, as_text, marked_roles};
 
 const DEFAULT_REQUEST: &str = r#"{"id": "{{id}}", "input": "{{input}}", "prompt": "{{prompt}}", "messages": "{{messages}}", "session": "{{session}}"}"#;
 const NO_PROMPT: &str = "the service's request uses neither {{prompt}} nor {{messages}}, so no prompt can change its answers; \
@@ -45,6 +45,7 @@ pub(crate) struct HttpAdapter {
     service: Service,
     target: Target,
     template: String,
+    is_a_form: bool,
     answer_path: Option<String>,
     has_answered: AtomicBool,
     first_failure: OnceLock<String>,
@@ -91,6 +92,12 @@ impl HttpAdapter {
         for (name, value) in &settings.headers {
             headers.insert(name.to_lowercase(), from_the_environment(value, &mut secrets)?);
         }
+        if !template.contains("{{") {
+            return Err(Error::Usage(
+                "the service's request has no {{variable}}, so every case would ask the same".into(),
+            ));
+        }
+        let is_a_form = headers["content-type"].contains("x-www-form-urlencoded");
         let (method, headers) = (settings.method.as_deref().unwrap_or("POST"), Vec::from_iter(headers));
         Ok(Self {
             service: Service::new((method, url), (&headers, secrets), allow_remote, deadline).map_err(Error::Usage)?,
@@ -100,6 +107,7 @@ impl HttpAdapter {
                 answer: settings.answer.clone(),
             },
             template,
+            is_a_form,
             answer_path: settings.answer.clone(),
             has_answered: AtomicBool::new(false),
             first_failure: OnceLock::new(),
@@ -120,9 +128,18 @@ impl HttpAdapter {
     ) -> Result<String, String> {
         let mut variables = Variables::of(case);
         case.input_name.iter().for_each(|name| variables.set(name, input.clone()));
-        let own = [("id", case.id.as_str().into()), ("input", input.clone()), ("session", session.into())];
-        for (name, value) in own.into_iter().chain([("prompt", prompt.into()), ("messages", as_json(messages))]) {
+        for (name, value) in [("id", case.id.as_str()), ("session", session)] {
+            if variables.get(name).is_none() {
+                variables.set(name, value);
+            }
+        }
+        // A prompt of several turns has no form as one text that a service would understand.
+        let prompt = if marked_roles(prompt).is_empty() { prompt.into() } else { as_json(messages) };
+        for (name, value) in [("input", input.clone()), ("prompt", prompt), ("messages", as_json(messages))] {
             variables.set(name, value);
+        }
+        if self.is_a_form {
+            variables.escape(|text| form_urlencoded::byte_serialize(text.as_bytes()).collect());
         }
         match serde_json::from_str::<Value>(&self.template) {
             Ok(shape) => Ok(filled(shape, &variables)?.to_string()),
@@ -154,6 +171,13 @@ impl HttpAdapter {
             (None, Value::String(_) | Value::Array(_)) => Some(reply.clone()),
             (None, _) => Some(text.trim().into()),
         };
+        let is_blank = |value: &Value| value.is_null() || *value == false || *value == "";
+        if !is_blank(&reply["error"]) && answer.as_ref().is_none_or(is_blank) {
+            return Err(Fault::Setup(format!(
+                "the service reported an error: {}",
+                clipped(&plain_text(&reply["error"]), 300)
+            )));
+        }
         let answer = answer.ok_or_else(|| {
             let keys = reply.as_object().map(|fields| format!("its keys are {}", listed(fields.keys())));
             let (path, found) = (
@@ -249,5 +273,20 @@ impl Adapter for HttpAdapter {
             .get()
             .filter(|_| !self.has_answered.load(Ordering::Relaxed))
             .map(|failure| format!("{failure}; start it first"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::case::case;
+
+    #[test]
+    fn a_value_cannot_add_a_field_to_a_form() {
+        let headers = BTreeMap::from([("Content-Type".into(), "application/x-www-form-urlencoded".into())]);
+        let settings = HttpSettings { request: Some("q={{input}}".into()), headers, ..HttpSettings::default() };
+        let adapter = HttpAdapter::new("http://127.0.0.1/ask", &settings, false, Duration::ZERO).unwrap();
+        let case = case(serde_json::json!({"id": 1, "input": "a&c=1", "expect": "y"}));
+        assert_eq!(adapter.body(&case, &case.input, ("", &[]), "").unwrap(), "q=a%26c%3D1");
     }
 }

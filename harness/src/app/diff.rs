@@ -83,7 +83,11 @@ fn read(context: &Context, name: &str, cases: &mut LazyCases<'_>) -> Result<Stor
     let runs = match json["runs"].as_array() {
         Some(runs) => runs.as_slice(),
         None if json["rows"].is_array() => std::slice::from_ref(&json),
-        None => return Err(FileError::new(&path, "holds no run's cases; give a report of `munshi eval`").into()),
+        None => return Err(FileError::new(
+            &path,
+            "holds no run's cases, as Munshi 0.1.0 kept none for a gate or a search; give a report of `munshi eval`",
+        )
+        .into()),
     };
     let chosen = match place {
         Some(place) => place.checked_sub(1).and_then(|at| runs.get(at)),

@@ -50,10 +50,10 @@ impl Ledger {
         judgment.map_or(Ok(()), |judgment| self.add_judgment(&Judgment { verdict: None, ..judgment }))
     }
 
-    /// Notes that a variant's score on the holdout was shown, for the same reason.
+    /// Notes that a prompt's score on the holdout was shown, for the same reason. It may be the prompt in force.
     pub(crate) fn note_score(&self, cases: &[Case], [current, variant]: [&Variant; 2], run: &Run) -> Result<(), Error> {
         let has_holdout = cases.iter().any(|case| case.split == Split::Holdout);
-        if !has_holdout || current.soul == variant.soul || run.is_by_rules_alone() {
+        if !has_holdout || run.is_by_rules_alone() {
             return Ok(());
         }
         let (overlap, claim) =

@@ -95,17 +95,10 @@ fn read_json(path: &Path) -> Result<Value, FileError> {
     parsed.map_err(|error| FileError::new(path, format!("is not JSON ({})", json_problem(&error))))
 }
 
-/// Any object is a valid schema that allows everything, so one that demands nothing is taken for the wrong file.
 fn read_schema(path: &Path) -> Result<Value, FileError> {
     let file = read_json(path)?;
     // OpenAI's `response_format` wraps the schema once or twice.
     let schema = file.pointer("/json_schema/schema").or(file.get("schema")).unwrap_or(&file);
-    if !["type", "properties", "enum", "anyOf", "oneOf", "allOf", "$ref"].iter().any(|key| schema.get(key).is_some()) {
-        return Err(FileError::new(
-            path,
-            r#"is not a JSON schema; one starts like {"type": "object", "properties": …}"#,
-        ));
-    }
     Schema::compile(schema).map(|_| schema.clone()).map_err(|problem| FileError::new(path, problem))
 }
 

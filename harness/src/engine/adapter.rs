@@ -13,7 +13,8 @@ use super::case::Case;
 use super::scorer::judge::{self, Judge};
 use super::scorer::{BuiltIn, Options, Scorer, Submission, all_of};
 use super::target::Target;
-use super::template::{Variables, Vocabulary};
+use super::template::{Variables, Vocabulary, is_among, placeholders};
+use super::text::plain_text;
 use super::trial::{CheckResult, Fault, Miss, Trial};
 
 /// Lets Munshi score, search and gate the prompt of an agent. Only [`describe`](Self::describe) and
@@ -187,6 +188,7 @@ impl TrialSetup<'_> {
             options: &options,
             usage,
             judge: self.judge,
+            question: &|| self.question(&steps),
             fill: &|rubric| filled_rubric(rubric, case),
         };
         let (mut results, mut checks) = (Vec::new(), Vec::new());
@@ -208,6 +210,18 @@ impl TrialSetup<'_> {
         }
         let result = if results.len() == 1 { results.remove(0) } else { all_of(results) };
         Trial { answer, result, steps, checks, usage }
+    }
+
+    /// The case's context, its earlier turns and its input. The prompt is left out, so that it cannot sway a judge.
+    fn question(&self, steps: &[Step]) -> String {
+        let (case, used, tags) = (self.case, placeholders(&self.prompt.text()), self.case.tags());
+        let context = case.vars.iter().filter(|(name, _)| is_among(name, &used) || !tags.contains_key(*name));
+        let context =
+            context.filter(|(_, value)| !value.is_null()).map(|(name, value)| format!("{name}: {}", plain_text(value)));
+        // Every target opens its trace with each earlier message and the reply to it.
+        let earlier = ["User", "Assistant"].iter().cycle().zip(steps).take(2 * case.earlier.len());
+        let earlier = earlier.map(|(speaker, step)| format!("{speaker}: {}", step.text));
+        context.chain(earlier).chain([case.input_text()]).collect::<Vec<_>>().join("\n")
     }
 
     /// What the trial has cost so far.

@@ -78,7 +78,12 @@ impl CaseCheck {
             quoted: quoted.filter(|(_, ids)| !ids.is_empty()).collect(),
             groups_in_two_splits: splits_of_groups.into_keys().cloned().collect(),
             leaked: overlap.ids(&leaked),
-            holdout: Strength::of(&overlap, &leaked.into_iter().chain(quoted_in(current)).collect(), history),
+            holdout: Strength::of(
+                &overlap,
+                &leaked.into_iter().chain(quoted_in(current)).collect(),
+                history,
+                current.soul.hash(),
+            ),
         }
     }
 
@@ -89,9 +94,13 @@ impl CaseCheck {
 }
 
 impl Strength {
-    fn of(overlap: &Overlap, seen: &HashSet<usize>, history: &[Judgment]) -> Self {
+    fn of(overlap: &Overlap, seen: &HashSet<usize>, history: &[Judgment], in_force: String) -> Self {
         let unseen = || overlap.holdout().filter(|case| !seen.contains(case));
-        let turn = Turn::of(&Claim::default(), &unseen().map(|case| overlap.input_hash(case)).collect(), history);
+        let turn = Turn::of(
+            &Claim { before: in_force, ..Claim::default() },
+            &unseen().map(|case| overlap.input_hash(case)).collect(),
+            history,
+        );
         let (pieces, fixes) = (overlap.count_pieces(unseen()), fewest_fixes(turn.level));
         Self {
             pieces_of_evidence: pieces,

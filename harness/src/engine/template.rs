@@ -27,8 +27,8 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
     environment.set_keep_trailing_newline(true);
     environment.set_fuel(Some(MOST_STEPS));
     environment.set_formatter(|out, state, value| match (state.auto_escape(), value.kind()) {
-        // A list or an object is shown as JSON, as its case has it.
-        (AutoEscape::None, ValueKind::Seq | ValueKind::Map) => {
+        // A list, an object or a truth value is shown as JSON, as its case has it.
+        (AutoEscape::None, ValueKind::Seq | ValueKind::Map | ValueKind::Bool) => {
             Ok(out.write_str(&serde_json::json!(value).to_string())?)
         }
         _ => minijinja::escape_formatter(out, state, value),
@@ -39,6 +39,16 @@ static ENVIRONMENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
 /// A column's heading as a template can spell it.
 fn identifier(name: &str) -> String {
     name.trim().replace(|c: char| !c.is_alphanumeric(), "_")
+}
+
+/// Returns true if a template that uses `used` means the column `name` by one of them.
+pub(crate) fn is_among(name: &str, used: &BTreeSet<String>) -> bool {
+    !used.is_empty() && spellings(name).iter().any(|spelling| used.contains(spelling))
+}
+
+/// A column may also be named in lower case.
+fn spellings(name: &str) -> [String; 2] {
+    [identifier(name).to_lowercase(), identifier(name)]
 }
 
 /// The names that `text` seems to use as variables.
@@ -58,7 +68,7 @@ impl Vocabulary {
     pub(crate) fn of(cases: &[Case]) -> Self {
         let names: BTreeSet<&String> = cases.iter().flat_map(|case| case.vars.keys().chain(&case.input_name)).collect();
         Self {
-            names: names.into_iter().map(|name| identifier(name)).chain(["input".into()]).collect(),
+            names: names.into_iter().flat_map(|name| spellings(name)).chain(["input".into()]).collect(),
             has_object_inputs: cases.iter().any(|case| case.input.is_object()),
         }
     }
@@ -88,13 +98,22 @@ impl Variables {
         Self(
             named
                 .filter(|(_, value)| !value.is_null())
-                .map(|(name, value)| (identifier(name), value.clone()))
+                .flat_map(|(name, value)| spellings(name).map(|spelling| (spelling, value.clone())))
                 .collect(),
         )
     }
 
     pub(crate) fn set(&mut self, name: &str, value: impl Into<Value>) {
         self.0.insert(name.into(), value.into());
+    }
+
+    /// Rewrites the value of every variable that is text.
+    pub(crate) fn escape(&mut self, escaped: impl Fn(&str) -> String) {
+        for value in self.0.values_mut() {
+            if let Value::String(text) = value {
+                *text = escaped(text);
+            }
+        }
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Value> {
@@ -135,16 +154,13 @@ impl Variables {
 
 impl Filled {
     pub(crate) fn uses(&self, name: &str) -> bool {
-        self.used.contains(&identifier(name))
+        is_among(name, &self.used)
     }
 }
 
 /// The extra columns of `case` that `prompt` uses, which are then as much a part of its question as its input is.
 pub(crate) fn used_columns<'a>(case: &'a Case, used: &BTreeSet<String>) -> impl Iterator<Item = &'a Value> {
-    case.vars
-        .iter()
-        .filter(move |(name, _)| !used.is_empty() && used.contains(&identifier(name)))
-        .map(|(_, value)| value)
+    case.vars.iter().filter(move |(name, _)| is_among(name, used)).map(|(_, value)| value)
 }
 
 #[cfg(test)]
@@ -162,6 +178,7 @@ mod tests {
     #[test]
     fn values_go_in_as_they_are() {
         assert_eq!(filled("{{q}} {{ Full Name }} {{list}}\n").unwrap(), "<b>{{ secret }} Ann [1,\"a\"]\n");
+        assert_eq!(filled("{{full_name}} {{ 1 == 1 }}").unwrap(), "Ann true");
         assert_eq!(filled("{% if note %}{{ note }}{% endif %}{{ list[1] | upper }}").unwrap(), "A");
     }
 

@@ -56,6 +56,8 @@ pub struct Miss {
     pub credit: f64,
     /// The two labels, when one was given for the other.
     pub(crate) confusion: Option<Box<Confusion>>,
+    /// True if the answer could be read in several ways, one of which might be right. It then fails under `not` too.
+    pub(crate) is_ambiguous: bool,
 }
 
 /// The kinds of wrong answer. A search works on the failures of one kind together, since one edit
@@ -152,7 +154,7 @@ pub(crate) fn credit(result: &Result<(), Fault>) -> f64 {
 impl Miss {
     /// A wrong answer that earns no partial credit.
     pub fn new(kind: MissKind, reason: impl Into<String>) -> Self {
-        Self { kind, reason: reason.into(), credit: 0.0, confusion: None }
+        Self { kind, reason: reason.into(), credit: 0.0, confusion: None, is_ambiguous: false }
     }
 }
 

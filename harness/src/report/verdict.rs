@@ -3,6 +3,7 @@
 use super::warnings::warnings;
 use super::{Page, labels, scored, subject};
 use crate::engine::gate::{Evidence, Side, Uncompared};
+use crate::engine::target::PromptSettings;
 use crate::engine::text::{ID_CHARS, clipped, gist, level_text, listed, model_name, short};
 
 const CHANGES_SHOWN: usize = 12;
@@ -23,6 +24,18 @@ pub(crate) fn sides(evidence: &Evidence) -> Page {
         ["Variant", "Prompt", "Holdout (95% interval)", "All cases"],
         [&evidence.before, &evidence.after].map(side),
     );
+    if let Some(PromptSettings { temperature, max_tokens, think, schema, tools }) = evidence.target.settings() {
+        let settings = [
+            temperature.map(|temperature| format!("a temperature of {temperature}")),
+            max_tokens.map(|tokens| format!("replies of up to {tokens} tokens")),
+            think.then(|| "thinking".into()),
+            schema.as_ref().map(|schema| format!("the schema {}", clipped(&schema.to_string(), 80))),
+            (!tools.is_empty()).then(|| {
+                format!("the tools {}", listed(tools.iter().filter_map(|tool| tool["function"]["name"].as_str())))
+            }),
+        ];
+        page.text(format!("Tested with {}.", settings.into_iter().flatten().collect::<Vec<_>>().join("; ")));
+    }
     let sides = [&evidence.before, &evidence.after];
     if let [Some(before), Some(after)] = sides.map(|side| side.credit)
         && sides.iter().any(|side| side.credit.is_some_and(|credit| (credit - side.all.accuracy).abs() > 1e-9))

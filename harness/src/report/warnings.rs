@@ -62,6 +62,12 @@ pub(crate) fn warnings(evidence: &Evidence) -> Vec<String> {
         with_ids("no case sent these changed sections to the model, so they are untested", &evidence.untested_sections),
         leaked(&doubts.leaked),
         quoted(&evidence.after.variant, &doubts.quoted),
+        (doubts.left_out > 0).then(|| {
+            format!(
+                "the holdout has lost {} since it was last used; choosing cases by their results can prove anything",
+                counted(doubts.left_out, "case")
+            )
+        }),
         copies(&doubts.copies),
         conflicts(&doubts.conflicts),
         near_copies(&doubts.near_copies).map(|finding| format!("the gain is proven only because {finding}")),

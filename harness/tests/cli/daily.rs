@@ -33,6 +33,7 @@ fn cases_are_chosen_by_id_tag_or_failure_and_never_from_the_holdout_unasked() {
     home.run(&format!("{EVAL} --id plum-3"), 2).says("counts as a look");
     home.run(&format!("{EVAL} --id plum-3 --split all"), 0).says("This is look 1");
     home.run(&format!("{EVAL} --split all"), 0);
+    home.run(&format!("{EVAL} --id apple-0"), 0);
     assert_eq!(ids(&home, "--failed"), ["pear-2"]);
 }
 

@@ -64,3 +64,11 @@ fn a_service_that_is_elsewhere_down_or_blind_to_the_prompt_is_refused() {
     home.server.set("is_down", true);
     home.run(&format!("eval {target}"), 2).says("start it first");
 }
+
+#[test]
+fn a_reported_error_is_no_wrong_answer_and_a_cases_own_session_is_kept() {
+    let (home, target) = service(|_| Says::Json(200, json!({"answer": "", "error": "db down"})));
+    home.cases(&[("a", 1, json!({"split": "val", "session": "S1"}))]).run(&format!("eval {target}"), 3).says("db down");
+    assert_eq!(home.server.chats()[0].0["session"], "S1");
+    home.run(&format!("eval {target} --http-request {{}}"), 2).says("every case would ask the same");
+}

@@ -85,3 +85,23 @@ fn a_baseline_graded_by_another_judge_is_refused() {
     home.run(&format!("gate {JUDGED} --baseline b.json"), 0);
     home.run("gate --target prompt --judge-model scripted --baseline b.json", 2).says("another judge");
 }
+
+#[test]
+fn a_judge_sees_the_context_and_the_earlier_turns_and_a_pasted_mark_counts_once() {
+    let home = with_judge(fair);
+    home.cases(&[(
+        "a",
+        1,
+        json!({"scorer": "judge", "expect": "Is true.", "notes": "Shut on Sunday", "earlier": ["Hi"]}),
+    )]);
+    home.write("SOUL.md", "Use {{notes}}").run(&format!("eval {JUDGED} --split all"), 0);
+    assert!(
+        home.server
+            .chats()
+            .pop()
+            .unwrap()
+            .last()
+            .contains("notes: Shut on Sunday\nUser: Hi\nAssistant: Use Shut on Sunday\na a-0")
+    );
+    home.write("marks.jsonl", marks(2).repeat(10)).run("judge check marks.jsonl --judge-model old", 1).says("too few");
+}

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::home::Home;
 use crate::releases::of_release;
-use crate::scripted::says;
+use crate::scripted::{Says, says};
 
 fn kinds() -> Vec<(&'static str, usize, Value)> {
     vec![("five", 5, json!({})), ("ten", 10, json!({})), ("one", 1, json!({}))]
@@ -75,7 +75,10 @@ fn luck_on_a_second_try_proves_nothing() {
     home.write("SOUL.md", "old").write("a.md", "a NEW way").write("b.md", "a  NEW way \n\n").cases(&kinds());
     home.run("propose a.md --target prompt --no-cache", 0).says("Verdict: unproven");
     is_lucky.store(true, Ordering::SeqCst);
-    let again = |cases: &[_]| home.cases(cases).json("propose b.md --target prompt --no-cache --repeats 3", 0);
+    let again = |cases: &[_]| {
+        home.cases(cases)
+            .json("propose b.md --target prompt --no-cache --repeats 3 --max-tokens 513 --temperature 0.1", 0)
+    };
     for cases in [kinds(), kinds()[..2].to_vec(), [kinds(), vec![("extra", 1, json!({}))]].concat()] {
         let result = again(&cases);
         assert_eq!([&result["verdict"], &result["earlier_verdicts"][0]], ["unproven", "unproven"], "{result}");
@@ -91,4 +94,34 @@ fn the_variants_that_the_first_release_gated_still_count() {
     assert_eq!(judged("words.jsonl"), 2, "its baseline was a third look, but judged no variant");
     home.cases(&kinds());
     assert_eq!(judged("cases"), 0);
+}
+
+#[test]
+fn leaving_out_the_cases_that_a_variant_broke_mends_nothing() {
+    let (home, easy) = (fresh(), ("nothing", 1, json!({"split": "train", "tier": "easy"})));
+    home.cases(&[kinds(), vec![easy]].concat()).write("v.md", "ten").run("gate --target prompt --variant v.md", 1);
+    let result = gate(home.cases(&kinds()[..2]), "ten");
+    assert_eq!(result["reason"], "this variant has regressed before, on cases that this gate leaves out: nothing-16");
+    assert!(result["warnings"][0].as_str().unwrap().contains("the holdout has lost 1 case"));
+}
+
+#[test]
+fn a_longer_reply_is_a_new_test_if_replies_were_cut_off() {
+    let home = Home::new(|chat| match (chat.system(), chat.0["options"]["num_predict"].as_u64()) {
+        ("long", Some(512)) => Says::CutOff("y"),
+        (prompt, _) => says(if prompt == "long" { "yes" } else { "no" }),
+    });
+    assert_eq!(gate(home.write("SOUL.md", "short").cases(&kinds()), "long")["verdict"], "unproven");
+    home.run("gate --target prompt --variant v.md --max-tokens 900", 0)
+        .says("Verdict: better")
+        .says("up to 900 tokens");
+}
+
+#[test]
+fn prompts_tried_by_editing_soul_take_their_turns() {
+    let home = fresh();
+    for prompt in ["first", "one", "five", "nothing", "nothing"] {
+        home.write("SOUL.md", prompt).run("eval --target prompt --split holdout", 0);
+    }
+    assert_eq!([&gate(&home, "five")["variant_number"], &gate(&home, "ten")["variant_number"]], [2, 3]);
 }

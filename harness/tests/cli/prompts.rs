@@ -30,8 +30,8 @@ fn an_unfilled_variable_names_its_case_before_any_call() {
 
 #[test]
 fn braces_that_no_case_could_fill_are_text() {
-    let home = with_case("Greet {{name}} as {{\"a\": 1}}.", json!({"notes": "x"}));
-    home.run(EVAL, 0).says("sent with those braces as text");
+    let home = with_case("Greet {{name}} as {{\"a\": 1}}.", json!({"notes": "some words of context"}));
+    home.run(EVAL, 0).says("sent with those braces as text").says("not sent these columns");
     assert_eq!(home.server.chats()[0].system(), "Greet {{name}} as {{\"a\": 1}}.");
 }
 

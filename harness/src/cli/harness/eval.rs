@@ -1,6 +1,6 @@
 //! `eval`, `merge` and `compare`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use clap::Args;
@@ -22,7 +22,8 @@ use crate::engine::error::Error;
 use crate::engine::eval::{self, Evaluator, Run, Score, Shard};
 use crate::engine::gate::Contest;
 use crate::engine::stored::read_report;
-use crate::engine::template::placeholders;
+use crate::engine::target::Target;
+use crate::engine::template::{is_among, placeholders};
 use crate::engine::text::listed;
 use crate::engine::variant::Variant;
 use crate::report;
@@ -113,7 +114,7 @@ pub(crate) async fn eval(context: &Context, mut args: EvalArgs) -> Result<Exit, 
         cases = shard.take(cases)?;
     }
     let ledger = Ledger::open_to_record(&context.home)?;
-    warn_of_unfilled(&eval, &variant);
+    tell_of_variables(&eval, &variant, &cases);
     if args.shard.is_some() {
         eval = eval.distrusting_cache();
     }
@@ -128,12 +129,27 @@ pub(crate) async fn eval(context: &Context, mut args: EvalArgs) -> Result<Exit, 
     conclude(record, "eval", &run, &args.result)
 }
 
-/// Braces are text when the cases have nothing to fill them with, but the author may have meant otherwise.
-fn warn_of_unfilled(eval: &Evaluator, variant: &Variant) {
+/// Points out braces that are sent as text, and long columns that are not sent at all. Either may be meant.
+fn tell_of_variables(eval: &Evaluator, variant: &Variant, cases: &[Case]) {
+    if !matches!(eval.description.target, Target::Prompt { .. }) {
+        return;
+    }
     let names = placeholders(&variant.soul.text());
-    if eval.description.fills_prompts && !names.is_empty() && !eval.is_template(variant) {
+    if !names.is_empty() && !eval.is_template(variant) {
         let names = listed(names.iter().map(|name| format!("{{{{{name}}}}}")));
-        note(&format!("No case has a column for {names}, so {} is sent with those braces as text.", variant.name));
+        note(&format!("No case has a variable for {names}, so {} is sent with those braces as text.", variant.name));
+    }
+    let is_more_than_a_tag =
+        |value: &Value| value.is_array() || value.as_str().is_some_and(|text| text.split(' ').count() > 3);
+    let columns =
+        cases.iter().flat_map(|case| &case.vars).filter(|(name, value)| *name != "tags" && is_more_than_a_tag(value));
+    let mut unsent: BTreeSet<&String> = columns.map(|(name, _)| name).collect();
+    unsent.retain(|name| !is_among(name, &names));
+    if !unsent.is_empty() {
+        note(&format!(
+            "The model is not sent these columns, since the prompt has no {{{{variable}}}} for them: {}.",
+            listed(unsent)
+        ));
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use munshi_agent::internal::words::counted;
 
 use crate::app::context::Context;
 use crate::app::run_reports::recorded;
@@ -12,6 +13,10 @@ use crate::engine::error::Error;
 use crate::engine::eval::{Outcome, Run};
 use crate::engine::stored::read_report;
 use crate::engine::text::listed;
+use crate::report::terminal::note;
+
+/// How many of the latest evals `--failed` looks through.
+const EVALS_SEARCHED: usize = 30;
 
 #[derive(Args)]
 pub(super) struct SelectArgs {
@@ -27,7 +32,7 @@ pub(super) struct SelectArgs {
     /// Only the cases with these ids
     #[arg(long, value_name = "ID", num_args = 1..)]
     id: Vec<String>,
-    /// Only the cases that failed or errored in the latest eval
+    /// Only the cases that failed or errored when an eval last ran them
     #[arg(long)]
     failed: bool,
     /// Only the cases with this value in an extra column; repeat it for any of several values, or all of several columns
@@ -81,11 +86,11 @@ impl SelectArgs {
             }
         }
         if self.failed {
-            let failed = failed_in_the_latest_eval(context)?;
+            let failed = last_failed(context, &cases, &selection.splits)?;
             cases.retain(|case| failed.contains(&case.id));
             if cases.is_empty() {
                 return Err(Error::Usage(
-                    "none of these cases failed in the latest eval, so there is nothing to run".into(),
+                    "none of these cases failed when it was last run, so there is nothing to run".into(),
                 ));
             }
         }
@@ -102,7 +107,12 @@ impl SelectArgs {
                 return Err(Error::Usage(format!("no case is left with {column} = {}; check --tag", listed(wanted))));
             }
         }
-        selection.keep(cases)
+        let held_out = cases.iter().filter(|case| case.split == Split::Holdout).count();
+        let kept = selection.keep(cases)?;
+        if held_out > 0 && !selection.splits.contains(&Split::Holdout) && !self.failed {
+            note(&format!("This leaves out the holdout of {}, which is kept for the gate.", counted(held_out, "case")));
+        }
+        Ok(kept)
     }
 
     fn selection(&self) -> Selection {
@@ -117,12 +127,27 @@ impl SelectArgs {
     }
 }
 
-fn failed_in_the_latest_eval(context: &Context) -> Result<HashSet<String>, Error> {
+/// The ids of those of `cases` that did not pass when an eval last ran them, so that trying one case does not make
+/// the other failures forgotten.
+fn last_failed(context: &Context, cases: &[Case], splits: &[Split]) -> Result<HashSet<String>, Error> {
     let is_of_one_run =
         |path: &PathBuf| ["-eval.json", "-merge.json"].iter().any(|end| path.to_string_lossy().ends_with(end));
-    let latest = recorded(&context.home)?.into_iter().map(|(_, path)| path).find(is_of_one_run);
-    let run: Run = read_report(&latest.ok_or_else(|| Error::Usage("--failed needs an earlier `munshi eval`".into()))?)?;
-    Ok(run.rows.into_iter().filter(|row| row.outcome != Outcome::Pass).map(|row| row.id).collect())
+    let reports: Vec<PathBuf> =
+        recorded(&context.home)?.into_iter().map(|(_, path)| path).filter(is_of_one_run).collect();
+    if reports.is_empty() {
+        return Err(Error::Usage("--failed needs an earlier `munshi eval`".into()));
+    }
+    let mut unseen: HashSet<&String> =
+        cases.iter().filter(|case| splits.contains(&case.split)).map(|case| &case.id).collect();
+    let mut failed = HashSet::new();
+    for path in reports.iter().take(EVALS_SEARCHED) {
+        let rows = read_report::<Run>(path)?.rows.into_iter();
+        failed.extend(rows.filter(|row| unseen.remove(&row.id) && row.outcome != Outcome::Pass).map(|row| row.id));
+        if unseen.is_empty() {
+            break;
+        }
+    }
+    Ok(failed)
 }
 
 pub(super) fn of_tasks(tasks: &[String]) -> Selection {

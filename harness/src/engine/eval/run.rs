@@ -15,7 +15,7 @@ use crate::engine::case::{Case, Conventions, Measures, Split, Tier};
 use crate::engine::other_trial::OtherTrial;
 use crate::engine::scorer::judge::Trust;
 use crate::engine::target::Target;
-use crate::engine::trial::{CheckResult, Trial};
+use crate::engine::trial::{CheckResult, Fault, MissKind, Trial};
 
 /// How a case ended. There are these three outcomes, and there will be no more.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,6 +62,8 @@ pub struct Row {
     pub(crate) tags: BTreeMap<String, Vec<String>>,
     /// A hash of what the case asks and expects, so that two runs can tell whether they ran the same one.
     pub(crate) case_hash: String,
+    #[serde(skip)]
+    pub(crate) was_cut_off: bool,
     /// A hash of its extra columns, if the run used any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) vars_hash: Option<String>,
@@ -162,6 +164,8 @@ impl Row {
         };
         let (usage, repeats) =
             (trials.iter().map(|trial| trial.usage).reduce(Usage::plus).unwrap_or_default(), trials.len() as u64);
+        let was_cut_off =
+            trials.iter().any(|trial| matches!(&trial.result, Err(Fault::Miss(miss)) if miss.kind == MissKind::CutOff));
         let other_trials = OtherTrial::besides(typical, &trials);
         let (answer, reason, trace, checks) = trials
             .into_iter()
@@ -187,6 +191,7 @@ impl Row {
                 .map(|written| written.saturating_add(usage.prompt_tokens.unwrap_or(0)) / repeats),
             reply_tokens: usage.reply_tokens.map(|written| written / repeats),
             checks,
+            was_cut_off,
             vars_hash: None,
             tags: case.tags(),
             case_hash: case.content_hash(),

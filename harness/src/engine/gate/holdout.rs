@@ -26,6 +26,8 @@ pub(crate) struct Doubts {
     pub(crate) conflicts: Vec<Vec<String>>,
     /// Sets of near copies, if the gain would not be proven without them.
     pub(crate) near_copies: Vec<Vec<String>>,
+    /// How many of the inputs that the holdout last judged on are missing today.
+    pub(crate) left_out: usize,
 }
 
 pub(super) struct Holdout<'a> {
@@ -51,7 +53,7 @@ impl<'a> Holdout<'a> {
                 leaked: overlap.ids(&leaked),
                 quoted: overlap.ids(&quoted),
                 conflicts: overlap.ids_of_sets(&overlap.conflicts()),
-                near_copies: Vec::new(),
+                ..Doubts::default()
             },
             counted,
             overlap,

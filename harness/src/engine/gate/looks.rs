@@ -13,6 +13,7 @@ use serde_json::json;
 use super::Verdict;
 use crate::engine::eval::Run;
 use crate::engine::stats::SIGNIFICANCE;
+use crate::engine::target::PromptSettings;
 
 const ALLOWANCE: f64 = 0.075;
 /// Each variant after the first is tested at this share of what is left, so that some is always left.
@@ -29,8 +30,15 @@ pub(crate) struct Claim {
     /// A hash of the variant's words, so that respacing it does not make it new. Format 2 kept none.
     pub(crate) words: Option<String>,
     pub(crate) digest: Option<String>,
-    /// The kind of target with its settings, and the scorer with its judge. Format 2 kept none of them.
+    /// The kind of target, what its model is offered, and the scorer with its judge. The temperature only adds noise,
+    /// so it is not among them. Format 2 kept none of them.
     pub(crate) method: Option<String>,
+    /// The limit on a reply's length, if it was not the default.
+    #[serde(default)]
+    pub(crate) max_tokens: Option<u32>,
+    /// Whether that limit cut any reply off. Only then does another limit make another test.
+    #[serde(default)]
+    pub(crate) was_cut_off: bool,
 }
 
 /// A time that a variant met a holdout. The ledger stores it as JSON, so a new field needs a default.
@@ -42,6 +50,8 @@ pub(crate) struct Judgment {
     pub(crate) verdict: Option<Verdict>,
     /// `None` if the variant's cases were not compared with another prompt's.
     pub(crate) tested: Option<Tested>,
+    /// If it regressed, some of the cases that it broke: each id, with the hash of its input.
+    pub(crate) broke: Vec<(String, u64)>,
     /// The hashes of the inputs that could prove something, which the ledger stores apart.
     #[serde(skip)]
     pub(crate) inputs: std::rc::Rc<HashSet<u64>>,
@@ -67,25 +77,44 @@ pub(crate) struct Turn<'a> {
     pub(crate) repeats: Vec<&'a Judgment>,
     /// True if those tests left none of today's inputs unseen.
     pub(crate) has_nothing_new: bool,
+    /// Every earlier judgment of the same text against the same prompt, by whatever model or method, oldest first.
+    pub(crate) of_the_same_text: Vec<&'a Judgment>,
+    /// How many of the inputs that the holdout last judged on are not among today's.
+    pub(crate) left_out: usize,
 }
 
 impl Claim {
     pub(crate) fn of(before_hash: &str, after: &Run, variant_text: &str) -> Self {
+        let PromptSettings { max_tokens, think, schema, tools, .. } =
+            after.target.settings().cloned().unwrap_or_default();
         Self {
             before: before_hash.into(),
             after: after.prompt_hash.clone(),
             words: Some(fingerprint(variant_text.split_whitespace().collect::<Vec<_>>().join(" "))),
             digest: after.model.as_ref().map(|model| model.digest.clone()),
             method: Some(
-                json!([after.target.flags(), after.target.settings(), after.scorer, after.judge_digest()]).to_string(),
+                json!([after.target.flags(), think, schema, tools, after.scorer, after.judge_digest()]).to_string(),
             ),
+            max_tokens,
+            was_cut_off: after.rows.iter().any(|row| row.was_cut_off),
         }
     }
 
-    fn is_same(&self, other: &Self) -> bool {
-        (self.after == other.after || self.words.is_some() && self.words == other.words)
-            && (&self.before, &self.digest) == (&other.before, &other.digest)
-            && self.method.as_ref().zip(other.method.as_ref()).is_none_or(|(one, other)| one == other)
+    /// Returns true if it only records that the prompt in force was scored.
+    fn is_of_the_prompt_in_force(&self) -> bool {
+        self.before == self.after
+    }
+
+    fn has_the_text_of(&self, other: &Self) -> bool {
+        self.after == other.after || self.words.is_some() && self.words == other.words
+    }
+
+    fn is_same(&self, later: &Self) -> bool {
+        self.has_the_text_of(later)
+            && (self.before == later.before || self.is_of_the_prompt_in_force())
+            && self.digest == later.digest
+            && self.method.as_ref().zip(later.method.as_ref()).is_none_or(|(one, other)| one == other)
+            && (!self.was_cut_off || self.max_tokens == later.max_tokens)
     }
 }
 
@@ -118,10 +147,27 @@ fn on_holdout<'a>(history: &'a [Judgment], inputs: &HashSet<u64>) -> Vec<&'a Jud
     history.iter().filter(is_same).collect()
 }
 
+/// Leaves out the scores of SOUL.md that tried nothing: the first, and those of a prompt that a gate has adopted or has
+/// measured variants against. Any other is a variant that was tried by editing SOUL.md itself.
+fn without_routine_scores<'a>(mut history: Vec<&'a Judgment>, in_force: &str) -> Vec<&'a Judgment> {
+    let (scores, gates): (Vec<&Claim>, Vec<&Claim>) =
+        history.iter().map(|it| &it.claim).partition(|it| it.is_of_the_prompt_in_force());
+    let first = scores.first().map(|claim| claim.after.as_str());
+    let mut routine: HashSet<&str> =
+        gates.iter().map(|claim| claim.before.as_str()).chain(first).chain([in_force]).collect();
+    // Each prompt is kept at most once as a score, and never after a gate has had it as its variant.
+    history.retain(|&Judgment { claim, .. }| routine.insert(&claim.after) || !claim.is_of_the_prompt_in_force());
+    history
+}
+
 impl<'a> Turn<'a> {
     /// `history` is oldest first, and may hold the judgments of other holdouts.
     pub(crate) fn of(claim: &Claim, inputs: &HashSet<u64>, history: &'a [Judgment]) -> Self {
-        let (history, mut accounts) = (on_holdout(history, inputs), Vec::<Account>::new());
+        let history = on_holdout(history, inputs);
+        let left_out = history.last().map_or(0, |latest| latest.inputs.difference(inputs).count());
+        let (history, mut accounts) = (without_routine_scores(history, &claim.before), Vec::<Account>::new());
+        let has_its_text =
+            |earlier: &&Judgment| earlier.claim.has_the_text_of(claim) && earlier.claim.before == claim.before;
         for earlier in &history {
             let spent = earlier.tested.as_ref().map(|tested| tested.spent);
             match accounts.iter_mut().find(|account| account.covers(&earlier.claim, &earlier.inputs)) {
@@ -135,6 +181,8 @@ impl<'a> Turn<'a> {
             number: own.unwrap_or(accounts.len()) + 1,
             level: own.map_or(next_level, |own| accounts[own].level),
             next_level,
+            of_the_same_text: history.iter().copied().filter(has_its_text).collect(),
+            left_out,
             repeats: history.into_iter().filter(|earlier| earlier.claim.is_same(claim)).collect(),
             has_nothing_new: own.is_some(),
         }
@@ -172,10 +220,11 @@ mod tests {
 
     fn judged(variant: usize, inputs: std::ops::Range<u64>, spent: f64) -> Judgment {
         Judgment {
-            claim: Claim { after: variant.to_string(), ..Claim::default() },
+            claim: Claim { before: "seed".into(), after: variant.to_string(), ..Claim::default() },
             verdict: Some(Verdict::Unproven),
             tested: Some(Tested { p_value: 0.5, spent, gains: HashMap::new() }),
             inputs: inputs.collect::<HashSet<_>>().into(),
+            broke: Vec::new(),
         }
     }
 

@@ -1,12 +1,12 @@
 //! Turns two runs into a verdict.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use munshi_agent::internal::words::counted;
 
 use super::holdout::Holdout;
 use super::looks::{Claim, Judgment, Turn};
-use super::{Change, Evidence, Regression, Side, Verdict, changed_lock};
+use super::{Change, Doubts, Evidence, Regression, Side, Verdict, changed_lock};
 use crate::engine::case::{Case, Split};
 use crate::engine::compare::Paired;
 use crate::engine::eval::labels;
@@ -15,6 +15,8 @@ use crate::engine::overlap::{Overlap, Quoting};
 use crate::engine::stats::SIGNIFICANCE;
 use crate::engine::text::{chance, level_text, listed};
 use crate::engine::variant::Variant;
+
+const BREAKS_KEPT: usize = 50;
 
 /// What counts as a fall of the score.
 #[derive(Clone, Copy)]
@@ -69,9 +71,14 @@ impl<'a> Contest<'a> {
 
         let all = Paired::of(&before.rows, &after.rows, 0..cases.len());
         let (regression, errors) = (self.regression(&overlap, &all), self.errored().count());
+        let missing = missing_breaks(&overlap, &turn);
         let (verdict, reason) = match &regression {
             Some((_, reason)) => (Verdict::Regressed, reason.clone()),
             None if errors > 0 => (Verdict::Inconclusive, open_because(errors, self.errored().flatten())),
+            None if !missing.is_empty() => (
+                Verdict::Unproven,
+                format!("this variant has regressed before, on cases that this gate leaves out: {}", listed(missing)),
+            ),
             None if p_value <= turn.level => {
                 holdout.check_near_copies(turn.level);
                 let (tally, chance) = (self.tally(&holdout), chance(p_value));
@@ -79,6 +86,13 @@ impl<'a> Contest<'a> {
             }
             None => (Verdict::Unproven, self.why_unproven(&all, &holdout, &gain)),
         };
+        let Doubts { leaked, quoted, .. } = &holdout.doubts;
+        holdout.doubts.left_out = turn.left_out.saturating_sub(leaked.len() + quoted.len());
+        // Those that must hold come first, so that the few that are kept include them.
+        let mut broken = if regression.is_some() { all.broken.clone() } else { Vec::new() };
+        broken.sort_by_key(|case| !cases[*case].must_hold());
+        let broke =
+            broken.iter().take(BREAKS_KEPT).map(|case| (cases[*case].id.clone(), overlap.input_hash(*case))).collect();
         let wants_cases = verdict == Verdict::Unproven && p_value == gain.p_today;
         let mut moved: Vec<usize> = all.gains().map(|(case, _)| case).collect();
         moved.sort_unstable();
@@ -90,7 +104,7 @@ impl<'a> Contest<'a> {
             p_value,
             level: turn.level,
             variant_number: tests_a_variant.then_some(turn.number),
-            earlier_verdicts: turn.repeats.iter().filter_map(|earlier| earlier.verdict).collect(),
+            earlier_verdicts: turn.of_the_same_text.iter().filter_map(|earlier| earlier.verdict).collect(),
             regression: regression.map(|(regression, _)| regression),
             lost_labels: labels::lost(&before.rows, &after.rows),
             by_rules_alone: self.is_by_rules_alone(),
@@ -114,7 +128,7 @@ impl<'a> Contest<'a> {
             model_calls: before.model_calls + after.model_calls,
         };
         // A gate with errors could never have said `better`, and must be free to run again once they are mended.
-        let judgment = Judgment { claim, verdict: Some(verdict), tested: Some(tested), inputs: holdout.inputs };
+        let judgment = Judgment { claim, verdict: Some(verdict), tested: Some(tested), broke, inputs: holdout.inputs };
         (evidence, Some(judgment).filter(|_| tests_a_variant && errors == 0))
     }
 
@@ -204,6 +218,17 @@ impl<'a> Contest<'a> {
         };
         format!("nothing regressed, but {lack}")
     }
+}
+
+/// The ids of the cases on which the same variant has regressed, and which are not among today's. Leaving them out
+/// mends nothing.
+fn missing_breaks<'a>(overlap: &Overlap, turn: &Turn<'a>) -> BTreeSet<&'a String> {
+    let mut broke: HashMap<u64, &String> =
+        turn.of_the_same_text.iter().flat_map(|earlier| &earlier.broke).map(|(id, input)| (*input, id)).collect();
+    for case in 0..if broke.is_empty() { 0 } else { overlap.cases.len() } {
+        broke.remove(&overlap.input_hash(case));
+    }
+    broke.into_values().collect()
 }
 
 fn fall_of_all(overlap: &Overlap, all: &Paired, max_drop: f64) -> Option<String> {

@@ -1,5 +1,6 @@
 //! Reads the answers that a person has marked, against which a judge is checked.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use munshi_agent::FileError;
@@ -48,6 +49,11 @@ pub(crate) fn read_marks(path: &Path, rubric: Option<&str>) -> Result<Vec<Mark>,
             Err(problem) => problems.push(FileError::at(path, row, problem)),
         }
     }
+    // A pasted row would pass for more evidence.
+    let mut seen = HashSet::new();
+    marks.retain(|Mark { input, answer, rubric, pass, .. }| {
+        seen.insert((format!("{input}\0{answer}\0{rubric}"), *pass))
+    });
     problems.extend((marks.is_empty() && problems.is_empty()).then(|| FileError::new(path, "has no marked answer")));
     if problems.is_empty() { Ok(marks) } else { Err(Error::Input(problems)) }
 }

@@ -20,27 +20,53 @@ pub(crate) struct Quoting<'a> {
 }
 
 impl Overlap<'_> {
-    /// The holdout cases of which the variant holds the whole input, or a field or sentence that no other
-    /// input has. An input of a word or two counts only if the variant adds it, since any prompt has such words.
+    /// The holdout cases of which the variant holds the whole input, or what no other input has of it: a field, a long
+    /// sentence, or all that is left without the wording that inputs share. An input of a word or two counts only if
+    /// the variant adds it, since any prompt has such words.
     pub(crate) fn quoted(&self, prompts: Quoting<'_>) -> Vec<usize> {
         let [variant, current] = [prompts.variant, prompts.current].map(Squeezed::of);
-        // For each passage in the variant, the one input that has it, or `None` if several do.
-        let mut owners: HashMap<String, Option<usize>> = HashMap::new();
-        for (case, input) in self.cases.iter().zip(&self.input_of) {
-            for passage in passages(&case.input).into_iter().filter(|passage| holds(&variant, passage) > 0) {
-                let owner = owners.entry(passage).or_insert(Some(*input));
+        let passages: Vec<Vec<Passage>> = self.cases.iter().map(|case| passages(&case.input)).collect();
+        // For each passage, the one input that has it, or `None` if several do.
+        let mut owners: HashMap<&str, Option<usize>> = HashMap::new();
+        for (passages, input) in passages.iter().zip(&self.input_of) {
+            for passage in passages {
+                let owner = owners.entry(&passage.text).or_insert(Some(*input));
                 *owner = owner.filter(|owner| owner == input);
             }
         }
-        let mut is_quoted = vec![false; self.inputs.len()];
-        owners.into_values().flatten().for_each(|input| is_quoted[input] = true);
+        let is_partly_quoted = |case: usize| {
+            let own = || passages[case].iter().filter(|passage| owners[passage.text.as_str()].is_some());
+            let (is_held, clauses) =
+                (|passage: &Passage| holds(&variant, &passage.text) > 0, || own().filter(|it| !it.is_whole));
+            own().filter(|passage| passage.is_telling()).any(is_held)
+                || clauses().map(Passage::length).sum::<usize>() >= TELLING_CHARS && clauses().all(is_held)
+        };
+        let frame = shared_frame(&self.inputs);
+        let is_quoted_unframed = |input: &str| {
+            let core = input.get(frame.0..input.len().saturating_sub(frame.1)).filter(|_| frame != (0, 0));
+            core.is_some_and(|core| core.chars().count() >= TELLING_CHARS && variant.text.contains(core))
+        };
         let is_wholly_quoted = |input: &str| {
             let times = holds(&variant, input);
             times > 0 && (input.chars().count() >= TELLING_CHARS || times > holds(&current, input))
         };
-        let inputs = self.holdout().map(|case| (case, self.input_of[case]));
-        inputs.filter(|(_, at)| is_quoted[*at] || is_wholly_quoted(&self.inputs[*at])).map(|(case, _)| case).collect()
+        let is_quoted = |case: &usize| {
+            let input = &self.inputs[self.input_of[*case]];
+            is_wholly_quoted(input) || is_partly_quoted(*case) || is_quoted_unframed(input)
+        };
+        self.holdout().filter(is_quoted).collect()
     }
+}
+
+/// How many bytes all the inputs share at their starts, and at their ends.
+fn shared_frame(inputs: &[String]) -> (usize, usize) {
+    fn shared(one: impl Iterator<Item = char>, other: impl Iterator<Item = char>) -> usize {
+        one.zip(other).take_while(|(one, other)| one == other).map(|(c, _)| c.len_utf8()).sum()
+    }
+    let pairs = || inputs.iter().zip(inputs.iter().skip(1));
+    let start = pairs().map(|(one, other)| shared(one.chars(), other.chars())).min();
+    let end = pairs().map(|(one, other)| shared(one.chars().rev(), other.chars().rev())).min();
+    start.zip(end).unwrap_or_default()
 }
 
 /// A dash that starts a passage may be a minus sign or a list's bullet, so it is left out of the search.
@@ -48,16 +74,33 @@ fn holds(prompt: &Squeezed, passage: &str) -> usize {
     Some(passage.trim_start_matches('-')).filter(|passage| !passage.is_empty()).map_or(0, |it| prompt.count(it))
 }
 
-/// The parts of an input by which it could be recognised: each text in it, and each of their sentences.
-fn passages(input: &Value) -> Vec<String> {
-    let long_enough = |text: &str, least| Some(Squeezed::of(text).text).filter(|it| it.chars().count() >= least);
+/// A part of an input by which it could be recognised, squeezed.
+struct Passage {
+    text: String,
+    /// True for a whole text, and false for one of its sentences or clauses.
+    is_whole: bool,
+}
+
+impl Passage {
+    fn length(&self) -> usize {
+        self.text.chars().count()
+    }
+
+    fn is_telling(&self) -> bool {
+        self.length() >= if self.is_whole { TELLING_CHARS } else { TELLING_SENTENCE_CHARS }
+    }
+}
+
+fn passages(input: &Value) -> Vec<Passage> {
     match input {
         Value::Array(items) => items.iter().flat_map(passages).collect(),
         Value::Object(fields) => fields.values().flat_map(passages).collect(),
         Value::String(text) => {
-            let sentences = text.split(['\n', '?', '!', '।', '。']).flat_map(|line| line.split(". "));
-            let sentences = sentences.filter_map(|sentence| long_enough(sentence, TELLING_SENTENCE_CHARS));
-            sentences.chain(long_enough(text, TELLING_CHARS)).collect()
+            let clauses =
+                text.split(['\n', '?', '!', '।', '。']).flat_map(|line| line.split(". ")).flat_map(|it| it.split(": "));
+            let parts = clauses.map(|clause| (clause, false)).chain([(text.as_str(), true)]);
+            let squeezed = parts.map(|(text, is_whole)| Passage { text: Squeezed::of(text).text, is_whole });
+            squeezed.filter(|passage| !passage.text.is_empty()).collect()
         }
         _ => Vec::new(),
     }
@@ -93,6 +136,16 @@ mod tests {
         ] {
             let prompts = Quoting { variant, current: "A refund goes to accounts." };
             assert_eq!(Overlap::of(&cases).quoted(prompts), quoted, "{variant}");
+        }
+    }
+
+    #[test]
+    fn finds_a_case_without_the_wording_that_inputs_share() {
+        for (frame, other) in [("Ticket: {}\nLabel:", "Hello"), ("Please sort {} for me", "Please sort this for me")] {
+            let inputs = ["my card is missing", "the app will not open"].map(|text| frame.replace("{}", text));
+            let cases = cases(&[&inputs[0], &inputs[1], other].map(|input| json!({"input": input})));
+            let prompts = Quoting { variant: "Ticket: please sort.\n- My card is missing -> y", current: "" };
+            assert_eq!(Overlap::of(&cases).quoted(prompts), [0], "{frame}");
         }
     }
 }

@@ -20,7 +20,7 @@ static ALL: &[BuiltIn] = &[
     BuiltIn::new("fields", Reads::Fields, structured::fields, &["match_case", "any_order", "tolerance"]),
     BuiltIn::new("unordered", Reads::Words, exact::has_the_items, &["match_case", "tolerance"]),
     BuiltIn::new("json", Reads::Words, json::is_valid, &["whole"]),
-    BuiltIn::new("tools", Reads::Trace, tools::were_called, &["match_case", "any_order", "tolerance"]),
+    BuiltIn::new("tools", Reads::Trace, tools::were_called, &["allow_others", "match_case", "any_order", "tolerance"]),
     BuiltIn::new("max_seconds", Reads::Words, limits::seconds, &[]),
     BuiltIn::new("max_tokens", Reads::Words, limits::tokens, &[]),
     BuiltIn::new(judge::NAME, Reads::Words, judge::check_rubric, &[]),

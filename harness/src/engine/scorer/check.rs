@@ -99,6 +99,9 @@ impl Check {
         Box::pin(async move {
             let (result, remark) = match &self.test {
                 Test::Scorer(scorer, options) => {
+                    // To forbid a call is to forbid it whatever else is called.
+                    let options =
+                        &Options { allow_others: options.allow_others || self.is_negated, ..*options.clone() };
                     scorer.score_with_remark(&Submission { expect: self.expect(), options, ..*submission }).await
                 }
                 Test::AnyOf(checks) | Test::AllOf(checks) => {
@@ -121,8 +124,8 @@ impl Check {
                 let reason = format!("it must not pass `{scorer}` for {}, got {}", shown(self.expect()), shown(answer));
                 Err(Miss::new(MissKind::Forbidden, reason).into())
             }
-            Err(Fault::Miss(_)) => Ok(()),
-            error => error,
+            Err(Fault::Miss(miss)) if !miss.is_ambiguous => Ok(()),
+            unclear => unclear,
         }
     }
 }
@@ -192,6 +195,9 @@ mod tests {
             (json!({"expect": {"a": 1}}), "Here: {\"a\": 1}", "Here: {\"a\": 2}", 0.0),
             (json!({"scorer": "substring", "expect": ["ell", "H"]}), "Hello", "hello", 0.5),
             (json!({"scorer": "json"}), "```json\n[1]\n```", "{oops}", 0.0),
+            (json!({"scorer": "json", "not": true}), "42", "{\"a\": 1} and {\"b\": 2}", 0.0),
+            (json!({"scorer": "decimal", "expect": 5, "not": true}), "none", "5 or 6", 0.0),
+            (json!({"scorer": "unordered", "expect": ["a", "1.5 kg"]}), "1. 1.5 kg\n2) a", "5 kg, a", 0.5),
             (json!({"scorer": "json", "whole": true}), " {}", "It is {}", 0.0),
             (json!({"scorer": "json", "expect": adult}), "So {\"age\": 30}", "{\"age\": 3}", 0.0),
             (json!({"scorer": "unordered", "expect": ["a", "b"]}), "- B\n- a", "b, b", 0.5),
@@ -221,6 +227,9 @@ mod tests {
             (json!({"scorer": "tools", "expect": [find(3), "book"]}), Some(0.75)),
             (json!({"scorer": "tools", "expect": ["book", find(2)]}), Some(0.0)),
             (json!({"scorer": "tools", "expect": ["book", find(2)], "any_order": true}), Some(1.0)),
+            (json!({"scorer": "tools", "expect": ["book"], "allow_others": true}), Some(1.0)),
+            (json!({"scorer": "tools", "expect": ["book"], "not": true}), Some(0.0)),
+            (json!({"scorer": "tools", "expect": ["delete"], "not": true}), Some(1.0)),
             (json!({"scorer": "max_seconds", "expect": 2}), Some(1.0)),
             (json!({"scorer": "max_seconds", "expect": 1.9}), Some(0.0)),
             (json!({"scorer": "max_tokens", "expect": 9}), None),
@@ -242,6 +251,7 @@ mod tests {
             json!([{"scorer": "decimal", "expect": 1, "tolerance": -1}]),
             json!([{"scorer": "json", "expect": {"type": "nothing"}}]),
             json!([{"scorer": "json", "expect": {"$ref": "other.json"}}]),
+            json!([{"scorer": "json", "expect": {"name": "string"}}]),
             json!([{"scorer": "cmd:ls", "expect": "a"}]),
         ] {
             assert!(Check::list(checks.clone()).is_err(), "{checks}");

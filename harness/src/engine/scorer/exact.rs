@@ -38,7 +38,16 @@ pub(super) fn has_the_items(submission @ Submission { expect, answer, .. }: &Sub
     let split = |text: &str| -> Value {
         let parts = text.trim().trim_end_matches('.').split(if text.trim().contains('\n') { '\n' } else { ',' });
         let item = |part: &str| {
-            ["- ", "* ", "• "].iter().fold(part.trim(), |part, bullet| part.trim_start_matches(bullet)).to_owned()
+            let is_bullet = |mark: &str| {
+                ["-", "*", "•"].contains(&mark)
+                    || mark.strip_suffix(['.', ')']).is_some_and(|it| it.parse::<u16>().is_ok())
+            };
+            part.trim()
+                .split_once(' ')
+                .filter(|(mark, _)| is_bullet(mark))
+                .map_or(part, |(_, item)| item)
+                .trim()
+                .to_owned()
         };
         parts.map(item).filter(|item| !item.is_empty()).collect()
     };
@@ -126,7 +135,7 @@ pub(super) fn compare(
         given: plain_text(answer).trim().into(),
     };
     let kind = MissKind::WrongLabel { field, expected: confusion.expected.clone() };
-    Err(Miss { kind, reason, confusion: Some(confusion.into()), credit: 0.0 })
+    Err(Miss { confusion: Some(confusion.into()), ..Miss::new(kind, reason) })
 }
 
 pub(super) fn unparseable(answer: &Value) -> Miss {

@@ -30,7 +30,9 @@ pub(super) fn json_in(answer: &Value, wants_a_list: bool) -> Result<Cow<'_, Valu
     found.dedup();
     match (found.pop(), found.is_empty()) {
         (Some(only), true) => Ok(Cow::Owned(only)),
-        (Some(_), false) => Err(unparseable("expected one JSON value and not several", answer)),
+        (Some(_), false) => {
+            Err(Miss { is_ambiguous: true, ..unparseable("expected one JSON value and not several", answer) })
+        }
         (None, _) => {
             Err(unparseable(if wants_a_list { "expected a JSON list" } else { "expected a JSON object" }, answer))
         }
@@ -61,15 +63,27 @@ fn bracketed_length(text: &str) -> usize {
     text.bytes().position(closes).map_or(text.len(), |at| at + 1)
 }
 
+/// Any useful schema has one of these at its top.
+const KEYWORDS: [&str; 12] =
+    ["type", "properties", "required", "items", "enum", "const", "anyOf", "oneOf", "allOf", "not", "if", "$ref"];
+
 /// A JSON schema, ready to check values.
 pub(crate) struct Schema(boon::Schemas, boon::SchemaIndex);
 
 impl Schema {
     pub(crate) fn compile(schema: &Value) -> Result<Self, String> {
         const NAME: &str = "munshi:///schema.json";
+        // Any object is a valid schema, so a sample of the answer would pass for one that allows everything.
+        if !KEYWORDS.iter().any(|keyword| schema.get(keyword).is_some()) {
+            return Err(
+                r#"that is not a JSON schema, or demands nothing; one starts like {"type": "object", "properties": …}"#
+                    .into(),
+            );
+        }
         let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
         // With no loader, a `$ref` to a file or an address is an error and is never followed.
         compiler.use_loader(Box::new(boon::SchemeUrlLoader::new()));
+        compiler.enable_format_assertions();
         let invalid = |error| format!("the JSON schema is not valid: {}", clipped(&format!("{error:#}"), 300));
         compiler.add_resource(NAME, schema.clone()).map_err(invalid)?;
         let index = compiler.compile(NAME, &mut schemas).map_err(invalid)?;
@@ -91,6 +105,14 @@ pub(super) fn is_valid(Submission { expect, answer, options, .. }: &Submission<'
         Some(text) => {
             serde_json::from_str(text).map(Cow::Owned).map_err(|_| unparseable("expected JSON alone", answer))
         }
+        // With no schema, the question is only whether the answer holds an object or a list.
+        None if schema.is_none() => match json_in(answer, false) {
+            Err(miss) if miss.is_ambiguous => return Ok(Ok(())),
+            Ok(found) if !found.is_object() && !found.is_array() => {
+                Err(unparseable("expected a JSON object or list", answer))
+            }
+            other => other,
+        },
         None => json_in(answer, expect["type"] == "array"),
     };
     Ok(found.and_then(|found| schema.iter().try_for_each(|schema| schema.check(&found))))

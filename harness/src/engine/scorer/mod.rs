@@ -76,6 +76,8 @@ pub struct Submission<'a> {
     pub(crate) options: &'a Options,
     pub(crate) usage: Usage,
     pub(crate) judge: Option<&'a judge::Judge>,
+    /// All that the target was asked, for the judge.
+    pub(crate) question: &'a (dyn Fn() -> String + Sync),
     /// Fills the `{{variables}}` of a rubric.
     pub(crate) fill: &'a (dyn Fn(&str) -> Result<String, String> + Sync),
 }
@@ -111,6 +113,7 @@ impl<'a> Submission<'a> {
             options: &options::NONE,
             usage: Usage { seconds: Some(0.0), prompt_tokens: Some(0), reply_tokens: Some(0) },
             judge: None,
+            question: &String::new,
             fill: &|text| Ok(text.into()),
         }
     }

@@ -6,7 +6,7 @@ use super::decimal::Tolerance;
 use crate::engine::text::plain_text;
 
 pub(super) static NONE: Options =
-    Options { match_case: None, any_order: false, tolerance: None, threshold: None, whole: false };
+    Options { match_case: None, any_order: false, tolerance: None, threshold: None, whole: false, allow_others: false };
 
 #[derive(Clone, Debug)]
 pub(crate) struct Options {
@@ -17,6 +17,8 @@ pub(crate) struct Options {
     pub(super) threshold: Option<f64>,
     /// The JSON must be the whole answer, with no fence or prose.
     pub(super) whole: bool,
+    /// Other tools may have been called too.
+    pub(super) allow_others: bool,
 }
 
 /// A spreadsheet has only text, so the usual words for true and false are taken too.
@@ -30,7 +32,9 @@ pub(crate) fn flag(name: &str, value: &Value) -> Result<bool, String> {
 
 impl Options {
     pub(crate) fn are_among(fields: &Map<String, Value>) -> bool {
-        ["match_case", "any_order", "tolerance", "threshold", "whole"].iter().any(|name| fields.contains_key(*name))
+        ["match_case", "any_order", "tolerance", "threshold", "whole", "allow_others"]
+            .iter()
+            .any(|name| fields.contains_key(*name))
     }
 
     /// Reads those of `fields` that are among `names`.
@@ -47,6 +51,7 @@ impl Options {
             any_order: flag("any_order")?.unwrap_or(false),
             tolerance: given("tolerance").map(Tolerance::read).transpose()?,
             threshold: given("threshold").map(share).transpose()?,
+            allow_others: flag("allow_others")?.unwrap_or(false),
             whole: flag("whole")?.unwrap_or(false),
         })
     }

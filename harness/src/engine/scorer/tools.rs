@@ -37,11 +37,13 @@ pub(super) fn were_called(Submission { expect, steps, field_rules, options, .. }
             compare(&format!("/{}", call.name), wanted, given.as_ref().unwrap_or(&Value::Null), (field_rules, options))
         }
     };
-    let count = |fits: &dyn Fn(&ToolCall, &&Step) -> bool| match options.any_order {
+    let (allows_others, any_order) =
+        (options.allow_others && !expected.is_empty(), options.any_order || options.allow_others);
+    let count = |fits: &dyn Fn(&ToolCall, &&Step) -> bool| match any_order {
         true => most_pairs(&expected, &called, fits),
         false => expected.iter().zip(&called).filter(|(call, step)| fits(call, step)).count(),
     };
-    if called.len() != expected.len() || count(&is_named) < expected.len() {
+    if called.len() != expected.len() && !allows_others || count(&is_named) < expected.len() {
         let wanted = Value::from_iter(expected.iter().map(|call| call.name.as_str()));
         let got = Value::from_iter(called.iter().filter_map(|step| step.tool.as_deref()));
         let reason = format!("expected the tools {}, got {}", shown(&wanted), shown(&got));
@@ -59,10 +61,8 @@ pub(super) fn were_called(Submission { expect, steps, field_rules, options, .. }
         return Ok(Ok(()));
     }
     let pairs = expected.iter().enumerate().flat_map(|(at, call)| {
-        let partners = called
-            .iter()
-            .enumerate()
-            .filter(move |(place, step)| is_named(call, step) && (options.any_order || *place == at));
+        let partners =
+            called.iter().enumerate().filter(move |(place, step)| is_named(call, step) && (any_order || *place == at));
         partners.map(move |(_, step)| (call, *step))
     });
     let miss = pairs.into_iter().find_map(|(call, step)| arguments_of(call, step).err());

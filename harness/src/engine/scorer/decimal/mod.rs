@@ -55,8 +55,9 @@ pub(super) fn states(Submission { expect, answer, options, .. }: &Submission<'_>
         Some(_) => MissKind::WrongFigure,
         None => MissKind::NotOneFigure,
     };
+    let is_ambiguous = kind == MissKind::NotOneFigure && answer.contains(char::is_numeric);
     let reason = format!("{kind}: expected {} alone, got {}", shown(expect), shown(&answer.into()));
-    Ok(Err(Miss::new(kind, reason)))
+    Ok(Err(Miss { is_ambiguous, ..Miss::new(kind, reason) }))
 }
 
 /// The number that a text states, perhaps more than once. A text with two different numbers states none, or a

@@ -98,7 +98,7 @@ pub(crate) async fn score(submission: &Submission<'_>) -> (Result<(), Fault>, Op
     let graded = async {
         let judge = submission.judge.ok_or_else(|| Fault::Setup("there is no judge; pass --judge-model".into()))?;
         let rubric = rubric(submission.expect).and_then(submission.fill).map_err(Fault::Setup)?;
-        judge.grade(&rubric, &plain_text(submission.input), &plain_text(submission.answer)).await
+        judge.grade(&rubric, &(submission.question)(), &plain_text(submission.answer)).await
     };
     match graded.await {
         Ok(Grade { pass: true, reason }) => (Ok(()), Some(reason)),

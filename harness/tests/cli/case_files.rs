@@ -6,6 +6,7 @@ use crate::home::Home;
 fn a_blank_home_works_and_says_nothing_of_the_agents_subject() {
     let home = Home::knowing_words();
     let said = [home.run("init --blank", 0).stdout, home.run("doctor", 0).stdout];
+    assert!(said[0].contains("replace the sample cases/examples.csv"), "{}", said[0]);
     let files = ["SOUL.md", "munshi.toml", "cases/examples.csv"].map(|name| home.read(name));
     for text in said.iter().chain(&files).map(|text| text.to_lowercase()) {
         assert!(["gst", "tariff", "rates", "duties", "shop"].iter().all(|word| !text.contains(word)), "{text}");
@@ -50,4 +51,15 @@ fn a_proposal_reads_its_cases_by_the_columns_that_it_was_gated_with() {
     home.write("cases/a.csv", format!("{cases}pear,no,test")).run(&approve, 1).says(flags);
     home.write("cases/a.csv", &cases).run(&approve, 0);
     assert_eq!(home.read("SOUL.md").trim(), "apple");
+}
+
+#[test]
+fn a_typo_in_a_file_of_cases_stops_the_run_and_a_report_beside_them_does_not() {
+    let home = Home::knowing_words();
+    home.write("SOUL.md", "apple").write("cases/a.yaml", "- {id: a, input: apple, target: [fine, 'yes'], split: val}");
+    let report = home.json("eval --target prompt", 0);
+    assert_eq!(report["rows"][0]["outcome"], "pass");
+    home.write("cases/report.json", report.to_string()).run("eval --target prompt", 0);
+    home.write("cases/easy.yaml", "- input: Re: my card\n  expect: y");
+    home.run("eval --target prompt", 2).says("easy.yaml").says("row 1");
 }

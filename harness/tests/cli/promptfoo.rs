@@ -27,7 +27,7 @@ fn each_assertion_becomes_a_check() {
         |expect: Value, match_case| json!({"scorer": "substring", "expect": expect, "match_case": match_case});
     let (assertions, checks): (Vec<_>, Vec<_>) = [
         ("{type: equals, value: 1.10}", json!({"scorer": "exact", "expect": "1.10", "match_case": true})),
-        ("{type: equals, value: {a: 1.50}}", json!({"scorer": "fields", "expect": {"a": 1.5}})),
+        ("{type: equals, value: {a: 1.50}}", json!({"scorer": "json", "expect": {"const": {"a": 1.5}}, "whole": true})),
         ("{type: contains, value: '{{ prompt | upper }}'}", substring(json!("A"), true)),
         ("{type: icontains-all, value: [a, 007]}", substring(json!(["a", "007"]), false)),
         (
@@ -83,7 +83,7 @@ scenarios: [{config: [{vars: {tone: dry}}, {vars: {tone: warm}}], tests: [{vars:
     let prompts: Vec<String> = ["SOUL.md"].into_iter().chain(variants.split(' ')).map(|name| home.read(name)).collect();
     assert_eq!(
         prompts,
-        ["One {{q}} {{tone}}\n", "Two {{ q | tojson }}\n", "<!-- system -->\nBe brief.\n\n<!-- user -->\n{{q}}\n"]
+        ["One {{q}} {{tone}}", "Two {{ q | tojson }}", "<!-- system -->\nBe brief.\n\n<!-- user -->\n{{q}}"]
     );
     let cases = cases(&home);
     let inputs: Vec<&Value> = cases.iter().map(|case| &case["input"]["q"]).collect();
@@ -144,6 +144,7 @@ fn an_http_provider_is_imported_without_its_secrets() {
     for config in [
         "{url: 'http://a:hunter2@localhost'}",
         "{url: 'http://localhost?k=hunter2'}",
+        "{url: 'http://localhost', method: GET, queryParams: {key: hunter2}}",
         "{url: 'http://localhost', body: {api_key: hunter2}}",
     ] {
         let home = Home::knowing_words();
@@ -177,4 +178,53 @@ fn no_file_is_replaced_and_a_refusal_writes_nothing() {
         home.write("bad.yaml", config).run("import promptfoo bad.yaml --home new", 2).says(problem);
         assert!(!home.path("new").exists());
     }
+}
+
+const ONE_QUESTION: &str = "tests: [{vars: {q: 'How \"long\"?', o: {a: 1}}, assert: [{type: contains, value: b}]}]\n";
+
+#[test]
+fn a_prompt_reaches_the_model_exactly() {
+    for prompt in ["'{{q}}'", "file://chat.json"] {
+        let home = Home::knowing_words();
+        home.write("chat.json", r#"[{"role": "system", "content": "S"}, {"role": "user", "content": {{ q | dump }}}]"#);
+        import(&home, &format!("{ONE_QUESTION}prompts: [{prompt}]"));
+        home.run("eval", 0);
+        assert_eq!(home.server.chats()[0].last(), "How \"long\"?");
+    }
+}
+
+#[test]
+fn a_service_needs_no_prompt_and_may_take_a_query() {
+    let provider = |config| format!("providers: [{{id: 'http://127.0.0.1:9', config: {config}}}]");
+    let home = Home::knowing_words();
+    let config = provider("{method: GET, queryParams: {q: '{{ q }}', l: '{{lang}}'}, transformResponse: json}");
+    let imported = import(&home, &format!("{ONE_QUESTION}{config}"));
+    assert_eq!(json!([imported["prompts"], imported["not_imported"]]), json!([0, []]));
+    assert_eq!(imported["command"], "munshi eval --cases cases/promptfoo.jsonl");
+    let settings: Value = toml::from_str(&home.read("munshi.toml")).unwrap();
+    let request = r#"{"q": {{ q | tojson }}, "l": {{ lang | tojson }}}"#;
+    assert_eq!(settings["http"], json!({"method": "GET", "request": request, "answer": "."}));
+    let case = &cases(&home)[0];
+    assert_eq!(json!([case["input"], case["metadata"]["lang"]]), json!([{"q": "How \"long\"?"}, ""]));
+
+    let home = Home::knowing_words();
+    import(&home, &(ONE_TEST.replace("prompt", "input") + &provider("{body: {q: '{{input}}'}}")));
+    assert_eq!(cases(&home)[0]["input"], "a");
+}
+
+#[test]
+fn no_command_is_offered_that_would_score_something_else() {
+    let unfillable = "'{{ o.a }} {{ q | truncate(3) }}'";
+    for (config, reasons) in [
+        ("prompts: ['exec:make']".into(), ["it is a command", "No prompt"]),
+        (format!("prompts: [{unfillable}]"), ["truncate", "No prompt"]),
+        ("prompts: ['{{q}}']\nproviders: [openai:gpt-4o]".into(), ["not on Ollama", "No provider"]),
+    ] {
+        let home = Home::knowing_words();
+        let ran = home.write("a.yaml", format!("{ONE_QUESTION}{config}")).run("import promptfoo a.yaml", 0);
+        assert!(!ran.says(reasons[0]).says(reasons[1]).stdout.contains("Next:"), "{}", ran.stdout);
+    }
+    let imported = import(&Home::knowing_words(), &format!("{ONE_QUESTION}prompts: [{unfillable}, '{{{{q}}}}']"));
+    lists(&imported, &["edit SOUL.md"]);
+    assert_eq!(imported["command"], "munshi eval --variant variants/promptfoo-2.md --cases cases/promptfoo.jsonl");
 }

@@ -44,8 +44,10 @@ fn convert(kind: &str, assertion: &Value, vars: &Vars, sources: &Sources) -> Res
     };
     Ok(match kind {
         "equals" => match value()? {
-            object @ Value::Object(_) => json!({"scorer": "fields", "expect": object}),
-            list @ Value::Array(_) => json!({"scorer": "exact", "expect": list, "match_case": true}),
+            // `exact` would let the answer have other fields too.
+            data @ (Value::Object(_) | Value::Array(_)) => {
+                json!({"scorer": "json", "expect": {"const": data}, "whole": true})
+            }
             single => json!({"scorer": "exact", "expect": text(&single)?, "match_case": true}),
         },
         "contains" | "icontains" => substring(text(&value()?)?.into()),

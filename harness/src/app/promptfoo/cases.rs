@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value, json};
 
 use super::assertions::check_for;
+use super::http::Service;
 use super::omissions::Omissions;
 use super::prompts::Prompt;
 use super::sources::{Sources, items};
@@ -16,12 +17,21 @@ use crate::engine::text::{clipped, plain_text};
 /// Lists of variables multiply, so a few short ones can ask for millions of cases.
 const MAX_COMBINATIONS: usize = 10_000;
 const TEST_KEYS: [&str; 6] = ["description", "name", "vars", "assert", "metadata", "options"];
+/// What Munshi puts in an HTTP request when a case has no variable of that name.
+const REQUEST_VARIABLES: [&str; 5] = ["prompt", "messages", "input", "id", "session"];
 
 type Fields = Map<String, Value>;
 
+/// What a test's variables fill.
+#[derive(Clone, Copy)]
+pub(super) struct Templates<'a> {
+    pub(super) prompts: &'a [Prompt],
+    pub(super) service: Option<&'a Service>,
+}
+
 pub(super) fn read_cases(
     config: &Value,
-    prompts: &[Prompt],
+    templates: Templates,
     sources: &Sources,
     omissions: &mut Omissions,
 ) -> Vec<Value> {
@@ -48,7 +58,7 @@ pub(super) fn read_cases(
         layers.iter().for_each(|layer| list_ignored_keys(&place, layer, omissions));
         let made = Test::of(&defaults, &layers, sources).and_then(|test| {
             let each = test.combinations()?.into_iter();
-            Ok(each.map(|vars| test.case(vars, prompts, sources, (&place, omissions))).collect::<Vec<_>>())
+            Ok(each.map(|vars| test.case(vars, templates, sources, (&place, omissions))).collect::<Vec<_>>())
         });
         for case in made.unwrap_or_else(|why| vec![Err(why)]) {
             cases.extend(omissions.keep(&place, case.map_err(|why| format!("the test is left out: {why}"))));
@@ -138,7 +148,7 @@ impl Test {
     fn case(
         &self,
         given: Fields,
-        prompts: &[Prompt],
+        templates: Templates,
         sources: &Sources,
         (place, omissions): (&str, &mut Omissions),
     ) -> Result<Value, String> {
@@ -154,7 +164,7 @@ impl Test {
         if checks.is_empty() {
             return Err("it has no assertion that Munshi can check, so it would always pass".into());
         }
-        let input = take_input(&mut vars, prompts)?;
+        let input = take_input(&mut vars, templates)?;
         let mut metadata = self.metadata.clone();
         let split = metadata.get("split").and_then(|name| Split::named(&plain_text(name)));
         if split.is_some() {
@@ -171,11 +181,21 @@ impl Test {
 }
 
 /// A field of the input that a prompt does not use is sent to the model as well. So the input holds only what every
-/// prompt uses, unless they have nothing in common.
-fn take_input(vars: &mut Fields, prompts: &[Prompt]) -> Result<Value, String> {
+/// prompt uses, unless they have nothing in common. If they use nothing, it holds what the service's request uses.
+fn take_input(vars: &mut Fields, Templates { prompts, service }: Templates) -> Result<Value, String> {
+    let requested: BTreeSet<&String> = service.iter().flat_map(|service| &service.variables).collect();
     let users = |name: &String| prompts.iter().filter(|prompt| prompt.variables.contains(name)).count();
     let used_by = |count| -> BTreeSet<String> { vars.keys().filter(|name| users(name) >= count).cloned().collect() };
-    let names = [used_by(prompts.len()), used_by(1)].into_iter().find(|names| !names.is_empty());
+    let in_request: BTreeSet<String> = vars.keys().filter(|name| requested.contains(name)).cloned().collect();
+    // In a request, `{{input}}` is a case's whole input, so a variable of that name must be the whole of it.
+    let is_whole = in_request.contains("input");
+    let names = if is_whole {
+        Some(BTreeSet::from(["input".to_owned()]))
+    } else if prompts.is_empty() && !in_request.is_empty() {
+        Some(in_request)
+    } else {
+        [used_by(prompts.len()), used_by(1), in_request].into_iter().find(|names| !names.is_empty())
+    };
     let names = names.ok_or("it has none of the variables that the prompts use")?;
     let input: Fields = vars
         .iter()
@@ -188,8 +208,18 @@ fn take_input(vars: &mut Fields, prompts: &[Prompt]) -> Result<Value, String> {
             vars.entry(name).or_insert("".into());
         }
     }
+    let request = service.and_then(|service| service.table.get("request")?.as_str()).unwrap_or_default();
+    for name in
+        requested.iter().filter(|name| !REQUEST_VARIABLES.contains(&name.as_str()) && !has_default(request, name))
+    {
+        vars.entry(*name).or_insert("".into());
+    }
     vars.retain(|name, _| !names.contains(name));
-    Ok(input.into())
+    match input.get("input").filter(|_| is_whole) {
+        Some(whole) if plain_text(whole).trim().is_empty() => Err("its `input` is empty".into()),
+        Some(whole) => Ok(whole.clone()),
+        None => Ok(input.into()),
+    }
 }
 
 fn with_files_read(value: Value, sources: &Sources) -> Result<Value, String> {

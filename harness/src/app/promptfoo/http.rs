@@ -1,5 +1,7 @@
 //! Turns an HTTP provider into a target and the table `[http]`, leaving any secret behind.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 use toml::Table;
 
@@ -9,15 +11,25 @@ use crate::engine::text::plain_text;
 
 /// Headers whose values are never secret. Any other might be.
 const PLAIN_HEADERS: [&str; 4] = ["content-type", "accept", "accept-language", "user-agent"];
-const IMPORTED_KEYS: [&str; 6] = ["url", "method", "headers", "body", "transformResponse", "responseParser"];
+const IMPORTED_KEYS: [&str; 7] =
+    ["url", "method", "headers", "body", "queryParams", "transformResponse", "responseParser"];
 /// Without one of these, the request would not be the one that the service expects.
-const VITAL_KEYS: [&str; 5] = ["request", "transformRequest", "queryParams", "auth", "signatureAuth"];
+const VITAL_KEYS: [&str; 4] = ["request", "transformRequest", "auth", "signatureAuth"];
 
 pub(super) struct Service {
     pub(super) url: String,
     pub(super) table: Table,
     /// The environment variables that its headers name.
     pub(super) environment: Vec<String>,
+    /// The variables that its request uses.
+    pub(super) variables: BTreeSet<String>,
+}
+
+impl Service {
+    /// Munshi's default request sends the prompt too.
+    pub(super) fn sends_the_prompt(&self) -> bool {
+        !self.table.contains_key("request") || ["prompt", "messages"].iter().any(|name| self.variables.contains(*name))
+    }
 }
 
 pub(super) fn service(id: &str, config: &Value, (place, omissions): (&str, &mut Omissions)) -> Result<Service, String> {
@@ -32,9 +44,22 @@ pub(super) fn service(id: &str, config: &Value, (place, omissions): (&str, &mut 
         return Err(format!("its `{key}` cannot be imported; write [http] in munshi.toml yourself"));
     }
     let mut table = Table::new();
-    table.extend(config["method"].as_str().map(|method| ("method".into(), method.to_uppercase().into())));
-    if !config["body"].is_null() {
-        table.insert("request".into(), request(&config["body"])?.into());
+    let (mut method, mut fields) = (config["method"].as_str().map(str::to_uppercase), &config["body"]);
+    if let Some(query) = config.get("queryParams") {
+        if !query.is_object() || !fields.is_null() || method.get_or_insert("GET".into()) != "GET" {
+            return Err(
+                "its `queryParams` can be imported only for a GET with no body; write [http] in munshi.toml yourself"
+                    .into(),
+            );
+        }
+        fields = query;
+    }
+    table.extend(method.map(|method| ("method".into(), method.into())));
+    let template = (!fields.is_null()).then(|| request(fields)).transpose()?;
+    let variables = template.as_deref().map(variables).transpose()?.unwrap_or_default();
+    table.extend(template.map(|template| ("request".into(), template.into())));
+    if variables.contains("messages") {
+        omissions.add(place, "in its request, {{messages}} becomes the whole chat; rename any variable of that name");
     }
     if let Some(expression) = config.get("transformResponse").or(config.get("responseParser")) {
         let path = answer_path(&plain_text(expression));
@@ -53,7 +78,7 @@ pub(super) fn service(id: &str, config: &Value, (place, omissions): (&str, &mut 
     for (key, _) in config.as_object().into_iter().flatten().filter(|(key, _)| !IMPORTED_KEYS.contains(&key.as_str())) {
         omissions.add(place, format!("`config.{key}` is not imported"));
     }
-    Ok(Service { url: url.into(), table, environment })
+    Ok(Service { url: url.into(), table, environment, variables })
 }
 
 fn header(name: &str, value: &str, (place, omissions): (&str, &mut Omissions)) -> String {
@@ -86,10 +111,10 @@ fn request(body: &Value) -> Result<String, String> {
         pattern(r#"(?i)(key|token|secret|passw(or)?d|auth|authorization|credentials?)["']?\s*[:=]\s*["']?[^\s{"']"#);
     if secret_field.is_match(&template) || looks_like_a_key(&template) {
         return Err(
-            "its body seems to hold a secret, which is never copied; write [http] in munshi.toml yourself".into()
+            "its request seems to hold a secret, which is never copied; write [http] in munshi.toml yourself".into()
         );
     }
-    variables(&template).map(|_| template)
+    Ok(template)
 }
 
 fn looks_like_a_key(text: &str) -> bool {
@@ -118,6 +143,9 @@ fn json_template(value: &Value) -> String {
 /// `json.choices[0].text` is only a path, although promptfoo runs it as code.
 fn answer_path(expression: &str) -> Option<String> {
     let expression = expression.trim().trim_end_matches(';').replace("?.[", "[").replace("?.", ".");
+    if expression == "json" {
+        return Some(".".into());
+    }
     let found = pattern(r#"^json((?:\.\w+|\[\d+\]|\[["']\w+["']\])+)$"#).captures(&expression)?;
     Some(pattern(r"\w+").find_iter(&found[1]).map(|step| step.as_str()).collect::<Vec<_>>().join("."))
 }

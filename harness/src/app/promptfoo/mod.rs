@@ -16,6 +16,7 @@ use munshi_agent::FileError;
 use serde::Serialize;
 use serde_json::Value;
 
+use cases::Templates;
 pub(crate) use omissions::Omission;
 use omissions::Omissions;
 use prompts::Prompt;
@@ -53,7 +54,10 @@ pub(crate) struct Imported {
     pub(crate) not_imported: Vec<Omission>,
     /// What the user should know or do before running `command`.
     pub(crate) notes: Vec<String>,
-    pub(crate) command: String,
+    /// What must be supplied before anything can be run.
+    pub(crate) missing: Vec<String>,
+    /// `None` if anything is missing, since a command would then score some other prompt or model.
+    pub(crate) command: Option<String>,
 }
 
 /// Where the parts of one config go in the home.
@@ -70,9 +74,15 @@ pub(crate) fn import(context: &Context, file: &Path) -> Result<Imported, Error> 
     else {
         return Err(FileError::new(file, "has no `tests` or `scenarios`; name a promptfoo config that has some").into());
     };
-    let prompts = prompts::read_prompts(&config, &sources, &mut omissions);
+    let mut prompts = prompts::read_prompts(&config, &sources, &mut omissions);
     let providers = Providers::read(&config, &sources, &mut omissions);
-    let cases = cases::read_cases(&config, &prompts, &sources, &mut omissions);
+    let service = providers.service.as_ref();
+    let needs_a_prompt = service.is_none_or(|service| service.sends_the_prompt());
+    if config["prompts"].is_null() && !needs_a_prompt {
+        // This drops promptfoo's default prompt, which the service would never see.
+        prompts.clear();
+    }
+    let cases = cases::read_cases(&config, Templates { prompts: &prompts, service }, &sources, &mut omissions);
     for key in keys.keys().filter(|key| !CONFIG_KEYS.contains(&key.as_str())) {
         omissions.add("the config", format!("`{key}` is not imported"));
     }
@@ -84,23 +94,43 @@ pub(crate) fn import(context: &Context, file: &Path) -> Result<Imported, Error> 
     }
 
     let layout = Layout::within(&context.home, file, &prompts);
-    let mut contents: Vec<(&String, String)> = layout
-        .prompts
-        .iter()
-        .zip(&prompts)
-        .map(|(name, prompt)| (name, format!("{}\n", prompt.text.trim_end())))
-        .collect();
+    let mut contents: Vec<(&String, String)> =
+        layout.prompts.iter().zip(&prompts).map(|(name, prompt)| (name, prompt.text.clone())).collect();
     contents.push((&layout.cases, cases.iter().map(|case| format!("{case}\n")).collect()));
     contents.push((&layout.settings, providers.settings().to_string()));
     write_new(&context.home, &contents)?;
+    let usable = usable_prompts(&prompts, &layout, &cases, &mut omissions);
+    let mut missing = Vec::new();
+    if needs_a_prompt && usable.is_empty() {
+        missing.push(
+            "No prompt could be imported in working order. Write yours in SOUL.md, with {{name}} for each variable."
+                .into(),
+        );
+    }
+    if providers.are_all_left_out() {
+        missing.push(
+            "No provider could be imported. Name a model with --model, or your service or program with --target."
+                .into(),
+        );
+    }
     Ok(Imported {
         written: contents.iter().map(|(name, _)| (*name).clone()).collect(),
         prompts: prompts.len(),
         cases: cases.len(),
         not_imported: omissions.list,
         notes: notes(&layout, &providers),
-        command: command(context, &layout, &providers, &cases),
+        command: missing.is_empty().then(|| command(context, &layout, &usable, &providers, &cases)),
+        missing,
     })
+}
+
+/// Returns the files of the prompts that every case can fill, and lists the others.
+fn usable_prompts(prompts: &[Prompt], layout: &Layout, cases: &[Value], omissions: &mut Omissions) -> Vec<String> {
+    let usable = |(prompt, file): (&Prompt, &String)| {
+        let tried = templates::try_on_cases(&prompt.text, cases).map_err(|why| format!("{why}; edit {file}"));
+        omissions.keep(&prompt.place, tried).map(|()| file.clone())
+    };
+    prompts.iter().zip(&layout.prompts).filter_map(usable).collect()
 }
 
 impl Omission {
@@ -155,14 +185,14 @@ fn write_new(home: &Home, contents: &[(&String, String)]) -> Result<(), Error> {
 
 fn notes(layout: &Layout, providers: &Providers) -> Vec<String> {
     let mut notes = vec!["Each case is in the val split, unless its test's metadata names another.".to_owned()];
-    if layout.prompts.is_empty() {
-        notes.push("No prompt could be imported. Write yours in SOUL.md, with {{name}} for each variable.".into());
-    }
     if layout.settings != SETTINGS {
         notes.push(format!("Your {SETTINGS} was kept. Copy the settings in {} into it.", layout.settings));
     }
     if let Some(service) = &providers.service {
         notes.push("If the service is on another machine, add --allow-remote.".into());
+        if !service.sends_the_prompt() {
+            notes.push("Its request holds no prompt, so a run scores the service alone.".into());
+        }
         if !service.environment.is_empty() {
             notes.push(format!("Its headers need these environment variables: {}.", service.environment.join(", ")));
         }
@@ -171,18 +201,18 @@ fn notes(layout: &Layout, providers: &Providers) -> Vec<String> {
 }
 
 /// The command that runs what was imported, and nothing else that the home may hold.
-fn command(context: &Context, layout: &Layout, providers: &Providers, cases: &[Value]) -> String {
+fn command(context: &Context, layout: &Layout, prompts: &[String], providers: &Providers, cases: &[Value]) -> String {
     let path = |name: &String| context.home.join(name).display().to_string();
-    let is_comparison = layout.prompts.len() > 1 || providers.models.len() > 1;
+    let is_comparison = prompts.len() > 1 || providers.models.len() > 1;
     let mut words = vec!["munshi".to_owned(), if is_comparison { "compare" } else { "eval" }.into()];
     if is_comparison {
-        words.extend(layout.prompts.iter().map(path));
+        words.extend(prompts.iter().map(path));
     }
     let settings_apply = layout.settings == SETTINGS;
     let needs_judge = cases.iter().any(|case| has_judge(&case["checks"]));
     let judge = providers.judge.as_ref().or(providers.models.first()).map(String::as_str).or(context.model_name());
     let flags = [
-        ("--variant", layout.prompts.first().filter(|name| !is_comparison && *name != "SOUL.md").map(path)),
+        ("--variant", prompts.first().filter(|name| !is_comparison && *name != "SOUL.md").map(path)),
         ("--cases", Some(path(&layout.cases))),
         ("--target", (!settings_apply).then(|| providers.target())),
         ("--model", providers.models.first().filter(|_| !settings_apply && providers.models.len() == 1).cloned()),

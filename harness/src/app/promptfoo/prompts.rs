@@ -3,13 +3,16 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use regex::Captures;
 use serde_json::{Value, json};
 
 use super::omissions::Omissions;
 use super::sources::{Sources, ending, is_data, items};
-use super::templates::{pattern, translated, variables};
+use super::templates::{is_template, pattern, translated, variables};
 
 pub(super) struct Prompt {
+    /// Where it stands in the config.
+    pub(super) place: String,
     /// Its label or its file's name, or nothing.
     pub(super) name: String,
     pub(super) text: String,
@@ -35,7 +38,7 @@ pub(super) fn read_prompts(config: &Value, sources: &Sources, omissions: &mut Om
                     return Err("it is empty".into());
                 }
                 let (name, text) = (entry["label"].as_str().map_or(file, str::to_owned), translated(&text));
-                Ok(Prompt { variables: variables(&text)?, name, text })
+                Ok(Prompt { place: place.clone(), variables: variables(&text)?, name, text })
             });
             prompts.extend(omissions.keep(&place, prompt));
         }
@@ -73,7 +76,12 @@ fn texts(entry: &Value, sources: &Sources) -> Vec<Result<(String, String), Strin
 
 fn texts_in(path: &Path, sources: &Sources) -> Result<Vec<String>, String> {
     if is_data(path) {
-        return Ok(vec![turns(&sources.data(path).map_err(|error| error.to_string())?)?]);
+        let chat = match (sources.data(path), sources.text(path)) {
+            (Ok(messages), _) => turns(&messages),
+            (Err(_), Ok(text)) if is_json_chat(&text) && is_template(&text) => chat_or_text(&text),
+            (Err(error), _) => Err(error.to_string()),
+        };
+        return Ok(vec![chat?]);
     }
     let text = sources.text(path).map_err(|error| error.to_string())?.replace("\r\n", "\n");
     let parts: Vec<&str> = match ending(path).as_str() {
@@ -85,11 +93,21 @@ fn texts_in(path: &Path, sources: &Sources) -> Result<Vec<String>, String> {
     parts.into_iter().map(str::trim).filter(|part| !part.is_empty()).map(chat_or_text).collect()
 }
 
+fn is_json_chat(text: &str) -> bool {
+    pattern(r#"^\s*\[\s*\{\s*"(role|content)""#).is_match(text)
+}
+
 fn chat_or_text(text: &str) -> Result<String, String> {
-    if !pattern(r#"^\s*\[\s*\{\s*"(role|content)""#).is_match(text) {
+    if !is_json_chat(text) {
         return Ok(text.into());
     }
-    turns(&serde_json::from_str(text).map_err(|_| "its messages are JSON only once their template is filled")?)
+    // Outside a string, `{{ q | dump }}` writes `q` as a JSON string, so the message is `{{ q }}`.
+    let string_or_dump = pattern(r#""(?:[^"\\]|\\.)*"|\{\{\s*([^{}]+?)\s*\|\s*dump\s*(?:\|\s*safe\s*)?\}\}"#);
+    let json = string_or_dump.replace_all(text, |found: &Captures| match found.get(1) {
+        Some(value) => Value::from(format!("{{{{ {} }}}}", value.as_str())).to_string(),
+        None => found[0].to_owned(),
+    });
+    turns(&serde_json::from_str(&json).map_err(|_| "its messages are JSON only once their template is filled")?)
 }
 
 fn turns(messages: &Value) -> Result<String, String> {

@@ -15,6 +15,8 @@ pub(super) struct Providers {
     pub(super) models: Vec<String>,
     pub(super) service: Option<Service>,
     pub(super) judge: Option<String>,
+    /// Whether the config names any provider, imported or not.
+    are_named: bool,
     /// The temperature and the reply's length.
     sampling: Table,
 }
@@ -23,6 +25,7 @@ impl Providers {
     pub(super) fn read(config: &Value, sources: &Sources, omissions: &mut Omissions) -> Self {
         let mut providers = Self::default();
         for (entry, number) in items(config.get("providers").unwrap_or(&config["targets"])).iter().zip(1..) {
+            providers.are_named = true;
             let place = format!("provider {number}");
             for entry in items(&omissions.keep(&place, sources.data_or_inline(entry)).unwrap_or_default()) {
                 let added = providers.add(entry, (&place, omissions));
@@ -78,6 +81,10 @@ impl Providers {
             self.models.push(model);
         }
         Ok(())
+    }
+
+    pub(super) fn are_all_left_out(&self) -> bool {
+        self.are_named && self.models.is_empty() && self.service.is_none()
     }
 
     pub(super) fn target(&self) -> String {

@@ -12,10 +12,14 @@ pub(super) fn pattern(text: &str) -> Regex {
     Regex::new(text).unwrap()
 }
 
+/// Ends a template that would loop for ever.
+const MOST_STEPS: u64 = 5_000_000;
+
 static ENGINE: LazyLock<Environment> = LazyLock::new(|| {
     let mut engine = Environment::new();
     engine.set_undefined_behavior(UndefinedBehavior::SemiStrict);
     engine.set_keep_trailing_newline(true);
+    engine.set_fuel(Some(MOST_STEPS));
     engine
 });
 
@@ -49,6 +53,16 @@ pub(super) fn variables(template: &str) -> Result<BTreeSet<String>, String> {
 
 pub(super) fn render(text: &str, vars: &Map<String, Value>) -> Result<String, String> {
     if is_template(text) { ENGINE.render_str(&translated(text), vars).map_err(unusable) } else { Ok(text.into()) }
+}
+
+/// Fills a translated template from each imported case, and returns the first failure.
+pub(super) fn try_on_cases(template: &str, cases: &[Value]) -> Result<(), String> {
+    let compiled = ENGINE.template_from_str(template).map_err(unusable)?;
+    cases.iter().zip(1..).try_for_each(|(case, number)| {
+        let mut vars = Map::from_iter([("input".to_owned(), case["input"].clone())]);
+        vars.extend([&case["metadata"], &case["input"]].into_iter().filter_map(Value::as_object).flat_map(Map::clone));
+        compiled.render(vars).map(drop).map_err(|error| format!("{} with case {number}", unusable(error)))
+    })
 }
 
 /// Whether the template says itself what to do when `name` is not given.

@@ -30,7 +30,11 @@ pub(crate) fn import(context: &Context, ImportCommand::Promptfoo { file }: Impor
         let lines: Vec<String> = imported.not_imported.iter().map(Omission::line).collect();
         page.heading("Not imported").verbatim(lines.join("\n"));
     }
-    page.verbatim(imported.notes.join("\n")).text(format!("Next: {}", imported.command));
+    page.verbatim(imported.notes.join("\n"));
+    match &imported.command {
+        Some(command) => page.text(format!("Next: {command}")),
+        None => page.heading("Needed before a run").verbatim(imported.missing.join("\n")),
+    };
     context.show(&imported, &page)?;
     Ok(Exit::Done)
 }

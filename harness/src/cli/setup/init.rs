@@ -60,7 +60,7 @@ pub(crate) fn init_blank(context: &Context) -> Result<Exit, Error> {
     // Settings that are kept may not name the target, and the default is the agent.
     let flag = if context.home.join("munshi.toml").exists() { " --target prompt" } else { "" };
     let hint = format!(
-        "Then put your prompt in SOUL.md and your cases under cases/, and run: munshi eval{flag}{}",
+        "Then put your prompt in SOUL.md, replace the sample cases/examples.csv with your own cases, and run: munshi eval{flag}{}",
         home_flag(context)
     );
     write_starters(context, BLANK_STARTERS.into_iter(), false, hint)

@@ -47,6 +47,8 @@ const EXPECT: Role = Role {
     ranked: &["answer", "label", "expected"],
     unranked: &["target", "ideal", "reference", "gold", "ground_truth", "expected_output", "expected_answer"],
 };
+/// It may as well hold the options of a question, so it is taken for `expect` only if nothing else says what is right.
+const ANSWERS: &str = "answers";
 const ID: Role = Role { name: "id", flag: "--id-column", ranked: &[], unranked: &[] };
 const SPLIT: Role = Role { name: "split", flag: "--split-column", ranked: &[], unranked: &[] };
 
@@ -54,7 +56,8 @@ const SPLIT: Role = Role { name: "split", flag: "--split-column", ranked: &[], u
 pub(super) struct Chosen {
     /// Each with its column's name. Never empty.
     pub(super) input: Vec<(String, Cell)>,
-    pub(super) expect: Option<Cell>,
+    /// With its column's name.
+    pub(super) expect: Option<(String, Cell)>,
     pub(super) id: Option<Cell>,
     pub(super) split: Option<Cell>,
 }
@@ -98,14 +101,16 @@ impl Columns {
 
     /// Whether a row with these names could be a case, which tells a header from a title, and a case from a wrapper.
     pub(super) fn could_be_case<'a>(&self, names: impl Iterator<Item = &'a str> + Clone) -> bool {
-        let has = |wanted: &str| {
-            let outer = wanted.split('.').next().unwrap_or(wanted);
-            names.clone().any(|name| is_same_name(name, wanted) || is_same_name(name, outer))
-        };
-        let fills = |role: &Role, named: &[String]| {
-            has(role.name) || role.usual().any(has) || named.iter().any(|name| has(name))
-        };
-        fills(&INPUT, &self.input) && (fills(&EXPECT, self.expect.as_slice()) || has("checks"))
+        self.could_give_input(names.clone()) && self.could_give_expect(names)
+    }
+
+    pub(super) fn could_give_input<'a>(&self, mut names: impl Iterator<Item = &'a str>) -> bool {
+        names.any(|name| INPUT.could_be(name, &self.input))
+    }
+
+    pub(super) fn could_give_expect<'a>(&self, mut names: impl Iterator<Item = &'a str>) -> bool {
+        let stands_in = |name| ["checks", ANSWERS].iter().any(|other| is_same_name(name, other));
+        names.any(|name| EXPECT.could_be(name, self.expect.as_slice()) || stands_in(name))
     }
 
     pub(super) fn choose(&self, row: &mut Row, findings: &mut Findings) -> Result<Chosen, String> {
@@ -131,7 +136,10 @@ impl Columns {
         };
         let expect = match expect? {
             None if self.expect.is_some() => row.take(EXPECT.name)?,
-            None => EXPECT.take_usual(row, findings)?,
+            None => match EXPECT.take_usual(row, findings)? {
+                None if !row.has("checks") => row.take(ANSWERS)?,
+                found => found,
+            },
             found => found,
         };
         if expect.is_none() && !row.has("checks") {
@@ -142,13 +150,22 @@ impl Columns {
             None => row.take_filled(role.name),
             found => Ok(filled(found)),
         };
-        Ok(Chosen { input, expect: filled(expect), id: or_own(id?, &ID)?, split: or_own(split?, &SPLIT)? })
+        let expect = expect.filter(|(_, cell)| !cell.is_blank());
+        Ok(Chosen { input, expect, id: or_own(id?, &ID)?, split: or_own(split?, &SPLIT)? })
     }
 }
 
 impl Role {
     fn usual(&self) -> impl Iterator<Item = &'static str> {
         self.ranked.iter().chain(self.unranked).copied()
+    }
+
+    /// `named` are the columns that the user has named for this role.
+    fn could_be(&self, column: &str, named: &[String]) -> bool {
+        let is_named = |name: &String| {
+            is_same_name(column, name) || name.split_once('.').is_some_and(|(outer, _)| is_same_name(column, outer))
+        };
+        self.usual().chain([self.name]).any(|name| is_same_name(column, name)) || named.iter().any(is_named)
     }
 
     fn take_usual(&self, row: &mut Row, findings: &mut Findings) -> Result<Option<(String, Cell)>, String> {

@@ -6,6 +6,7 @@ use jiff::civil::{Date, date};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::alternatives::accept_any_listed;
 use super::columns::Chosen;
 use super::input::{Input, earlier_messages};
 use super::json::{is_flat, restore_text};
@@ -54,7 +55,8 @@ pub(super) fn read_case(
     };
     let earlier = list("earlier")?.map(|cell| earlier_messages(cell.into_written())).transpose()?.unwrap_or_default();
     let checks = list("checks")?.map(checks).transpose()?.unwrap_or_default();
-    let expect = match chosen.expect {
+    let (expect_column, expect) = chosen.expect.unzip();
+    let expect = match expect {
         Some(cell) => within_nesting("expect", expected(cell, was_readable_at_first)?)?,
         None if checks.is_empty() => {
             return Err("\"expect\" is missing or empty; every case needs it, or checks".into());
@@ -77,9 +79,9 @@ pub(super) fn read_case(
         group: String::new(),
         split: Split::Train,
         task: take("task").map(|task| plain_text(&task).trim().to_lowercase()),
-        tier: word("tier", take("tier"), "easy or hard")?.unwrap_or(Tier::Hard),
-        pinned: take("pinned").map_or(Ok(false), pinned)?,
-        as_of: word("as_of", take("as_of"), "a date like 2026-04-30")?.unwrap_or(DEFAULT_AS_OF),
+        tier: word("tier", take("tier"), "easy or hard").map_err(or_rename)?.unwrap_or(Tier::Hard),
+        pinned: take("pinned").map_or(Ok(false), pinned).map_err(or_rename)?,
+        as_of: word("as_of", take("as_of"), "a date like 2026-04-30").map_err(or_rename)?.unwrap_or(DEFAULT_AS_OF),
         files: take("files").map(|files| own_files(files, file)).transpose()?.unwrap_or_default(),
         extra: ExtraValues::read(conventions.extra_keys, &mut take)?,
         scorer: take("scorer").map(|name| scorer(&plain_text(&name))).transpose()?,
@@ -94,6 +96,9 @@ pub(super) fn read_case(
         conventions,
     };
 
+    if let Some(column) = expect_column {
+        accept_any_listed(&mut case, &column)?;
+    }
     let id = chosen.id.map(|cell| match cell {
         Cell::Json { .. } if !was_readable_at_first => plain_text(&cell.into_written()),
         _ => plain_text(&cell.parsed_if(Value::is_object).into_value()),
@@ -105,6 +110,11 @@ pub(super) fn read_case(
         None => Split::of_group(&case.group),
     };
     Ok(case)
+}
+
+/// A data set may use one of Munshi's keys for something else, such as a customer's tier.
+fn or_rename(problem: String) -> String {
+    format!("{problem}. If the column means something else, rename it or put it under `metadata`")
 }
 
 /// A misspelt `tier` or `split` would silently move a case, so it must not pass for a variable.

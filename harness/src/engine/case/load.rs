@@ -9,6 +9,8 @@ use super::columns::{Columns, Findings};
 use super::fields::read_case;
 use super::formats::{CASE_ENDINGS, SHARED_ENDINGS, read_rows};
 use super::row::Row;
+use super::split_names::{CaseFile, UnsplitRow, split_by_file_names};
+use super::strays::is_meant_as_cases;
 use super::{Case, Conventions};
 use crate::engine::error::Error;
 use crate::engine::files::files_under;
@@ -20,7 +22,7 @@ enum Found {
     ByName,
     /// It may be empty, but a bad row is an error.
     AsCases,
-    /// It is passed over with a warning.
+    /// It is passed over with a warning, unless it is plainly meant as cases.
     AsPossibleCases,
 }
 
@@ -47,26 +49,32 @@ pub(crate) fn load_with_warnings(
     files.sort_by_key(|(_, found)| *found == Found::AsPossibleCases);
 
     let mut loader = Loader::new(columns, conventions);
-    let mut problems = Vec::new();
+    let (mut problems, mut case_files) = (Vec::new(), Vec::new());
     for (file, found) in &files {
         let before = loader.cases.len();
         let mut faults = loader.read_file(file);
         let is_empty = loader.cases.len() == before;
-        if is_empty && faults.is_empty() && *found != Found::AsCases {
+        // Nothing is lost by passing over a file that only repeats another's cases.
+        let has_lost_rows = faults.len() > loader.repeated_rows;
+        if !is_empty {
+            case_files.push(CaseFile { path: file, unsplit: std::mem::take(&mut loader.unsplit) });
+        } else if faults.is_empty() && *found != Found::AsCases {
             faults.push(FileError::new(file, "holds no cases; give each an input and what is expected"));
         }
-        match faults.first() {
-            Some(FileError { row, problem, .. }) if is_empty && *found == Found::AsPossibleCases => {
-                let row = row.map(|row| format!("row {row}: ")).unwrap_or_default();
-                passed_over.push(format!("{} is not read as cases ({row}{problem})", file.display()));
+        if let Some(first) = faults.first_mut().filter(|_| is_empty && *found == Found::AsPossibleCases) {
+            if !(has_lost_rows && is_meant_as_cases(file, columns)) {
+                let row = first.row.map(|row| format!("row {row}: ")).unwrap_or_default();
+                passed_over.push(format!("{} is not read as cases ({row}{})", file.display(), first.problem));
+                continue;
             }
-            _ => problems.append(&mut faults),
+            first.problem.push_str(". If the file holds no cases, move it out of the folder");
         }
+        problems.append(&mut faults);
     }
     if !problems.is_empty() {
         return Err(Error::Input(problems));
     }
-    let Loader { cases, findings: Findings { mut warnings, seen }, .. } = loader;
+    let Loader { mut cases, findings: Findings { mut warnings, seen }, .. } = loader;
     if cases.is_empty() {
         let places: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
         passed_over.insert(0, format!("there are no cases in {}; add some, or run `munshi init`", places.join(", ")));
@@ -76,6 +84,7 @@ pub(crate) fn load_with_warnings(
         return Err(Error::Usage(format!("no case has the column {name:?}; check {flag}, and [cases] in munshi.toml")));
     }
     warnings.extend(passed_over);
+    warnings.extend(split_by_file_names(&mut cases, &case_files, paths));
     let mut splits = HashMap::new();
     if let Some(case) = cases.iter().find(|case| *splits.entry(&case.group).or_insert(case.split) != case.split) {
         warnings
@@ -89,10 +98,14 @@ struct Loader<'a> {
     conventions: &'static Conventions,
     cases: Vec<Case>,
     findings: Findings,
-    /// The file and row of each id.
-    places: HashMap<String, (&'a Path, usize)>,
+    /// The file and row of each id, and its place in `cases`.
+    places: HashMap<String, (&'a Path, usize, usize)>,
     /// How many rows each id that Munshi made has been made for.
     copies: HashMap<String, usize>,
+    /// The rows of the latest file that name no split.
+    unsplit: Vec<UnsplitRow>,
+    /// How many rows of the latest file repeat an earlier case, id and all.
+    repeated_rows: usize,
 }
 
 enum Fault {
@@ -103,12 +116,22 @@ enum Fault {
 
 impl<'a> Loader<'a> {
     fn new(columns: &'a Columns, conventions: &'static Conventions) -> Self {
-        let (places, copies) = Default::default();
-        Self { columns, conventions, cases: Vec::new(), findings: Findings::default(), places, copies }
+        let (places, copies, unsplit, repeated_rows) = Default::default();
+        Self {
+            columns,
+            conventions,
+            cases: Vec::new(),
+            findings: Findings::default(),
+            places,
+            copies,
+            unsplit,
+            repeated_rows,
+        }
     }
 
     /// Keeps the file's good rows, and returns what is wrong with the others.
     fn read_file(&mut self, file: &'a Path) -> Vec<FileError> {
+        self.repeated_rows = 0;
         let (mut problems, mut told) = (Vec::new(), HashSet::new());
         let read = read_rows(file, self.columns, self.conventions, &mut |number, row| match row
             .map_err(Fault::Row)
@@ -124,9 +147,10 @@ impl<'a> Loader<'a> {
 
     fn add(&mut self, mut row: Row, file: &'a Path, number: usize) -> Result<(), Fault> {
         let has_own_names = ["id", "input", "expect"].iter().all(|key| row.names().any(|name| name == *key));
-        let was_readable_at_first = row.is_in_first_format && has_own_names && self.columns.is_empty();
+        let is_in_first_form = row.is_in_first_format && has_own_names;
+        let was_readable_at_first = is_in_first_form && self.columns.is_empty();
         let chosen = self.columns.choose(&mut row, &mut self.findings).map_err(Fault::Columns)?;
-        let has_id = chosen.id.is_some();
+        let (has_id, has_split) = (chosen.id.is_some(), chosen.split.is_some());
         let mut case = read_case((chosen, row), was_readable_at_first, file, self.conventions).map_err(Fault::Row)?;
         if !has_id {
             let copies = self.copies.entry(case.id.clone()).or_default();
@@ -135,13 +159,18 @@ impl<'a> Loader<'a> {
                 case.id = format!("{}-{copies}", case.id);
             }
         }
-        if let Some((other, row)) = self.places.get(&case.id) {
+        if let Some((other, row, at)) = self.places.get(&case.id) {
+            let substance = |case: &Case| (case.content_hash(), case.must_hold());
+            self.repeated_rows += usize::from(substance(&self.cases[*at]) == substance(&case));
             let (id, other) = (&case.id, other.display());
             return Err(Fault::Row(format!(
                 "the duplicate id {id:?} is also at {other}, row {row}; give each case its own"
             )));
         }
-        self.places.insert(case.id.clone(), (file, number));
+        self.places.insert(case.id.clone(), (file, number, self.cases.len()));
+        if !has_split {
+            self.unsplit.push(UnsplitRow { case: self.cases.len(), keeps_its_split: is_in_first_form && has_id });
+        }
         self.cases.push(case);
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Labelled cases, and choosing among them.
 
+mod alternatives;
 mod columns;
 mod conventions;
 mod fields;
@@ -10,6 +11,8 @@ mod json;
 mod load;
 mod own_files;
 mod row;
+mod split_names;
+mod strays;
 #[cfg(test)]
 mod tests;
 mod yaml;

@@ -8,7 +8,11 @@ use super::*;
 
 fn load_all(files: &[(&str, &str)], columns: &Columns) -> Result<(Vec<Case>, String), Error> {
     let folder = tempfile::tempdir().unwrap();
-    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    for (name, text) in files {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
     let (cases, warnings) = load_with_warnings(&[folder.path().into()], columns, &Conventions::NONE)?;
     Ok((cases, warnings.into_iter().collect::<Vec<_>>().join("\n")))
 }
@@ -141,8 +145,8 @@ fn a_case_of_the_first_release_keeps_its_hashes_and_still_arrives_as_written() {
 fn an_id_follows_from_the_content_and_copies_share_a_split() {
     let named =
         |text: &str| -> Vec<_> { load("a.csv", text).unwrap().into_iter().map(|case| (case.id, case.group)).collect() };
-    let few = named("index,text,label,context\n0,a b,x,\n1,a b,x,c");
-    let more = named("Context,label,text,index\nc,x,a b,0\n,y,A  b,1\n,x,a b,2\n,x,a b,3\n,x,d,4");
+    let few = named("index,text,label,topic\n0,a b,x,\n1,a b,x,c");
+    let more = named("Topic,label,text,index\nc,x,a b,0\n,y,A  b,1\n,x,a b,2\n,x,a b,3\n,x,d,4");
     assert_eq!([&more[2], &more[0]], [&few[0], &few[1]]);
     assert_eq!(more[3].0, format!("{}-2", few[0].0));
     assert!(more[..4].iter().all(|(_, group)| *group == few[0].1) && more[4].1 != few[0].1);
@@ -219,6 +223,8 @@ fn what_cannot_be_read_is_refused_with_its_cure() {
         ("a.csv", "text,label\n ,2", "\"text\" is missing or empty"),
         ("a.csv", "text,label,spilt\n1,2,val", "did you mean \"split\"?"),
         ("a.csv", "text,label,check\n1,2,[]", "did you mean \"checks\"?"),
+        ("a.csv", "text,label,tier\n1,2,gold", "rename it or put it under `metadata`"),
+        ("a.jsonl", r#"{"input": "a", "target": [" "]}"#, "lists no answer"),
         ("a.csv", "text,checks\n1,[]", "every case needs it, or checks"),
         ("a.csv", "text,label,earlier\n1,2,[oops", "earlier is not a JSON list"),
         ("a.yaml", "- {text: a, label: b, earlier: [{role: assistant, content: c}]}", "item 1 of earlier"),
@@ -247,7 +253,13 @@ fn a_stray_file_is_passed_over_unless_it_is_named() {
         ("a.json", cases.1),
         ("a.yaml", "a: ["),
         ("a.yaml", ""),
-        ("a.tsv", "a\tb\n1\t2"),
+        ("a.tsv", ""),
+        ("a.json", r#"{"type": "object", "properties": {"input": {}, "label": {}}}"#),
+        ("a.json", "{\n// A comment\n\"target\": \"es5\"}"),
+        ("a.json", r#"{"labels": [{"label": "y", "colour": "red"}]}"#),
+        ("a.json", r#"{"cases_hash": "f", "rows": [{"id": "a", "input": "z", "expect": "y"}]}"#),
+        ("a.yaml", "input: data.csv\noutput: out"),
+        ("a.yaml", "- {role: user, content: a}"),
     ];
     for stray in strays {
         let (loaded, warnings) = load_all(&[stray, cases], &Columns::default()).unwrap();
@@ -262,6 +274,82 @@ fn a_stray_file_is_passed_over_unless_it_is_named() {
     });
     let error = load_with_warnings(&paths, &Columns::default(), &Conventions::NONE).unwrap_err();
     assert!(error.to_string().contains("a.json: holds no cases"), "{error}");
+}
+
+#[test]
+fn a_broken_file_of_cases_is_never_passed_over() {
+    let sound = ("z.jsonl", r#"{"id": "a", "input": "x", "expect": "y"}"#);
+    for (name, text, problem) in [
+        ("a.yaml", "- {input: b, expect: y}\n- input: Re: my card\n  expect: y", "row 2: is not valid YAML"),
+        ("a.yaml", "- {question: b, verdict: y}", "row 1: \"expect\" is missing"),
+        ("a.yaml", "examples:\n- {body: b, label: y}", "row 1: \"input\" is missing"),
+        ("a.yaml", "- {id: a, input: other, expect: y}", "row 1: the duplicate id"),
+        ("a.yaml", "input: b\nexpect: y\ntier: esay", "row 1: tier is"),
+        ("a.tsv", "clause\tverdict\nb\ty", "row 2: \"input\" is missing"),
+        ("a.json", r#"[{"input": "b" "expect": "y"}]"#, "a.json"),
+        ("a.ndjson", "{\"text\": \"b\"}\n{\"text\": \"c\"}", "row 1: \"expect\" is missing"),
+    ] {
+        let error = load_all(&[(name, text), sound], &Columns::default()).unwrap_err().to_string();
+        assert!(error.contains(problem) && error.contains("move it out"), "{error}");
+    }
+}
+
+#[test]
+fn one_question_over_many_contexts_is_many_groups() {
+    let groups = |column: &str, text: &str| {
+        let rows: String = (0..40).map(|n| format!("Is it?,{text} {n},{}\n", n % 2)).collect();
+        let cases = load("a.csv", &format!("question,{column},answer\n{rows}")).unwrap();
+        cases.into_iter().map(|case| case.group).collect::<std::collections::BTreeSet<_>>().len()
+    };
+    let long = "word ".repeat(20);
+    assert_eq!([groups("context", "short"), groups("clause", &long)], [40, 40]);
+    assert_eq!([groups("annotator", "short"), groups("notes", &long), groups("rationale", &long)], [1, 1, 1]);
+}
+
+#[test]
+fn files_named_after_splits_give_their_cases_those_splits() {
+    let loaded = |names: [&str; 2], header: &str| {
+        let rows = |file| header.to_owned() + &(0..20).map(|n| format!("\n{file}{n},{file}{n},y")).collect::<String>();
+        let (cases, warnings) =
+            load_all(&[(names[0], &rows("a")), (names[1], &rows("b"))], &Columns::default()).unwrap();
+        let splits_of = |file| {
+            let splits = cases.iter().filter(|case| case.input_text().starts_with(file)).map(|case| case.split);
+            Vec::from_iter(splits.collect::<std::collections::BTreeSet<_>>())
+        };
+        ([splits_of('a'), splits_of('b')], warnings)
+    };
+    for names in [["train.csv", "test.csv"], ["x_train.csv", "test-0001.csv"], ["train/test_a.csv", "Test/more/a.csv"]]
+    {
+        assert_eq!(loaded(names, "id,text,label"), ([vec![Split::Train], vec![Split::Holdout]], String::new()));
+    }
+    let (shuffled, _) = loaded(["a.csv", "b.csv"], "id,input,expect");
+    for names in [["latest.csv", "test.csv"], ["train_test.csv", "dev.csv"], ["dev/a.csv", "dev/test.csv"]] {
+        assert_eq!(loaded(names, "id,text,label").0, shuffled, "{names:?}");
+    }
+    let (kept, warnings) = loaded(["train.csv", "test.csv"], "id,input,expect");
+    assert!(kept == shuffled && warnings.contains("test.csv is named after the holdout split"), "{warnings}");
+
+    let files = [("train.csv", "text,label,split\na,y,val"), ("test.csv", "text,label\nb,y")];
+    let (cases, _) = load_all(&files, &Columns::default()).unwrap();
+    assert_eq!([cases[0].split, cases[1].split], [Split::Holdout, Split::Val]);
+}
+
+#[test]
+fn a_list_of_acceptable_answers_needs_only_one() {
+    let read = |fields: &str| {
+        let case = one("a.jsonl", &format!(r#"{{"input": "a", {fields}}}"#));
+        json!([case.expect, case.checks.first().map(|check| json!(check)["expect"].take())])
+    };
+    let either = |scorer| json!([null, [{"scorer": scorer, "expect": "ok"}, {"scorer": scorer, "expect": "fine"}]]);
+    for column in ["target", "ideal", "Answers"] {
+        assert_eq!(read(&format!(r#""{column}": ["ok", "fine"]"#)), either("exact"));
+    }
+    assert_eq!(read(r#""target": ["ok", "fine"], "scorer": "contains""#), either("contains"));
+    assert_eq!(read(r#""answers": {"text": ["ok", "ok"], "answer_start": [1, 1]}"#), json!(["ok", null]));
+    assert_eq!(read(r#""answers": ["ok", "fine"], "label": "ok""#), json!(["ok", null]));
+    for fields in [r#""expect": ["ok", "fine"]"#, r#""target": ["ok", "fine"], "scorer": "unordered""#] {
+        assert_eq!(read(fields), json!([["ok", "fine"], null]));
+    }
 }
 
 proptest! {

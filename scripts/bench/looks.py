@@ -7,15 +7,18 @@ redraws a given share of the cases, which is its noise. The last variant truly p
 """
 
 import json
+import os
 import random
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 USELESS_VARIANTS = 20
 # The size of the holdout, and the share of it that each variant redraws.
-SCENARIOS = [(50, 0.0), (50, 0.2), (50, 0.5), (50, 1.0), (200, 1.0)]
+SCENARIOS = [(50, 0.2), (50, 1.0)]
 # The prompt is the list of the cases that it passes, and a case's id is its place in that list.
 AGENT = r"""while read -r line; do
   id=${line#*\"id\":\"}; id=${id%%\"*}; passes=${line#*passes=}
@@ -40,14 +43,16 @@ def verdicts(munshi: str, size: int, noise: float, chance: random.Random) -> lis
         for number, accuracy in enumerate([0.5] * USELESS_VARIANTS + [0.8]):
             (home / "v.md").write_text(prompt(accuracy, noise, number))
             command = [munshi, "gate", "--variant=v.md", "--cases=cases.jsonl", "--target=cmd:bash agent.sh", "--json"]
-            found.append(json.loads(subprocess.run(command, cwd=home, capture_output=True, check=False).stdout)["verdict"])
+            ran = subprocess.run(command, cwd=home, capture_output=True, check=False)
+            found.append(json.loads(ran.stdout)["verdict"])
         assert "inconclusive" not in found, "the scripted agent failed"
         return found
 
 
 def main(munshi: str, homes: int) -> None:
     for size, noise in SCENARIOS:
-        results = [verdicts(munshi, size, noise, random.Random(seed)) for seed in range(homes)]
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            results = list(pool.map(partial(verdicts, munshi, size, noise), map(random.Random, range(homes))))
         fooled, proved = sum("better" in it[:-1] for it in results), sum(it[-1] == "better" for it in results)
         scenario = f"{size} cases, {noise:.0%} redrawn"
         print(f"simulated, {scenario}: of {homes} homes, {fooled} are fooled and {proved} prove the gain", flush=True)

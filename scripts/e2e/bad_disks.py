@@ -93,8 +93,10 @@ def main(disk: Path) -> None:
     stops = 0
     for words in writing:
         for free_kb in FREE_KB:
-            home, space = fresh_home(disk), os.statvfs(disk)
-            before = contents(home)
+            home = fresh_home(disk)
+            # An upgrade of the ledger outlasts a command that then fails, so it is made first.
+            run(home, "proposals list")
+            before, space = contents(home), os.statvfs(disk)
             (disk / "filler").write_bytes(bytes(space.f_bavail * space.f_frsize - free_kb * 1024))
             ran = run(home, words)
             (disk / "filler").unlink()
@@ -102,8 +104,7 @@ def main(disk: Path) -> None:
                 assert free_kb > 0, ran
                 break
             assert ran.returncode in (2, 3) and "free some space" in ran.stderr, (free_kb, ran)
-            # A run that is not kept has still looked at the holdout, and that look stays counted.
-            if ran.returncode == 2 and CODES not in words:
+            if ran.returncode == 2:
                 assert contents(home) == before, (free_kb, ran)
             check_recovery(home, words, revenue["total"])
             stops += 1

@@ -4,7 +4,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rusqlite::{Connection, Transaction, TransactionBehavior};
+use rusqlite::backup::Backup;
+use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
 
 const DEFAULT_WAIT: Duration = Duration::from_secs(30);
 /// SQLite counts the wait in milliseconds, in 32 bits.
@@ -97,11 +98,25 @@ pub fn open(path: &Path, migrations: &[&str]) -> Result<Connection, OpenError> {
     let failed = |source| OpenError::Sqlite { path: path.into(), source };
     let mut connection = Connection::open(path).map_err(failed)?;
     connection.busy_timeout(busy_timeout()).map_err(failed)?;
-    let (found, known) = (migrate(&mut connection, migrations).map_err(failed)?, migrations.len() as u32);
+    let (found, known) = match migrate(&mut connection, migrations) {
+        Err(error) if matches!(error.sqlite_error_code(), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen)) => {
+            return upgraded_copy(&connection, migrations).map_err(failed);
+        }
+        migrated => (migrated.map_err(failed)?, migrations.len() as u32),
+    };
     if found > known {
         return Err(OpenError::Newer { path: path.into(), found, known });
     }
     Ok(connection)
+}
+
+/// An older store on a read-only disk, such as a backup, is read through a copy in memory that refuses writes as it does.
+fn upgraded_copy(store: &Connection, migrations: &[&str]) -> rusqlite::Result<Connection> {
+    let mut copy = Connection::open_in_memory()?;
+    Backup::new(store, &mut copy)?.run_to_completion(i32::MAX, Duration::ZERO, None)?;
+    migrate(&mut copy, migrations)?;
+    copy.pragma_update(None, "query_only", true)?;
+    Ok(copy)
 }
 
 /// Returns the format that the file had.

@@ -187,6 +187,7 @@ impl TrialSetup<'_> {
             deadline: self.deadline,
             options: &options,
             usage,
+            scorer: Some(self.scorer),
             judge: self.judge,
             question: &|| self.question(&steps),
             fill: &|rubric| filled_rubric(rubric, case),

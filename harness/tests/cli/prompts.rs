@@ -145,3 +145,13 @@ fn a_search_keeps_every_variable() {
     let search = home.json("optimize --target prompt --budget 40", 0)["search"].clone();
     assert!(search["errors"] == 0 && search["refused"]["changed_template"].as_u64() > Some(0), "{search}");
 }
+
+#[test]
+fn acceptable_answers_are_scored_by_the_runs_scorer() {
+    let home = Home::new(|_| says("It is fine."));
+    home.write("SOUL.md", "x").write("cases/a.jsonl", r#"{"input": "q", "split": "val", "target": ["ok", "fine"]}"#);
+    assert_eq!(
+        ["exact", "contains"].map(|it| home.json(&format!("{EVAL} --scorer {it}"), 0)["correct"].clone()),
+        [0, 1]
+    );
+}

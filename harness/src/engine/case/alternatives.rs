@@ -26,7 +26,11 @@ pub(super) fn accept_any_listed(case: &mut Case, column: &str) -> Result<(), Str
     let mut answers: Vec<&str> = listed.iter().filter_map(Value::as_str).filter(|it| !it.trim().is_empty()).collect();
     answers.dedup();
     let check_for = |answer: &&str| {
-        let mut check = json!({"scorer": scorer.name(), "expect": answer});
+        let mut check = json!({"expect": answer});
+        // With no scorer of its own, it takes the run's.
+        if case.scorer.is_some() {
+            check["scorer"] = scorer.name().into();
+        }
         for (name, value) in case.vars.iter().filter(|(name, _)| scorer.options.contains(&name.as_str())) {
             check[name] = value.clone();
         }

@@ -31,7 +31,10 @@ static KEY: LazyLock<Regex> =
 pub(super) fn is_meant_as_cases(file: &Path, columns: &Columns) -> bool {
     let text = read_text(file, Limit::CASES).unwrap_or_else(|_| opening_of(file).unwrap_or_default());
     let json = match file.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
-        "tsv" => return text.trim().lines().count() > 1,
+        "tsv" => {
+            let headings = || text.trim().lines().take(1).flat_map(|header| header.split('\t'));
+            return columns.could_give_input(headings()) || columns.could_give_expect(headings());
+        }
         "yaml" | "yml" => yaml_as_json(file, &text).ok(),
         _ => Some(text.clone()),
     };

@@ -253,7 +253,7 @@ fn a_stray_file_is_passed_over_unless_it_is_named() {
         ("a.json", cases.1),
         ("a.yaml", "a: ["),
         ("a.yaml", ""),
-        ("a.tsv", ""),
+        ("a.tsv", "code\trate\n1\t2"),
         ("a.json", r#"{"type": "object", "properties": {"input": {}, "label": {}}}"#),
         ("a.json", "{\n// A comment\n\"target\": \"es5\"}"),
         ("a.json", r#"{"labels": [{"label": "y", "colour": "red"}]}"#),
@@ -285,7 +285,7 @@ fn a_broken_file_of_cases_is_never_passed_over() {
         ("a.yaml", "examples:\n- {body: b, label: y}", "row 1: \"input\" is missing"),
         ("a.yaml", "- {id: a, input: other, expect: y}", "row 1: the duplicate id"),
         ("a.yaml", "input: b\nexpect: y\ntier: esay", "row 1: tier is"),
-        ("a.tsv", "clause\tverdict\nb\ty", "row 2: \"input\" is missing"),
+        ("a.tsv", "clause\tlabel\nb\ty", "row 2: \"input\" is missing"),
         ("a.json", r#"[{"input": "b" "expect": "y"}]"#, "a.json"),
         ("a.ndjson", "{\"text\": \"b\"}\n{\"text\": \"c\"}", "row 1: \"expect\" is missing"),
     ] {
@@ -340,11 +340,14 @@ fn a_list_of_acceptable_answers_needs_only_one() {
         let case = one("a.jsonl", &format!(r#"{{"input": "a", {fields}}}"#));
         json!([case.expect, case.checks.first().map(|check| json!(check)["expect"].take())])
     };
-    let either = |scorer| json!([null, [{"scorer": scorer, "expect": "ok"}, {"scorer": scorer, "expect": "fine"}]]);
     for column in ["target", "ideal", "Answers"] {
-        assert_eq!(read(&format!(r#""{column}": ["ok", "fine"]"#)), either("exact"));
+        assert_eq!(
+            read(&format!(r#""{column}": ["ok", "fine"]"#)),
+            json!([null, [{"expect": "ok"}, {"expect": "fine"}]])
+        );
     }
-    assert_eq!(read(r#""target": ["ok", "fine"], "scorer": "contains""#), either("contains"));
+    let either = json!([null, [{"expect": "ok", "scorer": "contains"}, {"expect": "fine", "scorer": "contains"}]]);
+    assert_eq!(read(r#""target": ["ok", "fine"], "scorer": "contains""#), either);
     assert_eq!(read(r#""answers": {"text": ["ok", "ok"], "answer_start": [1, 1]}"#), json!(["ok", null]));
     assert_eq!(read(r#""answers": ["ok", "fine"], "label": "ok""#), json!(["ok", null]));
     for fields in [r#""expect": ["ok", "fine"]"#, r#""target": ["ok", "fine"], "scorer": "unordered""#] {

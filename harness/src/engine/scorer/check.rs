@@ -102,7 +102,11 @@ impl Check {
                     // To forbid a call is to forbid it whatever else is called.
                     let options =
                         &Options { allow_others: options.allow_others || self.is_negated, ..*options.clone() };
-                    scorer.score_with_remark(&Submission { expect: self.expect(), options, ..*submission }).await
+                    let own = Submission { expect: self.expect(), options, ..*submission };
+                    match submission.scorer.filter(|_| !self.written.contains_key("scorer")) {
+                        Some(of_the_case) => (of_the_case.score(&own).await, None),
+                        None => scorer.score_with_remark(&own).await,
+                    }
                 }
                 Test::AnyOf(checks) | Test::AllOf(checks) => {
                     let mut results = Vec::new();

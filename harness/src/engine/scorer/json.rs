@@ -115,7 +115,13 @@ pub(super) fn is_valid(Submission { expect, answer, options, .. }: &Submission<'
         },
         None => json_in(answer, expect["type"] == "array"),
     };
-    Ok(found.and_then(|found| schema.iter().try_for_each(|schema| schema.check(&found))))
+    Ok(found.and_then(|found| match expect.get("const") {
+        // The schema's own complaint would name neither value.
+        Some(only) if *only != *found && schema.iter().any(|schema| schema.check(&found).is_err()) => {
+            Err(Miss::new(MissKind::WrongAnswer, format!("expected {}, got {}", shown(only), shown(&found))))
+        }
+        _ => schema.iter().try_for_each(|schema| schema.check(&found)),
+    }))
 }
 
 #[cfg(test)]

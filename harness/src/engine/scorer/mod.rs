@@ -75,6 +75,8 @@ pub struct Submission<'a> {
     pub(crate) deadline: Duration,
     pub(crate) options: &'a Options,
     pub(crate) usage: Usage,
+    /// The case's scorer, for a check that names none.
+    pub(crate) scorer: Option<&'a dyn Scorer>,
     pub(crate) judge: Option<&'a judge::Judge>,
     /// All that the target was asked, for the judge.
     pub(crate) question: &'a (dyn Fn() -> String + Sync),
@@ -112,6 +114,7 @@ impl<'a> Submission<'a> {
             deadline: Duration::ZERO,
             options: &options::NONE,
             usage: Usage { seconds: Some(0.0), prompt_tokens: Some(0), reply_tokens: Some(0) },
+            scorer: None,
             judge: None,
             question: &String::new,
             fill: &|text| Ok(text.into()),

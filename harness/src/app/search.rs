@@ -1,5 +1,6 @@
 //! Runs a search in a home, puts its finalist through the gate, and stores the proposal.
 
+use std::path::PathBuf;
 use std::time::Instant;
 
 use munshi_agent::model::{Identity, Model};
@@ -17,6 +18,7 @@ use crate::engine::gate::{Contest, Evidence, Verdict, run_both};
 use crate::engine::optimize::{Search, SearchSettings};
 use crate::engine::proposal::Proposal;
 use crate::engine::search_record::SearchRecord;
+use crate::engine::text::short;
 
 pub(crate) struct SearchRequest<'a> {
     pub(crate) settings: SearchSettings,
@@ -24,6 +26,8 @@ pub(crate) struct SearchRequest<'a> {
     pub(crate) selection: Selection,
     pub(crate) reflect_model: Option<&'a str>,
     pub(crate) run: &'a RunArgs,
+    /// Whether to save the finalist as a variant, in place of gating it.
+    pub(crate) no_gate: bool,
 }
 
 /// What came of a search. Nothing of it is stored until `record` is concluded.
@@ -38,6 +42,8 @@ pub(crate) struct Searched<'a> {
     pub(crate) gate: Option<(Evidence, Option<u32>)>,
     /// `None` if there was no finalist, or it regressed.
     pub(crate) proposal: Option<Proposal>,
+    /// Where the finalist is saved, if it was not gated.
+    pub(crate) variant: Option<PathBuf>,
     pub(crate) record: Record<'a>,
 }
 
@@ -64,7 +70,7 @@ pub(crate) async fn run<'a>(
     let seconds = started.elapsed().as_secs_f64();
 
     let mut runs = None;
-    if let Some(finalist) = &found.finalist {
+    if let Some(finalist) = found.finalist.as_ref().filter(|_| !request.no_gate) {
         runs = Some(run_both(&eval, &current, &finalist.variant, &suite.cases).await?);
     }
     let (mut record, mut gated, mut proposal) = (Record::begin(context, ledger)?, None, None);
@@ -88,6 +94,12 @@ pub(crate) async fn run<'a>(
         gated = Some((evidence, looks));
         record.traces.keep_runs(runs);
     }
+    let mut variant = None;
+    if let Some(finalist) = found.finalist.as_ref().filter(|_| request.no_gate) {
+        let path = context.home.join(format!("variants/search-{}.md", short(&finalist.variant.soul.hash())));
+        record.files.write(&path, finalist.variant.soul.text())?;
+        variant = Some(path);
+    }
     record.traces.candidates = search.candidate_runs();
     Ok(Searched {
         search: found,
@@ -98,6 +110,7 @@ pub(crate) async fn run<'a>(
         reflector: reflector.identity().clone(),
         gate: gated,
         proposal,
+        variant,
         record,
     })
 }

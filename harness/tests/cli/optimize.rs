@@ -211,3 +211,12 @@ fn the_agents_search_edits_only_the_section_that_the_failing_step_used() {
         ["Choosing tools", "better"]
     );
 }
+
+#[test]
+fn with_no_gate_the_finalist_is_saved_and_the_holdout_is_not_run() {
+    let home = market(|chat| thought(&helpful(chat)));
+    let result = home.json(&format!("{OPTIMIZE} --no-gate"), 0);
+    assert!(result["proposal"].is_null() && !home.server.chats().iter().any(|chat| mentions_case(chat, 24..36)));
+    let gated = home.json(&format!("gate --target prompt --variant {}", result["variant"].as_str().unwrap()), 0);
+    assert_eq!([&gated["verdict"], &gated["holdout_looks"]], [&json!("better"), &json!(1)]);
+}

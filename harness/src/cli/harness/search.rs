@@ -34,6 +34,9 @@ pub(crate) struct OptimizeArgs {
     /// Also combine candidates that improved different sections
     #[arg(long)]
     merge: bool,
+    /// Save the best prompt under variants/ without gating it, which spends no look at the holdout
+    #[arg(long)]
+    no_gate: bool,
     #[command(flatten)]
     learn: LearnArgs,
 }
@@ -71,6 +74,7 @@ pub(crate) async fn optimize(context: &Context, args: OptimizeArgs) -> Result<Ex
         selection: of_tasks(&args.learn.task),
         reflect_model: args.learn.reflect_model.as_deref(),
         run: &args.learn.run,
+        no_gate: args.no_gate,
     };
     let ledger = Ledger::open_to_record(&context.home)?;
     let searched = search::run(context, &ledger, request).await?;
@@ -83,6 +87,11 @@ pub(crate) async fn optimize(context: &Context, args: OptimizeArgs) -> Result<Ex
     } else if let Some(evidence) = evidence {
         note(&format!("No proposal is stored, because the finalist regressed: {}.", evidence.reason));
         page.append(report::evidence(evidence)).text("The finalist regressed, so no proposal is stored.");
+    } else if let Some(path) = &searched.variant {
+        page.text(format!(
+            "The finalist is saved as {}, and is unproven until `munshi propose` gates it.",
+            path.display()
+        ));
     }
     let mut full = Page::default();
     let attempts: Vec<String> = record.attempts.iter().map(ToString::to_string).collect();
@@ -90,7 +99,7 @@ pub(crate) async fn optimize(context: &Context, args: OptimizeArgs) -> Result<Ex
 
     let mut result = json!({
         "model_calls": searched.model_calls, "gate_calls": evidence.map_or(0, |evidence| evidence.model_calls),
-        "proposal": proposal.map(|proposal| in_brief(&context.home, proposal)), "gate": evidence,
+        "proposal": proposal.map(|proposal| in_brief(&context.home, proposal)), "gate": evidence, "variant": searched.variant,
         "budget": args.budget, "seed": args.seed, "seconds": searched.seconds,
         "prompt_hash": searched.seed_hash, "model": searched.model, "reflect_model": searched.reflector, "search": record,
     });

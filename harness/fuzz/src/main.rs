@@ -8,17 +8,17 @@ use std::sync::LazyLock;
 use jiff::civil::{Date, date};
 use munshi::{Eval, Target, Variant, load_cases, run_eval};
 use munshi_agent::internal::desk::{Inputs, reconcile};
+use munshi_agent::internal::follow_up;
 use munshi_agent::internal::gst::{Gstin, Period};
 use munshi_agent::internal::import::{
     rates_as_csv, read_books, read_duties, read_gst_rates, read_rate_file, read_statement, read_tariff,
 };
 use munshi_agent::internal::matching::Name;
-use munshi_agent::model::Endpoint;
 use munshi_agent::internal::money::Money;
 use munshi_agent::internal::sales::{Source, Warehouse};
 use munshi_agent::internal::tariff::Tariff;
+use munshi_agent::model::Endpoint;
 use munshi_agent::{Agent, Soul};
-use munshi_agent::internal::{follow_up};
 
 const TODAY: Date = date(2026, 11, 16);
 const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/sample/data");

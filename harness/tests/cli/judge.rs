@@ -75,6 +75,8 @@ fn marks_may_be_a_spreadsheet_and_each_bad_row_is_named() {
         .says("row 3: pass is \"maybe\"");
     let result: Value = home.write("marks.csv", "Answer;Pass\r\nplease;yes\r\nnow;FAIL\r\n").json(check, 1);
     assert_eq!(result["agreed"], 2);
+    home.write("marks.json", r#"[{"answer": "please", "pass": true}]"#);
+    assert_eq!(home.json(&check.replace(".csv", ".json"), 1)["agreed"], 1);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use munshi_agent::FileError;
-use munshi_agent::internal::import::{Limit, json_problem, read_csv, read_text};
+use munshi_agent::internal::import::{Limit, json_problem, read_csv, read_json_list, read_text};
 use serde_json::{Map, Value};
 
 use crate::engine::error::Error;
@@ -21,19 +21,19 @@ pub(crate) struct Mark {
 
 type Fields = Map<String, Value>;
 
-/// Reads JSON Lines or CSV. `rubric` serves the rows that have none.
+/// Reads JSON Lines, a JSON list or CSV. `rubric` serves the rows that have none.
 pub(crate) fn read_marks(path: &Path, rubric: Option<&str>) -> Result<Vec<Mark>, Error> {
     let text = read_text(path, Limit::CASES)?;
     let rows: Vec<(usize, Result<Fields, String>)> = if text.trim_start().starts_with(['{', '[']) {
+        let lines = match text.trim_start().starts_with('[') {
+            true => read_json_list(path, &text, Limit::CASES)?.into_iter().map(|row| row.get()).collect(),
+            false => text.lines().flat_map(|line| line.split('\r')).collect::<Vec<_>>(),
+        };
         let parse = |line| {
             serde_json::from_str(line)
                 .map_err(|error| format!("not one JSON object on one line ({})", json_problem(&error)))
         };
-        (1..)
-            .zip(text.lines())
-            .filter(|(_, line)| !line.trim().is_empty())
-            .map(|(row, line)| (row, parse(line)))
-            .collect()
+        (1..).zip(lines).filter(|(_, line)| !line.trim().is_empty()).map(|(row, line)| (row, parse(line))).collect()
     } else {
         let mut rows = read_csv(path, &text)?.into_iter().skip_while(|row| row.column("pass").is_none());
         let header =

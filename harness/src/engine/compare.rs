@@ -81,6 +81,11 @@ impl Paired {
         paired_p(&overlap.gains_by_piece(gains.map(|(case, gain)| (case, -gain))))
     }
 
+    /// The chance of this much change by luck, in either direction.
+    pub(crate) fn p_of_difference(&self, overlap: &Overlap) -> f64 {
+        (2.0 * self.p_of_gain(overlap).min(self.p_of_loss(overlap))).min(1.0)
+    }
+
     /// How many more cases broke than were fixed, even if every open case were a fix.
     pub(crate) fn sure_loss(&self) -> usize {
         self.broken.len().saturating_sub(self.fixed.len() + self.open.len())
@@ -107,8 +112,7 @@ pub(crate) async fn compare(
     let reference = runs.first().ok_or_else(|| Error::Usage("there is no variant to score".into()))?;
     let overlap = Overlap::under(cases, &variants[0].soul.text());
     let pairs: Vec<Paired> = runs.iter().map(|run| Paired::of(&reference.rows, &run.rows, 0..cases.len())).collect();
-    let two_sided = |pair: &Paired| (2.0 * pair.p_of_gain(&overlap).min(pair.p_of_loss(&overlap))).min(1.0);
-    let two_sided: Vec<f64> = pairs[1..].iter().map(two_sided).collect();
+    let two_sided: Vec<f64> = pairs[1..].iter().map(|pair| pair.p_of_difference(&overlap)).collect();
     let p_values = [None].into_iter().chain(holm(&two_sided).into_iter().map(Some));
     let mut ranking: Vec<Ranked> = (runs.iter().zip(&pairs).zip(p_values))
         .map(|((run, pair), p_value)| Ranked {

@@ -120,7 +120,7 @@ pub(crate) fn diff(stored: [StoredRun; 2], splits: &[Split]) -> (Diff, [Run; 2])
         after: Side::of(&after),
         fixed: ids_at(&paired.fixed),
         broken: ids_at(&paired.broken),
-        p_value: (2.0 * paired.p_of_gain(&overlap).min(paired.p_of_loss(&overlap))).min(1.0),
+        p_value: paired.p_of_difference(&overlap),
         errored: pairs().filter(has_errored).map(|(_, row)| row.id.clone()).collect(),
         prompt_diff: texts.map(|texts| prompt_diff([&before.variant, &after.variant], texts.into())),
         settings: changed_settings(&before, &after),

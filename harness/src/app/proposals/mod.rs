@@ -22,6 +22,7 @@ use super::home::Home;
 use super::ledger::{Ledger, damaged, now};
 use super::run_reports::Record;
 use crate::engine::case::Columns;
+use crate::engine::diff::prompt_diff;
 use crate::engine::error::Error;
 use crate::engine::gate::Evidence;
 use crate::engine::proposal::Proposal;
@@ -103,11 +104,7 @@ impl Draft<'_> {
                 (path, source)
             }
         };
-        let diff = similar::TextDiff::from_lines(&old, &new)
-            .unified_diff()
-            .missing_newline_hint(false)
-            .header("SOUL.md", &path.to_string_lossy())
-            .to_string();
+        let diff = prompt_diff(["SOUL.md", &path.to_string_lossy()], [&old, &new]);
         let cases = self.cases.iter().map(|path| portable(home.folder(), path)).collect();
         let is_new = |section: &&Section| !self.current.soul.sections().contains(section);
         let sections = self.variant.soul.sections().iter().filter(is_new).map(|it| it.heading().into()).collect();

@@ -1,17 +1,14 @@
 """Munshi beside the `gepa` package (pip install gepa==0.1.4), with the same model, cases and budget.
 
 Usage: versus_gepa.py simulated PATH_TO_MUNSHI
-       versus_gepa.py real URL MODEL PROMPT_FILE CASES_FILE OUT_FILE
 
-The real form runs gepa alone and writes its prompt to OUT_FILE, for `munshi gate --variant` to score.
+The model is simulated. For a real one, use rivals.py.
 """
 
 import json
 import statistics
 import sys
-import urllib.request
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from gepa.api import optimize as gepa_optimize
@@ -83,32 +80,9 @@ def simulated(munshi: str) -> None:
         print(f"simulated, {name}: {spread} of 96 in {statistics.mean(spent):.0f} calls")
 
 
-def real(url: str, model: str, prompt_file: str, cases_file: str, out_file: str) -> None:
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-
-    def chat(request: Json) -> str:
-        options = {
-            "temperature": 0,
-            "repeat_penalty": 1.0,
-            "num_ctx": 4096,
-            "num_predict": 512,
-            **request.get("options", {}),
-        }
-        body = {**request, "model": model, "options": options, "stream": False, "truncate": False, "shift": False}
-        with opener.open(f"{url}/api/chat", json.dumps(body).encode(), timeout=900) as response:
-            return str(json.load(response)["message"]["content"])
-
-    all_cases = [json.loads(line) for line in Path(cases_file).read_text().splitlines()]
-    best, calls = run_gepa(chat, Path(prompt_file).read_text(), all_cases, seed=0)
-    Path(out_file).write_text(best)
-    print(f"gepa made {calls} calls")
-
-
 if __name__ == "__main__":
     match sys.argv[1:]:
         case ["simulated", munshi]:
             simulated(munshi)
-        case ["real", url, model, prompt_file, cases_file, out_file]:
-            real(url, model, prompt_file, cases_file, out_file)
         case _:
             sys.exit(__doc__)

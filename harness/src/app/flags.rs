@@ -9,6 +9,7 @@ use munshi_agent::model::Api;
 
 use crate::adapters::http;
 use crate::engine::case::Columns;
+use crate::engine::gate::Stopping;
 use crate::engine::program::Program;
 use crate::engine::scorer::{self, BuiltIn, Scorer};
 use crate::engine::target::{PromptSettings, Target};
@@ -83,6 +84,29 @@ pub(crate) struct RunArgs {
     pub(crate) prompt: PromptArgs,
     #[command(flatten)]
     pub(crate) http: HttpArgs,
+}
+
+/// How much of the suite a gate on a variant runs.
+#[derive(Args)]
+pub(crate) struct StoppingArgs {
+    /// Use a test that stops as soon as the gain is clear; a large gain takes far fewer calls, and a small one is missed more often
+    #[arg(long)]
+    pub(crate) sequential: bool,
+    /// Run every case, even once the verdict is settled
+    #[arg(long, conflicts_with = "sequential")]
+    pub(crate) full: bool,
+}
+
+impl StoppingArgs {
+    pub(crate) fn chosen(&self) -> Stopping {
+        if self.sequential {
+            Stopping::WhenClear
+        } else if self.full {
+            Stopping::Never
+        } else {
+            Stopping::WhenSettled
+        }
+    }
 }
 
 #[derive(Args, Default, PartialEq)]

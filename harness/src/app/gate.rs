@@ -16,7 +16,7 @@ use super::run_setup::Suite;
 use crate::engine::case::Case;
 use crate::engine::error::Error;
 use crate::engine::eval::Run;
-use crate::engine::gate::{self, Baseline, Contest, Evidence, Rule, Uncompared, Verdict};
+use crate::engine::gate::{Baseline, Challenge, Contest, Evidence, Played, Rule, Stopping, Uncompared, Verdict};
 use crate::engine::text::listed;
 use crate::engine::variant::Variant;
 use crate::report;
@@ -33,6 +33,8 @@ pub(crate) struct GateRequest<'a> {
     pub(crate) max_drop: f64,
     /// Whether only `better` passes.
     pub(crate) requires_a_gain: bool,
+    /// When a gate against the prompt in force may stop. Any other runs every case.
+    pub(crate) stopping: Stopping,
     pub(crate) run: &'a RunArgs,
 }
 
@@ -75,12 +77,8 @@ pub(crate) async fn run<'a>(
     request: &GateRequest<'_>,
 ) -> Result<Gated<'a>, Error> {
     let (variant, suite) = (context.variant(request.variant)?, context.load_suite(request.run)?);
-    let (mut current, mut rule) = (variant.clone(), Rule::Upgrading { max_drop: request.max_drop });
-    if matches!(request.against, Against::PromptInForce) {
-        (current, rule) = (context.variant(None)?, Rule::Adopting);
-    } else if context.home.soul_path().exists() {
-        current = context.home.soul()?;
-    }
+    let has_current = matches!(request.against, Against::PromptInForce) || context.home.soul_path().exists();
+    let current = if has_current { context.variant(None)? } else { variant.clone() };
     let report = request.report.map(|path| Baseline::read_whole(&context.locate(path))).transpose()?;
     let mut gate = Gate { context, request, suite, variant, report, uncompared: Uncompared::default() };
     let [before, today] = match &request.against {
@@ -89,38 +87,68 @@ pub(crate) async fn run<'a>(
         Against::Nothing => gate.today().await.map(|today| [Run { model_calls: 0, ..today.clone() }, today])?,
         Against::PromptInForce => {
             let eval = context.evaluator(request.run, &gate.suite).await?;
-            gate::run_both(&eval, &current, &gate.variant, &gate.suite.cases).await?
+            // A baseline must hold every case.
+            let stopping = if request.write_baseline.is_some() { Stopping::Never } else { request.stopping };
+            let (cases, variant) = (&gate.suite.cases, &gate.variant);
+            let challenge = Challenge { cases, current: &current, variant, stopping, paid_for: None };
+            return conclude_challenge(context, ledger, request, ledger.play(challenge, &eval).await?);
         }
     };
 
     let Gate { suite, variant, mut uncompared, .. } = gate;
     let (cases, after): (Vec<Case>, Run) = uncompared.leave_out(&suite.cases, &today);
     let mut record = Record::begin(context, ledger)?;
-    let contest = Contest { cases: &cases, before: &before, after: &after, current: &current, variant: &variant, rule };
+    let rule = Rule::Upgrading { max_drop: request.max_drop };
+    let contest = Contest::adopting(&cases, [&current, &variant], [&before, &after]).under(rule);
     let mut evidence = ledger.judge(&contest)?;
     evidence.include_errors_of(&today);
     if matches!(request.against, Against::Nothing) && evidence.verdict == Verdict::Unproven {
         evidence.reason = "this run was compared with nothing".into();
     }
-    let passed =
-        evidence.verdict == Verdict::Better || evidence.verdict == Verdict::Unproven && !request.requires_a_gain;
-    match &request.write_baseline {
-        Some(path) if passed => _ = record.files.write(path, Baseline::text_of(&today))?,
-        Some(_) => warn("the gate did not pass, so no baseline is written; --write-baseline alone accepts a fall"),
-        None => {}
-    }
+    let passed = request.is_passed_by(evidence.verdict);
+    request.stage_baseline(&mut record, &today, passed)?;
     // Only a comparison with an earlier run says anything about the model.
     if passed && matches!(request.against, Against::Baseline(_) | Against::Model { .. }) {
         today.model.as_ref().map(|model| note_passed(ledger, model)).transpose()?;
     }
     let looks = if request.report.is_none() { ledger.count_look(&suite.cases)? } else { None };
     // CI looks every day, but a worn holdout can mislead only about a gain.
-    if matches!(rule, Rule::Adopting) || evidence.verdict == Verdict::Better {
+    if evidence.verdict == Verdict::Better {
         tell_of_looks(looks);
     }
     let earlier = (!matches!(request.against, Against::Nothing)).then_some(before);
     record.traces.keep_runs(earlier.into_iter().chain([today.clone()]));
     Ok(Gated { evidence, today, passed, looks, uncompared, record })
+}
+
+fn conclude_challenge<'a>(
+    context: &'a Context,
+    ledger: &'a Ledger,
+    request: &GateRequest<'_>,
+    played: Played<'_>,
+) -> Result<Gated<'a>, Error> {
+    let mut record = Record::begin(context, ledger)?;
+    let (evidence, looks) = ledger.judge_and_count(&played)?;
+    let ([before, today], passed) = (played.runs, request.is_passed_by(evidence.verdict));
+    request.stage_baseline(&mut record, &today, passed)?;
+    tell_of_looks(looks);
+    record.traces.keep_runs([before, today.clone()]);
+    Ok(Gated { evidence, today, passed, looks, uncompared: Uncompared::default(), record })
+}
+
+impl GateRequest<'_> {
+    fn is_passed_by(&self, verdict: Verdict) -> bool {
+        verdict == Verdict::Better || verdict == Verdict::Unproven && !self.requires_a_gain
+    }
+
+    fn stage_baseline(&self, record: &mut Record<'_>, today: &Run, passed: bool) -> Result<(), Error> {
+        match &self.write_baseline {
+            Some(path) if passed => _ = record.files.write(path, Baseline::text_of(today))?,
+            Some(_) => warn("the gate did not pass, so no baseline is written; --write-baseline alone accepts a fall"),
+            None => {}
+        }
+        Ok(())
+    }
 }
 
 impl Gate<'_> {

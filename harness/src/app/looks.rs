@@ -8,9 +8,9 @@ use munshi_agent::internal::fingerprint;
 use super::ledger::{Ledger, damaged, now};
 use crate::engine::case::{Case, Split};
 use crate::engine::error::Error;
-use crate::engine::eval::Run;
+use crate::engine::eval::{Evaluator, Run};
 use crate::engine::gate::looks::{Claim, Judgment};
-use crate::engine::gate::{Contest, Evidence};
+use crate::engine::gate::{Challenge, Contest, Evidence, Played};
 use crate::engine::overlap::Overlap;
 use crate::engine::variant::Variant;
 use crate::report::terminal::{note, warn};
@@ -21,6 +21,15 @@ const WORN_AFTER_LOOKS: u32 = 10;
 fn median(mut counts: Vec<u32>) -> Option<u32> {
     counts.sort_unstable();
     counts.get(counts.len() / 2).copied()
+}
+
+impl Ledger {
+    /// Runs a gate on a variant as far as its verdict needs, and stores nothing. It is slow, so call it before
+    /// the record is begun, and [`Self::judge_and_count`] after.
+    pub(crate) async fn play<'a>(&self, challenge: Challenge<'a>, evaluator: &Evaluator) -> Result<Played<'a>, Error> {
+        let history = self.judgments(challenge.cases)?;
+        challenge.play(evaluator, &history).await
+    }
 }
 
 /// Call these inside a [`Record`](super::run_reports::Record), so that two gates at once cannot both be first.
@@ -41,6 +50,14 @@ impl Ledger {
         self.look_up_check(&mut evidence.judge)?;
         judgment.map(|judgment| self.add_judgment(&judgment)).transpose()?;
         Ok(evidence)
+    }
+
+    /// Judges a gate on a variant, and returns with its evidence how many looks the holdout has now had. A gate that
+    /// ran a part of the holdout has looked at it, and one that ran none has not.
+    pub(crate) fn judge_and_count(&self, played: &Played<'_>) -> Result<(Evidence, Option<u32>), Error> {
+        let contest = played.contest();
+        let evidence = self.judge(&contest)?;
+        Ok((evidence, if contest.looks_at_the_holdout() { self.count_look(contest.cases)? } else { None }))
     }
 
     /// Notes that a variant's holdout cases were compared with another prompt's, with no gate. Whoever then

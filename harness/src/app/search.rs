@@ -14,7 +14,7 @@ use super::run_reports::Record;
 use crate::engine::case::{Case, Selection, Split};
 use crate::engine::error::Error;
 use crate::engine::eval::Evaluator;
-use crate::engine::gate::{Contest, Evidence, Verdict, run_both};
+use crate::engine::gate::{Challenge, Evidence, Stopping, Verdict};
 use crate::engine::optimize::{Search, SearchSettings};
 use crate::engine::proposal::Proposal;
 use crate::engine::search_record::SearchRecord;
@@ -22,12 +22,13 @@ use crate::engine::text::short;
 
 pub(crate) struct SearchRequest<'a> {
     pub(crate) settings: SearchSettings,
-    /// The cases to learn from. The gate runs every case.
+    /// The cases to learn from. The gate judges by every case.
     pub(crate) selection: Selection,
     pub(crate) reflect_model: Option<&'a str>,
     pub(crate) run: &'a RunArgs,
     /// Whether to save the finalist as a variant, in place of gating it.
     pub(crate) no_gate: bool,
+    pub(crate) stopping: Stopping,
 }
 
 /// What came of a search. Nothing of it is stored until `record` is concluded.
@@ -69,15 +70,21 @@ pub(crate) async fn run<'a>(
     let found = search.run().await?;
     let seconds = started.elapsed().as_secs_f64();
 
-    let mut runs = None;
+    let mut played = None;
     if let Some(finalist) = found.finalist.as_ref().filter(|_| !request.no_gate) {
-        runs = Some(run_both(&eval, &current, &finalist.variant, &suite.cases).await?);
+        let (variant, stopping) = (&finalist.variant, request.stopping);
+        let rows = search
+            .candidate_runs()
+            .into_iter()
+            .filter(|run| run.prompt == variant.soul.text())
+            .flat_map(|run| run.rows);
+        let val: Vec<String> = rows.filter(|row| row.split == Split::Val).map(|row| row.id).collect();
+        let challenge = Challenge { cases: &suite.cases, current: &current, variant, stopping, paid_for: Some(val) };
+        played = Some(ledger.play(challenge, &eval).await?);
     }
     let (mut record, mut gated, mut proposal) = (Record::begin(context, ledger)?, None, None);
-    if let Some((finalist, runs)) = found.finalist.as_ref().zip(runs) {
-        let evidence =
-            ledger.judge(&Contest::adopting(&suite.cases, [&current, &finalist.variant], runs.each_ref()))?;
-        let looks = ledger.count_look(&suite.cases)?;
+    if let Some((finalist, played)) = found.finalist.as_ref().zip(played) {
+        let (evidence, looks) = ledger.judge_and_count(&played)?;
         tell_of_looks(looks);
         if evidence.verdict != Verdict::Regressed {
             let draft = Draft {
@@ -92,7 +99,7 @@ pub(crate) async fn run<'a>(
             proposal = Some(draft.store(&context.home, &mut record)?);
         }
         gated = Some((evidence, looks));
-        record.traces.keep_runs(runs);
+        record.traces.keep_runs(played.runs);
     }
     let mut variant = None;
     if let Some(finalist) = found.finalist.as_ref().filter(|_| request.no_gate) {

@@ -53,9 +53,13 @@ pub(crate) struct Paired {
 
 impl Paired {
     pub(crate) fn of(before: &[Row], after: &[Row], cases: impl IntoIterator<Item = usize>) -> Self {
+        Self::of_outcomes(cases.into_iter().map(|case| (case, [before[case].outcome, after[case].outcome])))
+    }
+
+    pub(crate) fn of_outcomes(cases: impl IntoIterator<Item = (usize, [Outcome; 2])>) -> Self {
         let mut paired = Self::default();
-        for case in cases {
-            match (before[case].outcome, after[case].outcome) {
+        for (case, [before, after]) in cases {
+            match (before, after) {
                 (Outcome::Fail, Outcome::Pass) => paired.fixed.push(case),
                 (Outcome::Pass, Outcome::Fail) => paired.broken.push(case),
                 (Outcome::Pass, _) | (_, Outcome::Fail) => {}

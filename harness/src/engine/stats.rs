@@ -7,6 +7,11 @@ pub(crate) const SIGNIFICANCE: f64 = 0.05;
 const Z_POWER_80: f64 = 0.841_621_233_572_914;
 /// Past this many steps the exact test gives way to its normal limit, which is then as good.
 const EXACT_STEPS: u64 = 50_000_000;
+/// The shares of its wealth that each of the sequential test's three gamblers stakes on every change being a fix.
+/// The boldest proves a large gain soonest, and the most careful survives the breaks that come with a small one.
+const STAKES: [f64; 3] = [0.3, 0.6, 0.9];
+/// Past this many changes, a sequential test is simply taken to risk its whole level.
+const MOST_CHANGES_TRACED: usize = 1000;
 
 /// The one-sided chance of so large a total gain if each piece of evidence were as likely to have
 /// been a loss. With one case a piece, this is McNemar's exact test.
@@ -38,6 +43,43 @@ pub(crate) fn false_alarm_chance(gains: &[i64], level: f64) -> f64 {
         Some(*tail)
     });
     tails.take_while(|tail| *tail <= level).last().unwrap_or(0.0)
+}
+
+/// The e-value: what a stake of 1 has grown to. Luck alone ever takes it to `x` at most 1 time in `x`, however
+/// often it is looked at (Ville's inequality).
+fn e_value(fixed: usize, broken: usize) -> f64 {
+    let wealth = |stake: f64| (fixed as f64 * stake.ln_1p() + broken as f64 * (-stake).ln_1p()).exp();
+    STAKES.into_iter().map(wealth).sum::<f64>() / STAKES.len() as f64
+}
+
+/// A p-value that stays valid if the test is stopped whenever it looks good. `gains` must be in an order that
+/// was fixed before any was known, and only the sign of each counts.
+pub(crate) fn sequential_p(gains: &[i64]) -> f64 {
+    let (mut fixed, mut broken, mut highest) = (0, 0, 1.0_f64);
+    for gain in gains.iter().filter(|gain| **gain != 0) {
+        *(if *gain > 0 { &mut fixed } else { &mut broken }) += 1;
+        highest = highest.max(e_value(fixed, broken));
+    }
+    1.0 / highest
+}
+
+/// The chance that luck alone would pass the sequential test at `level`, if this many pieces changed.
+pub(crate) fn sequential_false_alarm_chance(changed: usize, level: f64) -> f64 {
+    if changed > MOST_CHANGES_TRACED {
+        return level;
+    }
+    // For each number of fixes, the chance of having that many and not having passed yet.
+    let (mut chances, mut passed) = (vec![1.0], 0.0);
+    for seen in 1..=changed {
+        chances.push(0.0);
+        for fixed in (0..=seen).rev() {
+            chances[fixed] = (chances[fixed] + fixed.checked_sub(1).map_or(0.0, |fewer| chances[fewer])) / 2.0;
+            if chances[fixed] > 0.0 && 1.0 / e_value(fixed, seen - fixed) <= level {
+                passed += std::mem::take(&mut chances[fixed]);
+            }
+        }
+    }
+    passed
 }
 
 fn sizes(gains: &[i64]) -> Vec<u64> {
@@ -99,6 +141,25 @@ mod tests {
     fn five_clean_fixes_are_the_least_that_prove_a_gain() {
         assert_eq!([paired_p(&signs(5, 0)), paired_p(&signs(4, 0)), paired_p(&signs(2, 0))], [0.03125, 0.0625, 0.25]);
         assert_eq!([paired_p(&signs(7, 1)), paired_p(&signs(0, 3)), paired_p(&[])], [9.0 / 256.0, 1.0, 1.0]);
+    }
+
+    #[test]
+    fn the_sequential_test_takes_six_clean_fixes_and_keeps_its_best_moment() {
+        assert!(sequential_p(&signs(5, 0)) > 0.05 && (sequential_p(&signs(6, 0)) - 3.0 / 68.649_906).abs() < 1e-9);
+        assert_eq!(sequential_p(&signs(6, 9)), sequential_p(&signs(6, 0)));
+        assert_eq!(
+            [sequential_p(&[-1, -1, 1, 1, 1]), sequential_p(&[]), sequential_p(&[9])],
+            [1.0, 1.0, sequential_p(&[1])]
+        );
+    }
+
+    #[test]
+    fn the_sequential_tests_risk_is_that_of_every_order_of_changes() {
+        let order = |bits: u32| Vec::from_iter((0..12).map(|bit| if bits >> bit & 1 == 1 { 1 } else { -1 }));
+        let passing = (0..1 << 12).filter(|bits| sequential_p(&order(*bits)) <= 0.05).count();
+        assert_eq!(sequential_false_alarm_chance(12, 0.05), passing as f64 / 4096.0);
+        assert_eq!([5, 6].map(|changed| sequential_false_alarm_chance(changed, 0.05)), [0.0, 1.0 / 64.0]);
+        assert!([0.05, 0.004].into_iter().all(|level| sequential_false_alarm_chance(1000, level) < level));
     }
 
     #[test]

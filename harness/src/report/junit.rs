@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use munshi_agent::Step;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
+use super::verdict::stopped_early;
 use super::visible::visible;
 use crate::engine::eval::{Outcome, Row, Run};
 use crate::engine::gate::{Evidence, Verdict};
@@ -27,7 +28,9 @@ pub(crate) fn of_gate(evidence: &Evidence, passed: bool, run: &Run) -> Report {
     };
     let verdict = test("gate", "verdict", status, &format!("{}: {}", evidence.verdict, evidence.reason), &[]);
     let blamed: HashSet<&String> = evidence.broken.iter().filter(|_| evidence.verdict == Verdict::Regressed).collect();
-    report([verdict].into_iter().chain(run.rows.iter().map(|row| case(row, blamed.contains(&row.id)))))
+    let not_run =
+        stopped_early(evidence).map(|note| test("gate", "cases not run", TestCaseStatus::skipped(), &note, &[]));
+    report([verdict].into_iter().chain(not_run).chain(run.rows.iter().map(|row| case(row, blamed.contains(&row.id)))))
 }
 
 fn case(row: &Row, counts: bool) -> TestCase {

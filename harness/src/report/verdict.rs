@@ -2,7 +2,7 @@
 
 use super::warnings::warnings;
 use super::{Page, labels, scored, subject};
-use crate::engine::gate::{Evidence, Side, Uncompared};
+use crate::engine::gate::{Evidence, Side, Test, Uncompared};
 use crate::engine::target::PromptSettings;
 use crate::engine::text::{ID_CHARS, clipped, gist, level_text, listed, model_name, short};
 
@@ -20,10 +20,8 @@ pub(crate) fn sides(evidence: &Evidence) -> Page {
         };
         [name, short(&side.prompt_hash), scored(&side.holdout), scored(&side.all)]
     };
-    page.table(
-        ["Variant", "Prompt", "Holdout (95% interval)", "All cases"],
-        [&evidence.before, &evidence.after].map(side),
-    );
+    let all = if evidence.cases_not_run > 0 { "All cases run" } else { "All cases" };
+    page.table(["Variant", "Prompt", "Holdout (95% interval)", all], [&evidence.before, &evidence.after].map(side));
     if let Some(PromptSettings { temperature, max_tokens, think, schema, tools }) = evidence.target.settings() {
         let settings = [
             temperature.map(|temperature| format!("a temperature of {temperature}")),
@@ -84,12 +82,30 @@ pub(crate) fn verdict(evidence: &Evidence) -> Page {
         )),
         None => &mut page,
     };
+    if evidence.test == Test::Sequential {
+        page.text("The test is the sequential one, which may stop as soon as the gain is clear.");
+    }
+    if let Some(note) = stopped_early(evidence) {
+        page.text(note);
+    }
     warnings(evidence).iter().for_each(|warning| _ = page.text(format!("Warning: {warning}.")));
     page.text(format!("Verdict: {}. In short, {}.", evidence.verdict, evidence.reason));
     if let Some(more) = evidence.more_cases_needed {
         page.text(format!("If the gain is real and of this size, about {more} more holdout cases would prove it."));
     }
     page
+}
+
+/// `None` if the gate ran every case.
+pub(super) fn stopped_early(evidence: &Evidence) -> Option<String> {
+    let (run, not_run) = (evidence.after.all.total, evidence.cases_not_run);
+    (not_run > 0).then(|| {
+        format!(
+            "The gate stopped early: {not_run} of {} cases were not run. Its scores are of the other {run}, and are no \
+             fair estimate for the whole set. To run every case, use --full.",
+            run + not_run
+        )
+    })
 }
 
 pub(crate) fn uncompared(Uncompared { added, changed, removed, failing }: &Uncompared) -> Page {

@@ -98,6 +98,9 @@ pub(crate) fn warnings_for_the_owner(evidence: &Evidence) -> Vec<String> {
         }),
         (!near_copies.is_empty())
             .then(|| "The proof rests on test cases that are nearly the same, so it is weaker than it looks.".into()),
+        (evidence.cases_not_run > 0).then(|| {
+            format!("The test stopped early, and left {} untried.", counted(evidence.cases_not_run, "test case"))
+        }),
         has_wavered.then(|| format!("This same change was tested before, and found {}.", earlier_verdicts(evidence))),
     ];
     found.into_iter().flatten().collect()

@@ -33,6 +33,7 @@ mod reconcile;
 mod releases;
 mod sales;
 mod scripted;
+mod sequential;
 mod servers;
 mod setup;
 mod shards;

@@ -12,7 +12,7 @@ use crate::app::ledger::Ledger;
 use crate::app::looks::tell_of_looks;
 use crate::app::run_reports::Record;
 use crate::engine::error::Error;
-use crate::engine::gate::{Contest, Evidence, run_both};
+use crate::engine::gate::{Challenge, Evidence, Stopping, Test};
 use crate::engine::proposal::Proposal;
 use crate::engine::scorer::{self, BuiltIn};
 use crate::engine::target::Target;
@@ -31,14 +31,15 @@ pub(crate) async fn propose<'a>(
     ledger: &'a Ledger,
     (file, diagnosis): (&Path, Vec<String>),
     run: &RunArgs,
+    stopping: Stopping,
 ) -> Result<Proposed<'a>, Error> {
     let (current, variant) = (context.variant(None)?, context.variant(Some(file))?);
     let suite = context.load_suite(run)?;
-    let runs = run_both(&context.evaluator(run, &suite).await?, &current, &variant, &suite.cases).await?;
+    let challenge = Challenge { cases: &suite.cases, current: &current, variant: &variant, stopping, paid_for: None };
+    let played = ledger.play(challenge, &context.evaluator(run, &suite).await?).await?;
 
     let mut record = Record::begin(context, ledger)?;
-    let evidence = ledger.judge(&Contest::adopting(&suite.cases, [&current, &variant], runs.each_ref()))?;
-    let (looks, source) = (ledger.count_look(&suite.cases)?, context.locate(file));
+    let ((evidence, looks), source) = (ledger.judge_and_count(&played)?, context.locate(file));
     tell_of_looks(looks);
     let draft = Draft {
         current: &current,
@@ -50,7 +51,7 @@ pub(crate) async fn propose<'a>(
         evidence,
     };
     let proposal = draft.store(&context.home, &mut record)?;
-    record.traces.keep_runs(runs);
+    record.traces.keep_runs(played.runs);
     let mut result = as_json(&proposal.evidence, looks);
     result["proposal"] = in_brief(&context.home, &proposal);
     Ok(Proposed { proposal, result, record })
@@ -96,9 +97,10 @@ pub(crate) async fn gate_again(context: &Context, proposal: &Proposal) -> Result
         http: HttpArgs::default(),
         columns: ColumnArgs::exactly(proposal.columns.clone()),
     };
+    let stopping = if evidence.test == Test::Sequential { Stopping::WhenClear } else { Stopping::WhenSettled };
     let (ledger, file) = (Ledger::open_to_record(&context.home)?, context.home.join(file_of(context, proposal)));
     let Proposed { proposal, result, record } =
-        propose(context, &ledger, (&file, proposal.diagnosis.clone()), &run).await?;
+        propose(context, &ledger, (&file, proposal.diagnosis.clone()), &run, stopping).await?;
     record.keep(("gate", &summary(&proposal.evidence)), result, &report::proposal(&proposal))?;
     Ok(proposal)
 }
@@ -123,6 +125,7 @@ pub(crate) fn command_to_gate_again(context: &Context, proposal: &Proposal) -> S
     }
     let settings = evidence.target.settings().cloned().unwrap_or_default();
     words.extend(settings.think.then(|| "--think".into()));
+    words.extend((evidence.test == Test::Sequential).then(|| "--sequential".into()));
     let cases = proposal.cases.iter().filter(|_| proposal.cases != [Path::new("cases")]);
     let flags = (cases.map(|path| ("--cases", path.display().to_string())))
         .chain(proposal.columns.flags().map(|(flag, name)| (flag, name.clone())))

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::ci_files::CiArgs;
 use crate::app::context::Context;
-use crate::app::flags::RunArgs;
+use crate::app::flags::{RunArgs, StoppingArgs};
 use crate::app::gate::{self, Against, GateRequest, Gated};
 use crate::app::ledger::Ledger;
 use crate::cli::exit::Exit;
@@ -43,6 +43,8 @@ pub(crate) struct GateArgs {
     #[arg(long)]
     require: Option<Requirement>,
     #[command(flatten)]
+    stopping: StoppingArgs,
+    #[command(flatten)]
     ci: CiArgs,
     #[command(flatten)]
     run: RunArgs,
@@ -62,6 +64,7 @@ impl GateArgs {
         let whole = |path: &Option<PathBuf>| context.locate(path.as_ref()?).canonicalize().ok();
         let is_not_json = |path: PathBuf| path.extension().is_none_or(|extension| extension != "json");
         let has_no_model = context.chosen_target(&self.run)?.is_another_program() && context.chosen_model().is_none();
+        let StoppingArgs { sequential, full } = self.stopping;
         let problem = if self.report.is_some() && self.baseline.is_none() && self.write_baseline.is_none() {
             "--report goes with --baseline or --write-baseline"
         } else if whole(&self.report).is_some() && whole(&self.report) == whole(&self.baseline) {
@@ -70,6 +73,10 @@ impl GateArgs {
             "--write-baseline would replace a file that is not JSON; name another"
         } else if self.baseline_model.is_some() && has_no_model {
             "--baseline-model needs a --model to compare with"
+        } else if (sequential || full) && !matches!(self.against(context), Against::PromptInForce) {
+            "--sequential and --full are for a --variant against SOUL.md; a gate on a baseline or a model always runs every case"
+        } else if sequential && self.write_baseline.is_some() {
+            "--write-baseline needs every case to be run, so it cannot go with --sequential"
         } else {
             return Ok(());
         };
@@ -95,6 +102,7 @@ pub(crate) async fn gate(context: &Context, args: GateArgs) -> Result<Exit, Erro
         write_baseline: args.write_baseline.as_ref().map(|path| baseline_path(context, path)),
         max_drop: args.max_drop,
         requires_a_gain: matches!(args.require, Some(Requirement::Better)),
+        stopping: args.stopping.chosen(),
         run: &args.run,
     };
     args.ci.clear(request.write_baseline.as_deref())?;

@@ -6,7 +6,7 @@ use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
 use crate::app::context::Context;
-use crate::app::flags::RunArgs;
+use crate::app::flags::{RunArgs, StoppingArgs};
 use crate::app::gate;
 use crate::app::ledger::Ledger;
 use crate::app::proposals::{self, Approval, Freshness, History, Proposed, Stale, Status, StoredProposal, in_brief};
@@ -22,6 +22,8 @@ pub(crate) struct ProposeArgs {
     /// Your variant of SOUL.md
     #[arg(value_name = "FILE")]
     variant: PathBuf,
+    #[command(flatten)]
+    stopping: StoppingArgs,
     #[command(flatten)]
     run: RunArgs,
 }
@@ -75,7 +77,7 @@ fn not_blank(text: &str) -> Result<String, &'static str> {
 pub(crate) async fn propose(context: &Context, args: ProposeArgs) -> Result<Exit, Error> {
     let ledger = Ledger::open_to_record(&context.home)?;
     let Proposed { proposal, result, record } =
-        proposals::propose(context, &ledger, (&args.variant, Vec::new()), &args.run).await?;
+        proposals::propose(context, &ledger, (&args.variant, Vec::new()), &args.run, args.stopping.chosen()).await?;
     gate::warn_of(context, &proposal.evidence);
     let mut page = report::proposal(&proposal);
     page.text(report::how_to_adopt(&proposal));

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::selection::of_tasks;
 use crate::app::context::Context;
-use crate::app::flags::RunArgs;
+use crate::app::flags::{RunArgs, StoppingArgs};
 use crate::app::gate::warn_of;
 use crate::app::ledger::Ledger;
 use crate::app::proposals::in_brief;
@@ -35,8 +35,10 @@ pub(crate) struct OptimizeArgs {
     #[arg(long)]
     merge: bool,
     /// Save the best prompt under variants/ without gating it, which spends no look at the holdout
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["sequential", "full"])]
     no_gate: bool,
+    #[command(flatten)]
+    stopping: StoppingArgs,
     #[command(flatten)]
     learn: LearnArgs,
 }
@@ -55,7 +57,7 @@ struct LearnArgs {
     /// The model that reads failures and writes edits [default: --model]
     #[arg(long, value_name = "NAME")]
     reflect_model: Option<String>,
-    /// Learn from this task only; may be repeated. The gate still runs every case
+    /// Learn from this task only; may be repeated. The gate still judges by every task
     #[arg(long, value_delimiter = ',')]
     task: Vec<String>,
     #[command(flatten)]
@@ -75,6 +77,7 @@ pub(crate) async fn optimize(context: &Context, args: OptimizeArgs) -> Result<Ex
         reflect_model: args.learn.reflect_model.as_deref(),
         run: &args.learn.run,
         no_gate: args.no_gate,
+        stopping: args.stopping.chosen(),
     };
     let ledger = Ledger::open_to_record(&context.home)?;
     let searched = search::run(context, &ledger, request).await?;

@@ -10,7 +10,7 @@ use munshi_agent::internal::fingerprint;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::Verdict;
+use super::{Test, Verdict};
 use crate::engine::eval::Run;
 use crate::engine::stats::SIGNIFICANCE;
 use crate::engine::target::PromptSettings;
@@ -57,13 +57,28 @@ pub(crate) struct Judgment {
     pub(crate) inputs: std::rc::Rc<HashSet<u64>>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Tested {
+    #[serde(default)]
+    pub(crate) test: Test,
     pub(crate) p_value: f64,
     /// The chance that luck alone would have passed the test.
     pub(crate) spent: f64,
     /// The hash of each input that was fixed or broken, with 1 or -1.
     pub(crate) gains: HashMap<u64, i64>,
+    /// If the gate stopped early, the inputs that it ran. Of the others, nothing is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) only_on: Option<HashSet<u64>>,
+    /// True if a regression elsewhere stopped the gate before this test was over, so that `p_value` decides nothing.
+    #[serde(default)]
+    pub(crate) was_interrupted: bool,
+}
+
+impl Tested {
+    fn gain_on(&self, input: u64) -> Option<i64> {
+        let was_run = self.only_on.as_ref().is_none_or(|run| run.contains(&input));
+        was_run.then(|| self.gains.get(&input).copied().unwrap_or(0))
+    }
 }
 
 /// Where a variant stands with a holdout.
@@ -75,6 +90,8 @@ pub(crate) struct Turn<'a> {
     pub(crate) next_level: f64,
     /// The earlier tests of the same variant, oldest first.
     pub(crate) repeats: Vec<&'a Judgment>,
+    /// Those of them that were made in this same turn.
+    in_this_turn: Vec<&'a Judgment>,
     /// True if those tests left none of today's inputs unseen.
     pub(crate) has_nothing_new: bool,
     /// Every earlier judgment of the same text against the same prompt, by whatever model or method, oldest first.
@@ -123,6 +140,7 @@ struct Account<'a> {
     first: &'a Judgment,
     level: f64,
     spent: Option<f64>,
+    judgments: Vec<&'a Judgment>,
 }
 
 impl Account<'_> {
@@ -171,13 +189,21 @@ impl<'a> Turn<'a> {
         for earlier in &history {
             let spent = earlier.tested.as_ref().map(|tested| tested.spent);
             match accounts.iter_mut().find(|account| account.covers(&earlier.claim, &earlier.inputs)) {
-                Some(account) => account.spent = account.spent.or(spent),
-                None => accounts.push(Account { first: earlier, level: level_after(&accounts), spent }),
+                Some(account) => {
+                    account.spent = account.spent.or(spent);
+                    account.judgments.push(earlier);
+                }
+                None => {
+                    let level = level_after(&accounts);
+                    accounts.push(Account { first: earlier, level, spent, judgments: vec![earlier] });
+                }
             }
         }
         let own = accounts.iter().position(|account| account.covers(claim, inputs));
         let next_level = level_after(&accounts);
+        let in_this_turn = own.iter().flat_map(|own| &accounts[*own].judgments).copied();
         Self {
+            in_this_turn: in_this_turn.filter(|earlier| earlier.claim.is_same(claim)).collect(),
             number: own.unwrap_or(accounts.len()) + 1,
             level: own.map_or(next_level, |own| accounts[own].level),
             next_level,
@@ -200,17 +226,30 @@ impl<'a> Turn<'a> {
     /// What this variant gained on an input the first time that it was tested on it.
     pub(crate) fn first_gain(&self, input: u64) -> Option<i64> {
         let mut tests = self.repeats.iter().filter(|earlier| earlier.inputs.contains(&input));
-        tests.find_map(|earlier| Some(earlier.tested.as_ref()?.gains.get(&input).copied().unwrap_or(0)))
+        tests.find_map(|earlier| earlier.tested.as_ref()?.gain_on(input))
     }
 
-    /// The best p-value that a test with no new input may have: that of the first test. Of a gate that
-    /// kept only its verdict, any but `better` counts as no gain.
+    /// The test that this variant was first judged by, and must go on passing. Scores that were shown with no test
+    /// count as the exact one, since whoever has read them could tell which test would pass.
+    pub(crate) fn first_test(&self) -> Option<Test> {
+        self.repeats.first().map(|first| first.tested.as_ref().map_or(Test::Exact, |tested| tested.test))
+    }
+
+    /// Returns false if a sequential gate must not pass this variant on a part of the cases. That part could miss
+    /// what made it regress before, and the exact test needs the whole holdout.
+    pub(crate) fn may_be_sampled(&self) -> bool {
+        let has_regressed = self.of_the_same_text.iter().any(|earlier| earlier.verdict == Some(Verdict::Regressed));
+        !has_regressed && self.first_test() != Some(Test::Exact)
+    }
+
+    /// The best p-value that a test with no new input may have: that of the first test in its turn. Of a gate
+    /// that kept only its verdict, any but `better` counts as no gain.
     pub(crate) fn first_p_value(&self) -> Option<f64> {
         let p_value = |earlier: &&Judgment| match (&earlier.tested, earlier.verdict) {
-            (Some(tested), _) => Some(tested.p_value),
+            (Some(tested), _) => (!tested.was_interrupted).then_some(tested.p_value),
             (None, verdict) => verdict.map(|verdict| if verdict == Verdict::Better { 0.0 } else { 1.0 }),
         };
-        self.repeats.iter().find_map(p_value).filter(|_| self.has_nothing_new)
+        self.in_this_turn.iter().find_map(p_value)
     }
 }
 
@@ -222,7 +261,7 @@ mod tests {
         Judgment {
             claim: Claim { before: "seed".into(), after: variant.to_string(), ..Claim::default() },
             verdict: Some(Verdict::Unproven),
-            tested: Some(Tested { p_value: 0.5, spent, gains: HashMap::new() }),
+            tested: Some(Tested { p_value: 0.5, spent, ..Tested::default() }),
             inputs: inputs.collect::<HashSet<_>>().into(),
             broke: Vec::new(),
         }
@@ -242,6 +281,13 @@ mod tests {
         }
         assert!(levels[0] == 0.05 && levels.windows(2).all(|pair| pair[1] < pair[0] && pair[1] > 0.0));
         assert!(levels.iter().sum::<f64>() <= ALLOWANCE);
+    }
+
+    #[test]
+    fn an_input_that_was_not_run_has_no_first_result() {
+        let tested = Tested { gains: [(0, 1)].into(), only_on: Some([0, 1].into()), ..Tested::default() };
+        let history = [Judgment { tested: Some(tested), ..judged(1, 0..10, 0.0) }];
+        assert_eq!([0, 1, 2].map(|input| turn(&history, 1, 0..10).first_gain(input)), [Some(1), Some(0), None]);
     }
 
     #[test]

@@ -3,6 +3,14 @@
 mod baseline;
 mod holdout;
 pub(crate) mod looks;
+mod outcomes;
+mod partial_run;
+mod sequence;
+mod sequential;
+mod settle;
+#[cfg(test)]
+mod simulation;
+mod stages;
 mod weigh;
 
 use std::collections::{BTreeSet, HashSet};
@@ -15,6 +23,7 @@ use serde_json::Value;
 
 pub(crate) use baseline::{Baseline, Uncompared};
 pub(crate) use holdout::Doubts;
+pub(crate) use stages::{Challenge, Played, Stopping};
 pub(crate) use weigh::{Contest, Rule};
 
 use super::case::{Case, Split};
@@ -39,6 +48,17 @@ pub enum Verdict {
     Unproven,
     /// Nothing regressed, and the gain on the holdout is more than luck.
     Better,
+}
+
+/// How a gain on the holdout is tested.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Test {
+    /// Once, on the whole holdout.
+    #[default]
+    Exact,
+    /// After each piece of evidence, so that it may stop early.
+    Sequential,
 }
 
 /// Why a gate found a regression.
@@ -69,6 +89,11 @@ pub struct Evidence {
     /// The most that `p_value` may be for a gain to be proven.
     #[serde(default = "first_level")]
     pub level: f64,
+    #[serde(default)]
+    pub(crate) test: Test,
+    /// How many of the suite's cases were not run under both prompts. Every score and list leaves them out.
+    #[serde(default)]
+    pub(crate) cases_not_run: usize,
     /// 1 for the first variant that this holdout has judged. `None` if this gate judged no variant.
     pub(crate) variant_number: Option<usize>,
     /// What this holdout said of the same variant before, oldest first.
@@ -97,6 +122,7 @@ pub struct Evidence {
     pub(crate) changes: Vec<Change>,
     pub(crate) model: Option<Identity>,
     pub(crate) target: Target,
+    /// Of the whole suite, however much of it was run.
     pub(crate) cases_hash: String,
     pub(crate) repeats: u32,
     pub(crate) model_calls: u64,

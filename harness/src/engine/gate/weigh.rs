@@ -1,13 +1,15 @@
 //! Turns two runs into a verdict.
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 
 use munshi_agent::internal::words::counted;
 
 use super::holdout::Holdout;
 use super::looks::{Claim, Judgment, Turn};
-use super::{Change, Doubts, Evidence, Regression, Side, Verdict, changed_lock};
-use crate::engine::case::{Case, Split};
+use super::outcomes::Outcomes;
+use super::{Change, Doubts, Evidence, Regression, Side, Test, Verdict, changed_lock};
+use crate::engine::case::{Case, Split, hash_of, vars_hash_of};
 use crate::engine::compare::Paired;
 use crate::engine::eval::labels;
 use crate::engine::eval::{Outcome, Row, Run};
@@ -17,6 +19,8 @@ use crate::engine::text::{chance, level_text, listed};
 use crate::engine::variant::Variant;
 
 const BREAKS_KEPT: usize = 50;
+/// On a part of the holdout, a label that had fewer right answers than this may lose them all by chance.
+const FEWEST_TO_LOSE_A_LABEL: usize = 3;
 
 /// What counts as a fall of the score.
 #[derive(Clone, Copy)]
@@ -29,7 +33,8 @@ pub(crate) enum Rule {
     Upgrading { max_drop: f64 },
 }
 
-/// Two runs to be weighed against each other. Each holds one row a case, in the order of `cases`.
+/// Two runs to be weighed against each other. Each holds one row for each case that was run, in the order
+/// of `cases`.
 pub(crate) struct Contest<'a> {
     pub(crate) cases: &'a [Case],
     pub(crate) before: &'a Run,
@@ -39,6 +44,8 @@ pub(crate) struct Contest<'a> {
     /// The prompt of `after`.
     pub(crate) variant: &'a Variant,
     pub(crate) rule: Rule,
+    test: Test,
+    seen: Cow<'a, Outcomes>,
 }
 
 /// The test of a gain on the holdout.
@@ -52,24 +59,42 @@ struct Gain {
 impl<'a> Contest<'a> {
     /// A variant against the prompt in force.
     pub(crate) fn adopting(cases: &'a [Case], [current, variant]: [&'a Variant; 2], runs: [&'a Run; 2]) -> Self {
-        Self { cases, before: runs[0], after: runs[1], current, variant, rule: Rule::Adopting }
+        let ([before, after], seen) = (runs, Cow::Owned(Outcomes::of(runs)));
+        Self { cases, before, after, current, variant, rule: Rule::Adopting, test: Test::Exact, seen }
+    }
+
+    pub(crate) fn under(self, rule: Rule) -> Self {
+        Self { rule, ..self }
+    }
+
+    /// For runs that may lack some of the cases.
+    pub(super) fn stopped_at(self, seen: &'a Outcomes, test: Test) -> Self {
+        Self { seen: Cow::Borrowed(seen), test, ..self }
+    }
+
+    /// Returns true if it shows a result of any holdout case.
+    pub(crate) fn looks_at_the_holdout(&self) -> bool {
+        self.seen.run_cases().any(|case| self.cases[case].split == Split::Holdout)
     }
 
     /// `history` is what holdouts have judged so far. The judgment that is returned belongs at its end.
     pub(crate) fn weigh(&self, history: &[Judgment]) -> (Evidence, Option<Judgment>) {
-        let Self { cases, before, after, .. } = *self;
+        let (Self { cases, before, after, test, .. }, seen) = (self, &*self.seen);
+        let (test, run_cases) = (*test, Vec::from_iter(seen.run_cases()));
         let [current, variant] = [self.current, self.variant].map(|it| it.soul.text());
         let overlap = Overlap::under(cases, &current);
-        let mut holdout = Holdout::of(&overlap, [before, after], Quoting { variant: &variant, current: &current });
+        let mut holdout = Holdout::of(&overlap, Quoting { variant: &variant, current: &current });
         let claim = Claim::of(&before.prompt_hash, after, &variant);
-        let tests_a_variant =
-            before.prompt_hash != after.prompt_hash && !self.is_by_rules_alone() && holdout.size() > 0;
+        let tests_a_variant = before.prompt_hash != after.prompt_hash
+            && !self.is_by_rules_alone()
+            && holdout.size() > 0
+            && !run_cases.is_empty();
         let turn = Turn::of(&claim, &holdout.inputs, if tests_a_variant { history } else { &[] });
-        let tested = holdout.test(turn.level);
-        let p_value = holdout.p_by_first_results(&turn).map_or(tested.p_value, |first| first.max(tested.p_value));
+        let mut tested = holdout.test(test, seen, turn.level);
+        let (p_value, moves) = (holdout.p_value(test, seen, &turn), holdout.moves(seen));
         let gain = Gain { p_today: tested.p_value, p_value, level: turn.level };
 
-        let all = Paired::of(&before.rows, &after.rows, 0..cases.len());
+        let all = seen.so_far(0..cases.len());
         let (regression, errors) = (self.regression(&overlap, &all), self.errored().count());
         let missing = missing_breaks(&overlap, &turn);
         let (verdict, reason) = match &regression {
@@ -80,7 +105,7 @@ impl<'a> Contest<'a> {
                 format!("this variant has regressed before, on cases that this gate leaves out: {}", listed(missing)),
             ),
             None if p_value <= turn.level => {
-                holdout.check_near_copies(turn.level);
+                holdout.check_near_copies(test, &moves, turn.level);
                 let (tally, chance) = (self.tally(&holdout), chance(p_value));
                 (Verdict::Better, format!("nothing regressed, and the gain is more than luck: {tally} ({chance})"))
             }
@@ -93,9 +118,21 @@ impl<'a> Contest<'a> {
         broken.sort_by_key(|case| !cases[*case].must_hold());
         let broke =
             broken.iter().take(BREAKS_KEPT).map(|case| (cases[*case].id.clone(), overlap.input_hash(*case))).collect();
-        let wants_cases = verdict == Verdict::Unproven && p_value == gain.p_today;
-        let mut moved: Vec<usize> = all.gains().map(|(case, _)| case).collect();
-        moved.sort_unstable();
+        // The estimate is made for the exact test, which needs fewer cases than the sequential one.
+        let wants_cases = verdict == Verdict::Unproven && p_value == gain.p_today && test == Test::Exact;
+        let moved = (0..run_cases.len()).filter(|row| seen.gain(run_cases[*row]) != Some(0));
+        let is_part_of_the_holdout = tested.only_on.is_some();
+        tested.was_interrupted =
+            is_part_of_the_holdout && regression.as_ref().is_some_and(|(why, _)| *why != Regression::HoldoutFell);
+        let mut lost_labels = labels::lost(&before.rows, &after.rows);
+        lost_labels.retain(|lost| !is_part_of_the_holdout || lost.before >= FEWEST_TO_LOSE_A_LABEL);
+        let (cases_not_run, vars_hash) =
+            (cases.len() - run_cases.len(), after.vars_hash.clone().or(before.vars_hash.clone()));
+        // Approval checks these against the whole suite.
+        let (cases_hash, vars_hash) = match cases_not_run {
+            0 => (after.cases_hash.clone(), vars_hash),
+            _ => (hash_of(cases), vars_hash.map(|_| vars_hash_of(cases))),
+        };
         let evidence = Evidence {
             verdict,
             reason,
@@ -103,27 +140,29 @@ impl<'a> Contest<'a> {
             broken: overlap.ids(&all.broken),
             p_value,
             level: turn.level,
+            test,
+            cases_not_run,
             variant_number: tests_a_variant.then_some(turn.number),
             earlier_verdicts: turn.of_the_same_text.iter().filter_map(|earlier| earlier.verdict).collect(),
             regression: regression.map(|(regression, _)| regression),
-            lost_labels: labels::lost(&before.rows, &after.rows),
+            lost_labels,
             by_rules_alone: self.is_by_rules_alone(),
             untested_sections: self.untested_sections(),
             scorer: Some(after.scorer.clone()),
             judge: after.judge.clone(),
-            vars_hash: after.vars_hash.clone().or(before.vars_hash.clone()),
+            vars_hash,
             more_cases_needed: holdout
-                .more_cases_needed(turn.level_with_more_cases(tested.spent))
+                .more_cases_needed(&moves, turn.level_with_more_cases(tested.spent))
                 .filter(|_| wants_cases),
             doubts: holdout.doubts,
             errors,
             flaky: before.flaky.iter().chain(&after.flaky).cloned().collect(),
             before: Side::of(before),
             after: Side::of(after),
-            changes: moved.into_iter().map(|case| Change::of(&before.rows[case], &after.rows[case])).collect(),
+            changes: moved.map(|row| Change::of(&before.rows[row], &after.rows[row])).collect(),
             model: after.model.clone(),
             target: after.target.clone(),
-            cases_hash: after.cases_hash.clone(),
+            cases_hash,
             repeats: after.repeats,
             model_calls: before.model_calls + after.model_calls,
         };
@@ -172,24 +211,29 @@ impl<'a> Contest<'a> {
     fn fall_of_a_split(&self, overlap: &Overlap) -> Option<(Regression, String)> {
         let (holdout, rest): (Vec<usize>, Vec<usize>) =
             (0..self.cases.len()).partition(|case| self.cases[*case].split == Split::Holdout);
-        let [(holdout_size, holdout), (rest_size, rest)] =
-            [holdout, rest].map(|cases| (cases.len(), Paired::of(&self.before.rows, &self.after.rows, cases)));
-        if holdout.sure_loss() > 0 {
-            let tally = moves(&holdout, holdout_size, "holdout cases");
+        let tally = |cases: &[usize], name| {
+            let run = cases.iter().filter(|case| self.seen.is_run(**case)).count();
+            moves_among(&self.seen.so_far(cases.iter().copied()), run, cases.len(), name)
+        };
+        if self.seen.at_best(holdout.iter().copied()).sure_loss() > 0 {
+            let tally = tally(&holdout, "holdout cases");
             return Some((Regression::HoldoutFell, format!("the holdout score fell: {tally}")));
         }
-        let (p_value, tally) = (rest.p_of_loss(overlap), moves(&rest, rest_size, "train and val cases"));
+        let p_value = self.seen.so_far(rest.iter().copied()).p_of_loss(overlap);
+        let tally = tally(&rest, "train and val cases");
         let reason = format!("train and val fell by more than luck: {tally} ({})", chance(p_value));
         (p_value <= SIGNIFICANCE).then_some((Regression::TrainAndValFell, reason))
     }
 
     fn tally(&self, holdout: &Holdout) -> String {
         let all_count = holdout.doubts.leaked.is_empty() && holdout.doubts.quoted.is_empty();
-        moves(&holdout.moves, holdout.size(), if all_count { "holdout cases" } else { "unseen holdout cases" })
+        let name = if all_count { "holdout cases" } else { "unseen holdout cases" };
+        moves_among(&holdout.moves(&self.seen), holdout.count_run(&self.seen), holdout.size(), name)
     }
 
     fn why_unproven(&self, all: &Paired, holdout: &Holdout, gain: &Gain) -> String {
         let (tally, today) = (self.tally(holdout), chance(gain.p_today));
+        let on_holdout = holdout.moves(&self.seen);
         let is_same_prompt = self.before.prompt_hash == self.after.prompt_hash;
         let lack = if gain.p_today <= SIGNIFICANCE && gain.p_value > gain.p_today {
             let first = chance(gain.p_value);
@@ -211,7 +255,7 @@ impl<'a> Contest<'a> {
             "there is no holdout case to prove a gain on".into()
         } else if holdout.size() == 0 {
             "every holdout case is also in train or val or is quoted in the variant, so none can prove a gain".into()
-        } else if holdout.moves.fixed.len() <= holdout.moves.broken.len() {
+        } else if on_holdout.fixed.len() <= on_holdout.broken.len() {
             format!("the holdout shows no gain: {tally}")
         } else {
             format!("the gain could be luck: {tally} ({today})")
@@ -246,6 +290,11 @@ fn fall_of_all(overlap: &Overlap, all: &Paired, max_drop: f64) -> Option<String>
 
 fn moves(paired: &Paired, total: usize, cases: &str) -> String {
     format!("{} fixed and {} broken of {total} {cases}", paired.fixed.len(), paired.broken.len())
+}
+
+fn moves_among(paired: &Paired, run: usize, total: usize, cases: &str) -> String {
+    let tally = moves(paired, run, cases);
+    if run < total { format!("{tally} run, out of {total}") } else { tally }
 }
 
 fn open_because<'a>(errors: usize, rows: impl IntoIterator<Item = &'a Row>) -> String {

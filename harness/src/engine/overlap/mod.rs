@@ -120,6 +120,13 @@ impl<'a> Overlap<'a> {
         by_piece.into_values().collect()
     }
 
+    /// `cases`, sorted into their pieces of evidence.
+    pub(crate) fn pieces_among(&self, cases: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
+        let mut pieces: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        cases.into_iter().for_each(|case| pieces.entry(self.pieces.first(case)).or_default().push(case));
+        pieces.into_values().collect()
+    }
+
     pub(crate) fn count_pieces(&self, cases: impl IntoIterator<Item = usize>) -> usize {
         cases.into_iter().map(|case| self.pieces.first(case)).collect::<HashSet<_>>().len()
     }

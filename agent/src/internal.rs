@@ -8,7 +8,7 @@ pub use crate::assistant::conversation::follow_up;
 pub use crate::assistant::specialists::ChatReading;
 pub use crate::assistant::tools::{Signature, purposes, signatures};
 pub use crate::domain::judgment::{Judgment, PairVerdict};
-pub use crate::llm::model::{Breaker, Meter, ModelInternals, Service, Usage, object_schema, one_of, tag};
+pub use crate::llm::model::{Breaker, Meter, ModelInternals, Odds, Service, Usage, object_schema, one_of, tag};
 pub use crate::llm::soul::{is_sent_with, mistaken_lock};
 pub use crate::llm::thinking::without_thinking;
 pub use crate::support::fingerprint::fingerprint;
@@ -65,4 +65,9 @@ pub mod tariff {
 
 pub mod words {
     pub use crate::support::words::*;
+}
+
+pub mod examples {
+    pub use crate::llm::examples::{Example, Examples, Likeness};
+    pub use crate::llm::soul_examples::*;
 }

@@ -145,7 +145,9 @@ impl AgentInternals for Agent {
 
     fn adviser(&self) -> String {
         let digest = self.context.model.as_ref().map_or("", |model| &model.identity().digest);
-        fingerprint(format!("{digest} {}", self.context.soul.system_for(Role::PairJudgment)))[..16].into()
+        let (soul, role) = (&self.context.soul, Role::PairJudgment);
+        let examples: String = soul.examples_for(role).iter().map(ToString::to_string).collect();
+        fingerprint(format!("{digest} {}{examples}", soul.system_for(role)))[..16].into()
     }
 
     async fn advise(&self, signals: &[String]) -> Option<Result<Judgment, Failure>> {

@@ -10,6 +10,7 @@ use crate::llm::failure::Failure;
 use crate::llm::model::{Message, Model, Request};
 use crate::llm::soul::Role;
 use crate::llm::trace::{Step, StepKind, Traced};
+use crate::support::words::plain_text;
 
 /// One request being handled, with the steps that it has taken so far.
 pub(crate) struct Job<'a> {
@@ -53,7 +54,8 @@ impl<'a> Job<'a> {
         self.context.model.as_ref()
     }
 
-    /// Makes one schema-constrained call to the model, with the SOUL.md sections for `role` as its system message.
+    /// Makes one schema-constrained call to the model, with the SOUL.md sections for `role` as its system message
+    /// and their examples as earlier turns.
     /// Servers do not always honour a schema, so a reply that does not decode is reported as a failure.
     pub(crate) async fn consult<T: DeserializeOwned>(
         &mut self,
@@ -64,6 +66,11 @@ impl<'a> Job<'a> {
         max_tokens: u32,
     ) -> Result<T, Failure> {
         let mut messages = vec![Message::System(self.context.soul.system_for(role))];
+        if let Some(Message::User(input)) = turns.first() {
+            for example in self.context.soul.examples_for(role).iter().flat_map(|all| all.shown_for(input)) {
+                messages.extend([Message::User(example.question()), Message::Assistant(plain_text(&example.reply))]);
+            }
+        }
         messages.extend_from_slice(turns);
         let reply = model.chat(&Request::new(messages, max_tokens).with_schema(schema)).await?;
         self.steps.push(Step { section: Some(role.heading().into()), ..Step::new(StepKind::Model, reply.text.trim()) });

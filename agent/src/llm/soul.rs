@@ -1,5 +1,6 @@
 //! SOUL.md: the system prompt, in sections that can be edited one at a time.
 
+use super::examples::{Examples, without_block};
 use super::lock_mark;
 use crate::support::fingerprint::fingerprint;
 
@@ -77,7 +78,7 @@ impl Section {
         lock_mark::is_in(&self.text())
     }
 
-    fn text(&self) -> String {
+    pub(super) fn text(&self) -> String {
         format!("{}{}", self.heading_line, self.body)
     }
 
@@ -142,12 +143,23 @@ impl Soul {
         edited
     }
 
-    /// The system message for `role`: its own sections, and those that belong to no role.
+    /// The sections that a request of `role` is sent: its own, and those that belong to no role.
+    fn sections_for(&self, role: Role) -> impl Iterator<Item = &Section> {
+        self.sections.iter().filter(move |section| section.role().is_none_or(|own| role.includes_section_of(own)))
+    }
+
+    pub(crate) fn examples_for(&self, role: Role) -> Vec<Examples> {
+        self.sections_for(role)
+            .map(|it| Examples::in_text(it.body()))
+            .filter(|examples| !examples.list.is_empty())
+            .collect()
+    }
+
+    /// The system message for `role`, which has its sections' instructions and not their examples.
     pub(crate) fn system_for(&self, role: Role) -> String {
-        let read =
-            self.sections.iter().filter(|section| section.role().is_none_or(|own| role.includes_section_of(own)));
-        let texts: Vec<String> = read
-            .map(|section| format!("{}\n{}", section.heading_line.trim(), section.body()))
+        let texts: Vec<String> = self
+            .sections_for(role)
+            .map(|section| format!("{}\n{}", section.heading_line.trim(), without_block(section.body())))
             .map(|text| lock_mark::without_bare_marks(&text).trim().replace("\n\n", "\n"))
             .collect();
         texts.join("\n\n")

@@ -72,6 +72,9 @@ impl CommandAdapter {
         if !case.vars.is_empty() {
             request["vars"] = case.vars.clone().into();
         }
+        if !setup.examples.is_empty() {
+            request["examples"] = json!(setup.examples);
+        }
         let reply: Reply = self.program.ask(&request, setup.deadline).await.map_err(Fault::Setup)?;
         setup.report_usage(Usage::from_json(&reply.usage));
         // Thinking in front of an object's text would keep it from being parsed.

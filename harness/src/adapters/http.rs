@@ -6,6 +6,7 @@ use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
+use munshi_agent::internal::examples::Example;
 use munshi_agent::internal::{Service, Usage, without_thinking};
 use munshi_agent::model::Message;
 use munshi_agent::{Step, StepKind};
@@ -17,6 +18,7 @@ use super::trace::steps_of;
 use crate::engine::adapter::{Adapter, Description, TrialSetup};
 use crate::engine::case::Case;
 use crate::engine::error::Error;
+use crate::engine::examples::{self, ExampleForm};
 use crate::engine::scorer::Scorer;
 use crate::engine::target::Target;
 use crate::engine::template::{Variables, placeholders};
@@ -226,6 +228,7 @@ impl Adapter for HttpAdapter {
         let sees_the_prompt = self.uses("prompt") || self.uses("messages");
         Description {
             fills_prompts: sees_the_prompt,
+            example_form: ExampleForm::Turns,
             never_sees_the_prompt: (!sees_the_prompt).then_some(NO_PROMPT),
             ..Description::of(self.target.clone())
         }
@@ -243,9 +246,17 @@ impl Adapter for HttpAdapter {
     async fn run(&self, setup: &TrialSetup<'_>) -> Result<Trial, Fault> {
         let (case, text) = (setup.case, setup.prompt.text());
         let chat = Chat::of(&text, setup.is_template, case).map_err(Fault::Setup)?;
-        let prompt = match setup.is_template {
+        let reply = |example: &Example| vec![Message::Assistant(plain_text(&example.reply))];
+        let chat = chat.with_examples((&text, setup.is_template, case), setup.examples, reply);
+        let filled = match setup.is_template {
             true => Variables::of(case).fill(&text).map_err(Fault::Setup)?.text,
             false => text,
+        };
+        let prompt = match examples::as_text(setup.examples) {
+            none if none.is_empty() => filled,
+            // A template may well end with its question, which the examples must not follow.
+            examples if setup.is_template => format!("{examples}\n{filled}"),
+            examples => format!("{}\n\n{examples}", filled.trim_end()),
         };
         // A service may remember a session for good, so no name is used twice.
         let (session, mut history, mut steps) = (format!("munshi-{:032x}", fastrand::u128(..)), Vec::new(), Vec::new());

@@ -1,16 +1,19 @@
 //! The `prompt` target: one chat call for each of the user's messages.
 
 use async_trait::async_trait;
-use munshi_agent::internal::{object_schema, one_of};
-use munshi_agent::model::{Message, Reply, Request};
+use munshi_agent::internal::examples::Example;
+use munshi_agent::internal::{ModelInternals, Odds, object_schema, one_of};
+use munshi_agent::model::{Message, Reply, Request, ToolCall};
 use munshi_agent::{Step, StepKind};
 use serde_json::{Value, json};
 
 use super::trace::step_of_call;
-use crate::engine::adapter::{Adapter, Description, TrialSetup, WithoutModel};
+use crate::engine::adapter::{Adapter, Description, TrialSetup, WORKING_KEY, WithoutModel};
 use crate::engine::case::Case;
+use crate::engine::examples::ExampleForm;
 use crate::engine::scorer::{Reads, Scorer};
 use crate::engine::target::{PromptSettings, Target};
+use crate::engine::text::plain_text;
 use crate::engine::trial::{Fault, Miss, MissKind, Trial};
 use crate::engine::turns::{Chat, as_text};
 
@@ -19,6 +22,8 @@ const NEEDS_MODEL: &str = "the prompt target has no rules of its own; pass a --m
 /// quote the message, and the constraint then picks whichever label shares its first letters.
 const CHOICE_FIELD: &str = "label";
 const MAX_TOKENS: u32 = 512;
+/// A longer answer has too many right wordings for the odds of one to mean much.
+const LABEL_BYTES: usize = 80;
 /// Every request shares one prefix, so several at once cost the server's prefix cache nothing.
 const JOBS: usize = 4;
 
@@ -37,6 +42,7 @@ impl Adapter for PromptAdapter {
             choices: self.choices.clone(),
             label_key: (!self.choices.is_empty()).then_some(CHOICE_FIELD),
             fills_prompts: true,
+            example_form: ExampleForm::Turns,
             ..Description::of(Target::Prompt { choices: self.choices.clone(), settings: self.settings.clone() })
         }
     }
@@ -55,7 +61,9 @@ impl Adapter for PromptAdapter {
     async fn run(&self, setup: &TrialSetup<'_>) -> Result<Trial, Fault> {
         let case = setup.case;
         let model = setup.model.as_ref().ok_or_else(|| Fault::Setup(NEEDS_MODEL.into()))?;
-        let chat = Chat::of(&setup.prompt.text(), setup.is_template, case).map_err(Fault::Setup)?;
+        let text = setup.prompt.text();
+        let chat = Chat::of(&text, setup.is_template, case).map_err(Fault::Setup)?;
+        let chat = chat.with_examples((&text, setup.is_template, case), setup.examples, |it| self.reply_of(it));
         let (mut history, mut steps) = (Vec::new(), Vec::new());
         for message in &case.earlier {
             history.push(Message::User(message.clone()));
@@ -72,22 +80,66 @@ impl Adapter for PromptAdapter {
         let is_structured = matches!(setup.scorer.reads(), Reads::Whole | Reads::Fields);
         let mut request = self.request(chat.messages(&history));
         request.schema = self.schema(is_structured && case.expect.is_object());
+        if let Some(fields) = case.expect.as_object().filter(|_| setup.demands_working) {
+            let fields = fields.keys().map(|key| (key.as_str(), json!({})));
+            request.schema = Some(object_schema([(WORKING_KEY, json!({"type": "string"}))].into_iter().chain(fields)));
+        }
         request.tools.clone_from(&self.settings.tools);
-        let reply = model.chat(&request).await?;
+        let right = sole_value(&case.expect).filter(|_| is_structured);
+        let (reply, odds) = match right {
+            Some(_) => model.chat_with_odds(request).await?,
+            None => (model.chat(&request).await?, None),
+        };
         if setup.is_template {
             steps.push(Step::new(StepKind::Request, as_text(&chat.question)));
         }
         steps.push(Step::new(StepKind::Model, reply.text.trim()));
         steps.extend(reply.tool_calls.iter().map(step_of_call));
         let answer = self.answer(&reply, is_structured && (case.expect.is_object() || case.expect.is_array()));
-        Ok(match self.unusable(&reply) {
+        let trial = match self.unusable(&reply) {
             Some(miss) => Trial::new(answer, Err(miss.into()), steps),
             None => setup.score(answer, steps).await,
-        })
+        };
+        let chance_of_right = odds.zip(right).map(|(odds, right)| chance_of_right(&odds, right, &trial));
+        Ok(Trial { chance_of_right, ..trial })
     }
 }
 
+/// The one label, word or figure that a case expects, with its JSON pointer.
+fn sole_value(expect: &Value) -> Option<(String, String)> {
+    match expect {
+        Value::Object(fields) if fields.len() == 1 => {
+            fields.iter().find_map(|(key, it)| sole_value(it).map(|(rest, value)| (format!("/{key}{rest}"), value)))
+        }
+        Value::Object(_) | Value::Array(_) | Value::Null => None,
+        plain => Some((String::new(), plain_text(plain).trim().to_owned())).filter(|(_, it)| it.len() <= LABEL_BYTES),
+    }
+}
+
+fn chance_of_right(odds: &Odds, (pointer, right): (String, String), trial: &Trial) -> f64 {
+    let given = trial.answer.pointer(&pointer).map(plain_text).unwrap_or_default();
+    // A right answer may be spelt otherwise than the case spells it.
+    let right = if trial.result.is_ok() { &given } else { &right };
+    odds.of(right, &given).unwrap_or(trial.credit())
+}
+
 impl PromptAdapter {
+    /// The turns in which the model would give an example's reply.
+    fn reply_of(&self, Example { reply, .. }: &Example) -> Vec<Message> {
+        let listed = reply.as_array().map_or(std::slice::from_ref(reply), Vec::as_slice);
+        match listed.iter().map(ToolCall::from_json).collect::<Option<Vec<_>>>() {
+            // Some servers refuse a call that has no result.
+            Some(calls) if !self.settings.tools.is_empty() && !calls.is_empty() => {
+                let results = vec![Message::ToolResult("done".into()); calls.len()];
+                [vec![Message::ToolCalls(calls)], results].concat()
+            }
+            _ if !self.choices.is_empty() && !reply.is_object() => {
+                vec![Message::Assistant(json!({CHOICE_FIELD: plain_text(reply)}).to_string())]
+            }
+            _ => vec![Message::Assistant(plain_text(reply))],
+        }
+    }
+
     fn max_tokens(&self) -> u32 {
         self.settings.max_tokens.unwrap_or(MAX_TOKENS)
     }

@@ -7,6 +7,7 @@ use munshi_agent::internal::store::Store;
 use serde_json::{Value, json};
 
 use super::home::Home;
+use crate::adapters::agent::CORRECTION;
 use crate::engine::error::Error;
 use crate::engine::files::StagedFiles;
 
@@ -58,7 +59,7 @@ fn case(remembered: &Remembered) -> Option<Value> {
     };
     let Remembered { entry, at, by, .. } = remembered;
     Some(json!({
-        "id": format!("correction-{entry}"), "task": task, "tier": "hard", "pinned": true, "split": "train",
+        "id": format!("{CORRECTION}{entry}"), "task": task, "tier": "hard", "pinned": true, "split": "train",
         "source": format!("corrected by {by} on {}, audit entry {entry}", at.get(..10).unwrap_or(at)),
         "input": input, "expect": expect,
     }))

@@ -1,6 +1,7 @@
 //! Runs a search in a home, puts its finalist through the gate, and stores the proposal.
 
 use std::path::PathBuf;
+use std::pin::pin;
 use std::time::Instant;
 
 use munshi_agent::model::{Identity, Model};
@@ -17,7 +18,7 @@ use crate::engine::eval::Evaluator;
 use crate::engine::gate::{Challenge, Evidence, Stopping, Verdict};
 use crate::engine::optimize::{Search, SearchSettings};
 use crate::engine::proposal::Proposal;
-use crate::engine::search_record::SearchRecord;
+use crate::engine::search_record::{SearchRecord, StopReason};
 use crate::engine::text::short;
 
 pub(crate) struct SearchRequest<'a> {
@@ -45,6 +46,8 @@ pub(crate) struct Searched<'a> {
     pub(crate) proposal: Option<Proposal>,
     /// Where the finalist is saved, if it was not gated.
     pub(crate) variant: Option<PathBuf>,
+    /// True if Ctrl-C ended the search or its gate.
+    pub(crate) is_interrupted: bool,
     pub(crate) record: Record<'a>,
 }
 
@@ -67,20 +70,16 @@ pub(crate) async fn run<'a>(
     let unseen: Vec<&Case> = suite.cases.iter().filter(|case| case.split != Split::Train).collect();
     let mut search = Search::new(&eval, &reflector, &current, &cases, &unseen, settings)?;
     let started = Instant::now();
-    let found = search.run().await?;
-    let seconds = started.elapsed().as_secs_f64();
+    let mut ctrl_c = pin!(ctrl_c());
+    let found = unless(&mut ctrl_c, search.run()).await.transpose()?.unwrap_or_else(|| search.interrupted());
+    let (seconds, mut is_interrupted) = (started.elapsed().as_secs_f64(), found.stopped == StopReason::Interrupted);
 
     let mut played = None;
-    if let Some(finalist) = found.finalist.as_ref().filter(|_| !request.no_gate) {
-        let (variant, stopping) = (&finalist.variant, request.stopping);
-        let rows = search
-            .candidate_runs()
-            .into_iter()
-            .filter(|run| run.prompt == variant.soul.text())
-            .flat_map(|run| run.rows);
-        let val: Vec<String> = rows.filter(|row| row.split == Split::Val).map(|row| row.id).collect();
-        let challenge = Challenge { cases: &suite.cases, current: &current, variant, stopping, paid_for: Some(val) };
-        played = Some(ledger.play(challenge, &eval).await?);
+    if let Some(finalist) = found.finalist.as_ref().filter(|_| !request.no_gate && !is_interrupted) {
+        let (variant, stopping, paid_for) = (&finalist.variant, request.stopping, Some(search.val_ids()));
+        let challenge = Challenge { cases: &suite.cases, current: &current, variant, stopping, paid_for };
+        played = unless(&mut ctrl_c, ledger.play(challenge, &eval)).await.transpose()?;
+        is_interrupted = played.is_none();
     }
     let (mut record, mut gated, mut proposal) = (Record::begin(context, ledger)?, None, None);
     if let Some((finalist, played)) = found.finalist.as_ref().zip(played) {
@@ -102,7 +101,7 @@ pub(crate) async fn run<'a>(
         record.traces.keep_runs(played.runs);
     }
     let mut variant = None;
-    if let Some(finalist) = found.finalist.as_ref().filter(|_| request.no_gate) {
+    if let Some(finalist) = found.finalist.as_ref().filter(|_| gated.is_none()) {
         let path = context.home.join(format!("variants/search-{}.md", short(&finalist.variant.soul.hash())));
         record.files.write(&path, finalist.variant.soul.text())?;
         variant = Some(path);
@@ -118,8 +117,25 @@ pub(crate) async fn run<'a>(
         gate: gated,
         proposal,
         variant,
+        is_interrupted,
         record,
     })
+}
+
+/// Never ends if Ctrl-C cannot be caught.
+async fn ctrl_c() {
+    if tokio::signal::ctrl_c().await.is_err() {
+        std::future::pending().await
+    }
+}
+
+/// Does `work`, or drops it and returns `None` if `signal` comes first.
+async fn unless<T>(signal: impl Future<Output = ()>, work: impl Future<Output = T>) -> Option<T> {
+    tokio::select! {
+        biased;
+        () = signal => None,
+        done = work => Some(done),
+    }
 }
 
 /// The model that writes edits: the one named, else the one in the settings, else the one being scored.

@@ -2,7 +2,7 @@
 
 use clap::{Parser, Subcommand};
 
-use super::harness::{cases, diff, eval, gate, import, judge, proposals, report, search};
+use super::harness::{cases, diff, eval, gate, import, judge, proposals, render, report, search};
 use super::owner::{ask, audit, memory, reconcile, review, sales, serve, trade};
 use super::person::By;
 use crate::app::flags::{ColumnArgs, Global};
@@ -94,6 +94,9 @@ pub(super) enum Command {
     /// Search for a better prompt, and put the best one through the gate
     #[command(after_help = "Example: munshi optimize --task ask --budget 300")]
     Optimize(search::OptimizeArgs),
+    /// Print the messages that a prompt makes for one input, with its examples chosen
+    #[command(after_help = "Example: munshi render \"Where is my parcel?\" --json")]
+    Render(render::RenderArgs),
     /// Test a variant against SOUL.md, or today's prompt and model against a baseline
     #[command(after_help = "Example: munshi gate --baseline reports/baseline.json --junit junit.xml")]
     Gate(gate::GateArgs),

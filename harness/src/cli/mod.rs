@@ -15,7 +15,7 @@ use clap::Parser;
 use commands::{Cli, Command};
 use completions::completions;
 use exit::Exit;
-use harness::{cases, diff, eval, gate, import, judge, proposals, report, search};
+use harness::{cases, diff, eval, gate, import, judge, proposals, render, report, search};
 use owner::{ask, audit, memory, reconcile, review, sales, serve, trade};
 
 use crate::app::context::{Context, runtime};
@@ -47,17 +47,18 @@ async fn run(cli: Cli) -> Result<Exit, Error> {
     for (saved, meant) in context.home.misnamed() {
         terminal::warn(&format!("{} is not read; rename it to {}", saved.display(), meant.display()));
     }
+    let hears_ctrl_c = matches!(cli.command, Command::Optimize(_));
     let result = tokio::select! {
         result = dispatch(&context, cli.command) => result,
-        () = interrupted(&context) => Ok(Exit::Interrupted),
+        () = interrupted(&context, hears_ctrl_c) => Ok(Exit::Interrupted),
     };
     context.warn_of_servers();
     result.map_err(|error| context.home.qualify(error))
 }
 
 /// A `cmd:` program runs in a group of its own, which Ctrl-C does not reach. So once there is one
-/// the signal is caught, and the command is dropped, which ends it.
-async fn interrupted(context: &Context) {
+/// the signal is caught, and the command is dropped, which ends it. A command that `hears_ctrl_c` ends itself.
+async fn interrupted(context: &Context, hears_ctrl_c: bool) {
     context.runs_programs.notified().await;
     #[cfg(unix)]
     let terminated = async {
@@ -76,7 +77,7 @@ async fn interrupted(context: &Context) {
     #[cfg(not(unix))]
     let terminated = std::future::pending::<Option<()>>();
     tokio::select! {
-        Ok(()) = tokio::signal::ctrl_c() => {}
+        Ok(()) = tokio::signal::ctrl_c(), if !hears_ctrl_c => {}
         Some(()) = terminated => {}
         else => std::future::pending().await,
     }
@@ -108,6 +109,7 @@ async fn dispatch(context: &Context, command: Command) -> Result<Exit, Error> {
         Command::Diff(args) => diff::diff(context, &args),
         Command::Reflect(args) => search::reflect(context, args).await,
         Command::Optimize(args) => search::optimize(context, args).await,
+        Command::Render(args) => render::render(context, &args),
         Command::Gate(args) => gate::gate(context, args).await,
         Command::Propose(args) => proposals::propose(context, args).await,
         Command::Proposals(command) => proposals::proposals(context, command).await,

@@ -4,18 +4,23 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
+use munshi_agent::internal::examples::Example;
 use munshi_agent::internal::{Meter, ModelInternals, Usage, without_thinking};
 use munshi_agent::model::Model;
 use munshi_agent::{Section, Soul, Step};
 use serde_json::Value;
 
 use super::case::Case;
+use super::examples::ExampleForm;
 use super::scorer::judge::{self, Judge};
 use super::scorer::{BuiltIn, Options, Scorer, Submission, all_of};
 use super::target::Target;
 use super::template::{Variables, Vocabulary, is_among, placeholders};
 use super::text::plain_text;
 use super::trial::{CheckResult, Fault, Miss, Trial};
+
+/// The key under which a reply that is a JSON object shows how it came to its answer.
+pub(crate) const WORKING_KEY: &str = "working";
 
 /// Lets Munshi score, search and gate the prompt of an agent. Only [`describe`](Self::describe) and
 /// [`run`](Self::run) must be written; the other methods make a search better informed.
@@ -76,6 +81,7 @@ pub struct Description {
     pub(crate) is_sent_with: Option<fn(&Section, &str) -> bool>,
     /// Whether it makes a chat from the prompt, filling its `{{variables}}`.
     pub(crate) fills_prompts: bool,
+    pub(crate) example_form: ExampleForm,
     /// Why the prompt never reaches the target, if it does not.
     pub(crate) never_sees_the_prompt: Option<&'static str>,
 }
@@ -94,7 +100,7 @@ pub(crate) enum WithoutModel {
 #[non_exhaustive]
 pub struct TrialSetup<'a> {
     pub case: &'a Case,
-    /// The prompt under test.
+    /// The prompt under test. If it has examples, those that this case may be shown are written out in it.
     pub prompt: &'a std::sync::Arc<Soul>,
     /// Calls made through this model are cached, and count against a search's budget.
     pub model: Option<Model>,
@@ -102,11 +108,15 @@ pub struct TrialSetup<'a> {
     pub repeat: u32,
     /// The longest that one reply of another program may take.
     pub deadline: Duration,
+    /// The examples that this case is shown.
+    pub(crate) examples: &'a [Example],
     pub(crate) scorer: &'a dyn Scorer,
     pub(crate) meter: &'a Meter,
     pub(crate) judge: Option<&'a Judge>,
     /// Whether the prompt's `{{variables}}` are to be filled.
     pub(crate) is_template: bool,
+    /// Whether the reply must begin with the key [`WORKING_KEY`].
+    pub(crate) demands_working: bool,
     pub(crate) started: Instant,
     /// What the target has said that its own model calls cost.
     pub(crate) reported_usage: Mutex<Option<Usage>>,
@@ -152,6 +162,7 @@ impl Description {
             fields_set_by_code: &[],
             is_sent_with: None,
             fills_prompts: false,
+            example_form: ExampleForm::Text,
             never_sees_the_prompt: None,
         }
     }
@@ -210,7 +221,7 @@ impl TrialSetup<'_> {
             checks.push(shown);
         }
         let result = if results.len() == 1 { results.remove(0) } else { all_of(results) };
-        Trial { answer, result, steps, checks, usage }
+        Trial { checks, usage, ..Trial::new(answer, result, steps) }
     }
 
     /// The case's context, its earlier turns and its input. The prompt is left out, so that it cannot sway a judge.

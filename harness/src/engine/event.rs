@@ -1,6 +1,7 @@
 //! What the engine says while it works. It prints nothing itself.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::search_record::{Attempt, Plan};
 
@@ -16,6 +17,8 @@ pub(crate) enum Event<'a> {
         budget: u64,
         has_val: bool,
     },
+    /// The first few trials have shown about how long the whole budget will take.
+    TimeEstimated(Duration),
     /// This much of a search's budget is now gone.
     BudgetUsed(u64),
     /// A search's record keeps each of these, which is what its JSON and its page show.

@@ -24,6 +24,7 @@ pub(crate) enum StopReason {
     Saturated,
     /// Many attempts in a row came to nothing.
     Stalled,
+    Interrupted,
 }
 
 /// What became of one attempt at a better prompt.
@@ -39,6 +40,12 @@ pub(crate) enum AttemptOutcome {
     FellBehind {
         after_cases: usize,
     },
+    /// It mended none of the failures that it was tried on first.
+    MadeNoDifference {
+        after_cases: usize,
+    },
+    /// Some case no longer fitted in the model's context.
+    Overflowed,
     OutOfBudget,
     Pooled {
         candidate: usize,
@@ -54,7 +61,7 @@ pub(crate) struct Attempt {
     pub(crate) edit: String,
     pub(crate) section: String,
     pub(crate) diagnosis: Vec<String>,
-    /// The edited section's new text.
+    /// The edited section's new instructions, or its new block of examples.
     pub(crate) text: String,
     pub(crate) refusals: Vec<Refusal>,
     pub(crate) fate: AttemptOutcome,
@@ -75,6 +82,45 @@ pub(crate) struct SearchRecord {
     pub(crate) last_error: Option<String>,
     #[serde(skip)]
     pub(crate) finalist: Option<Finalist>,
+    /// It holds times, which differ from run to run, so a report keeps it beside the record and not in it.
+    #[serde(skip)]
+    pub(crate) worth: Worth,
+}
+
+/// What a search gained on val, beside what a developer could have had in a minute.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Worth {
+    pub(crate) seed: Option<Standing>,
+    /// Copying the answer of the most similar training case, with no model.
+    pub(crate) nearest_case: Option<Standing>,
+    /// The seed with a few training cases pasted in.
+    pub(crate) fixed_examples: Option<Standing>,
+    pub(crate) winner: Option<Standing>,
+    /// The edits that lead from the seed to the winner, in order.
+    pub(crate) edits: Vec<KeptEdit>,
+}
+
+/// One method's results on the val cases that it was run on.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Standing {
+    pub(crate) correct: usize,
+    pub(crate) total: usize,
+    /// The mean partial credit.
+    pub(crate) credit: f64,
+    /// Those of the median case.
+    pub(crate) tokens: Option<f64>,
+    pub(crate) seconds: Option<f64>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct KeptEdit {
+    pub(crate) edit: String,
+    pub(crate) section: String,
+    /// How many more val cases it passes than its parent does.
+    pub(crate) gain: i64,
+    /// Its part of the winner's whole gain in passes. `None` if there is no such gain.
+    pub(crate) share: Option<f64>,
 }
 
 /// The one candidate that may meet the holdout.
@@ -105,4 +151,6 @@ pub(crate) enum Refusal {
     UnknownCapability,
     CopiedText,
     CopiedAnswer,
+    /// There were too few runs or cases to make new examples from.
+    NoExamples,
 }

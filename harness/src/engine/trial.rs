@@ -18,6 +18,8 @@ pub struct Trial {
     pub steps: Vec<Step>,
     pub(crate) checks: Vec<CheckResult>,
     pub(crate) usage: Usage,
+    /// How likely the model was to give the right answer, if its server said.
+    pub(crate) chance_of_right: Option<f64>,
 }
 
 /// How one check of a case came out.
@@ -56,6 +58,8 @@ pub struct Miss {
     pub credit: f64,
     /// The two labels, when one was given for the other.
     pub(crate) confusion: Option<Box<Confusion>>,
+    /// The heading of the section that the scorer puts it down to.
+    pub(crate) section: Option<String>,
     /// True if the answer could be read in several ways, one of which might be right. It then fails under `not` too.
     pub(crate) is_ambiguous: bool,
 }
@@ -119,7 +123,7 @@ impl Trial {
     }
 
     pub(crate) fn new(answer: Value, result: Result<(), Fault>, steps: Vec<Step>) -> Self {
-        Self { answer, result, steps, checks: Vec::new(), usage: Usage::default() }
+        Self { answer, result, steps, checks: Vec::new(), usage: Usage::default(), chance_of_right: None }
     }
 
     /// `None` when the set-up failed, which is neither right nor wrong.
@@ -154,7 +158,7 @@ pub(crate) fn credit(result: &Result<(), Fault>) -> f64 {
 impl Miss {
     /// A wrong answer that earns no partial credit.
     pub fn new(kind: MissKind, reason: impl Into<String>) -> Self {
-        Self { kind, reason: reason.into(), credit: 0.0, confusion: None, is_ambiguous: false }
+        Self { kind, reason: reason.into(), credit: 0.0, confusion: None, section: None, is_ambiguous: false }
     }
 }
 

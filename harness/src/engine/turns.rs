@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use munshi_agent::internal::examples::Example;
 use munshi_agent::model::{Message, ToolCall};
 use regex::Regex;
 use serde_json::{Map, Value, json};
@@ -141,6 +142,26 @@ impl Chat {
         }
     }
 
+    /// Adds each example after the opening, as a question put in the way that `case`'s is, and then `reply`'s turns.
+    /// `prompt` and `is_template` are those that the chat was made from.
+    pub(crate) fn with_examples(
+        mut self,
+        (prompt, is_template, case): (&str, bool, &Case),
+        examples: &[Example],
+        reply: impl Fn(&Example) -> Vec<Message>,
+    ) -> Self {
+        let asked = |example: &Example| {
+            let mut own = Case::asking(example.input.clone(), example.vars.clone(), case.conventions);
+            own.input_name.clone_from(&case.input_name);
+            // If its variables belong in the opening, its question alone would leave them out.
+            let chat = Self::of(prompt, is_template, &own).ok().filter(|chat| chat.opening == self.opening);
+            chat.map_or_else(|| vec![Message::User(example.question())], |chat| chat.question)
+        };
+        let turns: Vec<Message> = examples.iter().flat_map(|it| [asked(it), reply(it)]).flatten().collect();
+        self.opening.extend(turns);
+        self
+    }
+
     /// The whole chat, with `history` before the question.
     pub(crate) fn messages(&self, history: &[Message]) -> Vec<Message> {
         [&self.opening, history, &self.question].concat()
@@ -176,6 +197,20 @@ mod tests {
             ),
         ] {
             assert_eq!(chat(prompt, input).unwrap(), sent);
+        }
+    }
+
+    #[test]
+    fn an_example_is_put_as_the_case_is() {
+        let asked = case(json!({"id": 1, "input": {"c": "C", "q": "Q"}, "expect": "y"}));
+        let examples = [Example { input: json!({"c": "c1", "q": "q1"}), ..Example::default() }];
+        for (prompt, sent) in [
+            ("S\n<!-- user -->\n{{c}}: {{q}}", "S\nc1: q1\nA\nC: Q"),
+            ("Use {{c}}", "Use C\n{\"c\":\"c1\",\"q\":\"q1\"}\nA\nQ"),
+        ] {
+            let reply = |_: &Example| vec![Message::Assistant("A".into())];
+            let chat = Chat::of(prompt, true, &asked).unwrap().with_examples((prompt, true, &asked), &examples, reply);
+            assert_eq!(as_text(&chat.messages(&[])), sent);
         }
     }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use munshi_agent::FileError;
 use munshi_agent::Soul;
+use munshi_agent::internal::examples::mistaken_examples;
 use munshi_agent::internal::import::{Limit, read_text};
 use munshi_agent::internal::mistaken_lock;
 use munshi_agent::model::Message;
@@ -27,7 +28,8 @@ impl Variant {
         Self { name: name.into(), soul: Arc::new(Soul::parse(text)) }
     }
 
-    /// Refuses an empty file, one that is plainly no prompt, and a lock mark that is nearly right, which would leave its section open to the optimiser.
+    /// Refuses an empty file, one that is plainly no prompt, an example that cannot be read, and a lock mark that is
+    /// nearly right, which would leave its section open to the optimiser.
     pub fn read(path: &Path) -> Result<Self, Error> {
         let refusal = |what| FileError::new(path, format!("is {what}, and not a prompt; name the file that holds one"));
         if let Some(what) = kind_by_name(path) {
@@ -48,7 +50,7 @@ impl Variant {
             return Err(FileError::new(path, "is empty; write a prompt in it, or delete it").into());
         }
         let variant = Self::new(path.display().to_string(), &text);
-        match mistaken_lock(&variant.soul) {
+        match mistaken_examples(&variant.soul).or_else(|| mistaken_lock(&variant.soul)) {
             Some((line, problem)) => Err(FileError::at(path, line, problem).into()),
             None => Ok(variant),
         }

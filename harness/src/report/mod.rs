@@ -2,6 +2,7 @@
 
 mod case_check;
 mod diff;
+mod examples;
 pub(crate) mod html;
 mod judge;
 pub(crate) mod junit;
@@ -22,6 +23,7 @@ use munshi_agent::model::Identity;
 
 pub(crate) use case_check::case_check;
 pub(crate) use diff::diff;
+pub(crate) use examples::changed_examples;
 pub(crate) use judge::judge_check;
 pub(crate) use page::Page;
 pub(crate) use proposal::{how_to_adopt, in_a_sentence, proposal, what_it_changes};

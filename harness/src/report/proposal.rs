@@ -1,8 +1,11 @@
 //! A proposal, for a developer and for the owner.
 
-use super::{Page, evidence};
+use munshi_agent::internal::words::counted;
+
+use super::{Page, changed_examples, evidence};
 use crate::engine::gate::{Evidence, Regression, Verdict};
-use crate::engine::proposal::Proposal;
+use crate::engine::proposal::{ExampleChanges, Proposal};
+use crate::engine::target::Target;
 use crate::engine::text::listed;
 
 pub(crate) fn proposal(proposal: &Proposal) -> Page {
@@ -12,7 +15,19 @@ pub(crate) fn proposal(proposal: &Proposal) -> Page {
     if !diagnosis.is_empty() {
         page.verbatim(format!("Diagnosis:\n  {}", diagnosis.join("\n  ")));
     }
-    page.verbatim(diff).append(evidence(&proposal.evidence));
+    let diff = proposal.examples.as_ref().map_or(diff, |examples| &examples.instructions_diff);
+    if !diff.is_empty() || proposal.examples.is_none() {
+        page.verbatim(diff);
+    }
+    if let Some(examples) = &proposal.examples {
+        page.append(changed_examples(examples));
+        if proposal.evidence.target != Target::Agent {
+            page.text(
+                "Your own program must show the examples as they were tested. `munshi render` prints what to send.",
+            );
+        }
+    }
+    page.append(evidence(&proposal.evidence));
     page
 }
 
@@ -32,14 +47,23 @@ pub(crate) fn what_it_changes(proposal: &Proposal) -> String {
         let quoted = headings.iter().filter(|heading| !heading.is_empty()).map(|heading| format!("“{heading}”"));
         Some(listed(quoted)).filter(|list| !list.is_empty())
     };
-    match (named(&proposal.sections), named(&proposal.removed)) {
+    let reworded = proposal.examples.as_ref().map_or(&proposal.sections, |examples| &examples.reworded);
+    let instructions = match (named(reworded), named(&proposal.removed)) {
         (Some(reworded), Some(removed)) => {
-            format!("It rewords the instructions on {reworded} and deletes those on {removed}")
+            format!("rewords the instructions on {reworded} and deletes those on {removed}")
         }
-        (Some(reworded), None) => format!("It rewords the instructions on {reworded}"),
-        (None, Some(removed)) => format!("It deletes the instructions on {removed}"),
-        (None, None) => "It rewords the instructions".into(),
-    }
+        (Some(reworded), None) => format!("rewords the instructions on {reworded}"),
+        (None, Some(removed)) => format!("deletes the instructions on {removed}"),
+        (None, None) => "rewords the instructions".into(),
+    };
+    let Some(ExampleChanges { instructions_diff, blocks, .. }) = &proposal.examples else {
+        return format!("It {instructions}");
+    };
+    let examples = match blocks.iter().map(|block| block.added.len()).sum() {
+        0 => "changes which examples are shown".into(),
+        added => format!("adds {}", counted(added, "example")),
+    };
+    if instructions_diff.is_empty() { format!("It {examples}") } else { format!("It {instructions}, and {examples}") }
 }
 
 /// What changes and how sure we are, for the owner.

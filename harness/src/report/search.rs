@@ -6,7 +6,9 @@ use munshi_agent::internal::words::counted;
 
 use super::{Page, worded};
 use crate::engine::optimize::Diagnosis;
-use crate::engine::search_record::{Attempt, AttemptOutcome, Refusal, SearchRecord, StopReason};
+use crate::engine::search_record::{
+    Attempt, AttemptOutcome, KeptEdit, Refusal, SearchRecord, Standing, StopReason, Worth,
+};
 use crate::engine::text::{clipped, listed};
 
 impl fmt::Display for Attempt {
@@ -35,6 +37,8 @@ impl Attempt {
             AttemptOutcome::NoBetterOnMinibatch => "no better on its minibatch".into(),
             AttemptOutcome::Broke { case } => format!("dropped for breaking the EASY or pinned case {case}"),
             AttemptOutcome::FellBehind { after_cases } => format!("fell behind after {after_cases} val cases"),
+            AttemptOutcome::MadeNoDifference { after_cases } => format!("mended nothing in {after_cases} val cases"),
+            AttemptOutcome::Overflowed => "dropped for not fitting the model's context".into(),
             AttemptOutcome::OutOfBudget => "the budget ran out".into(),
             AttemptOutcome::Pooled { candidate, val_correct } => {
                 format!("kept as #{candidate}, with {val_correct} right on val")
@@ -50,6 +54,7 @@ pub(crate) fn search(record: &SearchRecord) -> Page {
         StopReason::Time => "its time was up",
         StopReason::Saturated => "no training failure is left that a prompt could mend",
         StopReason::Stalled => "many attempts in a row gained nothing",
+        StopReason::Interrupted => "it was interrupted",
     };
     page.heading("Search").text(format!(
         "It made {} in {} calls, and stopped because {why}.",
@@ -68,12 +73,61 @@ pub(crate) fn search(record: &SearchRecord) -> Page {
         let cause = record.last_error.as_ref().map(|cause| format!(" The last error was: {cause}")).unwrap_or_default();
         page.text(format!("{} trials errored, and were compared with nothing.{cause}", record.errors));
     }
+    page.append(worth(&record.worth));
     let (seed, total) = (record.seed_val_correct, record.plan.val_cases);
     page.text(match &record.finalist {
         Some(best) => format!("On val the seed has {seed} of {total} and the finalist {}. That chose the finalist; only the gate can prove it.", best.val_correct),
         None if record.attempts.is_empty() => "No edit was tried, so there is no proposal.".into(),
         None => format!("No candidate beat the seed ({seed} of {total} on val), so there is no proposal and the holdout was not used."),
     });
+    page
+}
+
+/// The winner beside the seed and the plain baselines, and what each of its edits gained.
+pub(super) fn worth(Worth { seed, nearest_case, fixed_examples, winner, edits }: &Worth) -> Page {
+    let mut page = Page::default();
+    let methods = [
+        ("The seed", seed),
+        ("The nearest training case, with no model", nearest_case),
+        ("The seed with fixed examples", fixed_examples),
+        ("The finalist", winner),
+    ];
+    let row = |(name, standing): (&str, &Option<Standing>)| {
+        let Standing { correct, total, credit, tokens, seconds } = standing.as_ref()?;
+        let [tokens, seconds] = [(tokens, 0), (seconds, 1)].map(|(it, places)| it.map(|it| format!("{it:.places$}")));
+        let is_partial = seed.as_ref().is_some_and(|seed| *total < seed.total);
+        let right = format!("{correct}/{total}{}", if is_partial { ", then dropped" } else { "" });
+        Some([
+            name.into(),
+            right,
+            format!("{:.0}%", credit * 100.0),
+            tokens.unwrap_or_default(),
+            seconds.unwrap_or_default(),
+        ])
+    };
+    if seed.is_some() {
+        page.table(
+            ["On val", "Correct", "Credit", "Tokens a case", "Seconds a case"],
+            methods.into_iter().filter_map(row),
+        );
+    }
+    let edit = |KeptEdit { edit, section, gain, share }: &KeptEdit| {
+        let section = if section.is_empty() { String::new() } else { format!(" in {section:?}") };
+        [
+            worded(edit) + &section,
+            format!("{gain:+}"),
+            share.map(|it| format!("{:.0}%", it * 100.0)).unwrap_or_default(),
+        ]
+    };
+    if !edits.is_empty() {
+        page.table(["Kept edit", "Cases gained", "Share of the gain"], edits.iter().map(edit));
+    }
+    if let Some((copying, best)) = nearest_case.as_ref().zip(winner.as_ref().or(seed.as_ref()))
+        && copying.correct >= best.correct
+        && copying.correct > 0
+    {
+        page.text("Copying the nearest training case's answer does at least as well on val, and needs no model.");
+    }
     page
 }
 

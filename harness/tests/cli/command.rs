@@ -102,7 +102,7 @@ fn a_search_reads_its_trace_and_stays_in_budget() {
     let home = with_agent(reflector, &[kind("train", 1), kind("val", 6), kind("holdout", 6)]);
     let result = home.json("optimize --target 'cmd:sh_agent.sh --model none --reflect-model scripted --budget 40", 0);
     assert_eq!([&result["proposal"]["verdict"], &result["search"]["attempts"][0]["section"]], ["better", "Two"]);
-    assert!(home.server.chats()[0].last().contains("Steps: thought"));
+    assert!(home.server.chats()[0].last().contains("Step: thought"));
     let calls = home.read("requests").lines().count() + home.server.chats().len();
     assert_eq!(result["model_calls"].as_u64().unwrap() + result["gate_calls"].as_u64().unwrap(), calls as u64);
     home.run(&format!("proposals approve {} --by owner", result["proposal"]["id"].as_str().unwrap()), 0);

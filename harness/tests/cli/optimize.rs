@@ -97,8 +97,11 @@ fn one_failure_among_many_passes_is_found_and_mended() {
     let kind = |fruit, count, split| (fruit, count, json!({"split": split, "expect": format!("{fruit}-basket")}));
     let kinds = [kind("apple", 60, "train"), kind("fig", 2, "train"), kind("apple", 9, "val"), kind("fig", 1, "val")];
     home.write("SOUL.md", "Knows about apple.\n").cases(&kinds);
-    let search = home.json(OPTIMIZE, 0)["search"].clone();
-    assert_eq!((&search["attempts"][0]["fate"]["val_correct"], &search["stopped"]), (&json!(10), &json!("saturated")));
+    let result = home.json(OPTIMIZE, 0);
+    assert_eq!(
+        (&result["worth"]["winner"]["correct"], &result["search"]["stopped"]),
+        (&json!(10), &json!("saturated"))
+    );
 }
 
 #[test]

@@ -71,7 +71,8 @@ fn a_search_keeps_the_trials_of_attempts_that_it_dropped_and_draws_them_at_no_sc
 
     let page = saved(&home);
     let [search, gate] = <[Value; 2]>::try_from(grids(&page)).unwrap();
-    assert_eq!(search["columns"], json!(["the seed", "attempt 1", "attempt 2"]));
+    assert_eq!(search["columns"], json!(["the seed", "attempt 1", "attempt 2", "attempt 3", "attempt 4"]));
+    assert!(page.contains("Share of the gain"));
     let cases = search["cases"].as_array().unwrap();
     assert!(cases.iter().any(|case| case["cells"][1]["trace"] == json!(["model: no"])));
     assert!(cases.iter().all(|case| case["split"] != "holdout"));

@@ -8,12 +8,13 @@ use sha2::{Digest, Sha256};
 
 use super::{Identity, ModelError, Reply, Usage};
 
-const MIGRATIONS: [&str; 2] = [
+const MIGRATIONS: [&str; 3] = [
     "CREATE TABLE replies (key BLOB PRIMARY KEY, text TEXT NOT NULL, cut_off INTEGER NOT NULL) WITHOUT ROWID",
     "ALTER TABLE replies ADD tool_calls TEXT;
      ALTER TABLE replies ADD seconds REAL;
      ALTER TABLE replies ADD prompt_tokens INTEGER;
      ALTER TABLE replies ADD reply_tokens INTEGER",
+    "ALTER TABLE replies ADD odds TEXT",
 ];
 const TURNSTILES: usize = 4096;
 
@@ -82,15 +83,23 @@ impl Cache {
     pub(super) fn get(&self, key: &Key) -> Result<Option<Stored>, ModelError> {
         let connection = self.connection();
         let select =
-            "SELECT text, cut_off, tool_calls, seconds, prompt_tokens, reply_tokens FROM replies WHERE key = ?";
+            "SELECT text, cut_off, tool_calls, seconds, prompt_tokens, reply_tokens, odds FROM replies WHERE key = ?";
         let read = |row: &rusqlite::Row| {
-            let (text, ending, calls, seconds, prompt_tokens, reply_tokens): (_, u8, Option<String>, _, _, _) =
-                row.try_into()?;
+            let (text, ending, calls, seconds, prompt_tokens, reply_tokens, odds): (
+                _,
+                u8,
+                Option<String>,
+                _,
+                _,
+                _,
+                Option<String>,
+            ) = row.try_into()?;
             let count = |tokens: Option<i64>| tokens.map(i64::cast_unsigned);
             let usage = Usage { seconds, prompt_tokens: count(prompt_tokens), reply_tokens: count(reply_tokens) };
             let tool_calls = calls.and_then(|calls| serde_json::from_str(&calls).ok()).unwrap_or_default();
+            let odds = odds.and_then(|odds| serde_json::from_str(&odds).ok());
             Ok(Stored {
-                reply: Reply { text, cut_off: ending != 0, tool_calls, usage },
+                reply: Reply { text, cut_off: ending != 0, tool_calls, usage, odds },
                 is_unchecked: ending == CUT_OFF_UNCHECKED,
             })
         };
@@ -100,14 +109,20 @@ impl Cache {
             .map_err(failed)
     }
 
-    pub(super) fn put(&self, key: &Key, Reply { text, cut_off, tool_calls, usage }: &Reply) -> Result<(), ModelError> {
+    pub(super) fn put(
+        &self,
+        key: &Key,
+        Reply { text, cut_off, tool_calls, usage, odds }: &Reply,
+    ) -> Result<(), ModelError> {
         let connection = self.connection();
-        let mut insert =
-            connection.prepare_cached("INSERT OR IGNORE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?)").map_err(failed)?;
+        let mut insert = connection
+            .prepare_cached("INSERT OR IGNORE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?)")
+            .map_err(failed)?;
         let calls = (!tool_calls.is_empty()).then(|| serde_json::json!(tool_calls).to_string());
         let [read, written] = [usage.prompt_tokens, usage.reply_tokens].map(|tokens| tokens.map(u64::cast_signed));
         let ending = if *cut_off { CUT_OFF } else { 0 };
-        insert.execute((key, text, ending, calls, usage.seconds, read, written)).map(drop).map_err(failed)
+        let odds = odds.as_ref().and_then(|odds| serde_json::to_string(odds).ok());
+        insert.execute((key, text, ending, calls, usage.seconds, read, written, odds)).map(drop).map_err(failed)
     }
 
     pub(super) fn remove(&self, key: &Key) -> Result<(), ModelError> {

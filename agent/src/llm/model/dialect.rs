@@ -3,6 +3,7 @@
 
 use serde_json::Value;
 
+use super::odds::ALTERNATIVES;
 use super::{Identity, Message, ModelError, Request};
 
 /// Bounds the room for thinking on a server whose context is very large.
@@ -27,6 +28,8 @@ pub(super) struct Dialect {
     pub(super) schema_form: SchemaForm,
     /// The server is known to drop the schema for some such models, without an error.
     pub(super) may_drop_schema: bool,
+    /// The server is known to give the log-probabilities of a reply when it is asked.
+    pub(super) gives_odds: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -75,6 +78,15 @@ impl Dialect {
         }
     }
 
+    /// The fields that ask for a reply's odds, which both APIs spell alike. A long reply's would only fill the cache.
+    pub(super) fn fields_for_odds(&self, request: &Request) -> Vec<(&'static str, Value)> {
+        let is_short = self.thinking != Thinking::Always && !request.think && request.tools.is_empty();
+        match self.gives_odds && request.wants_odds && is_short {
+            true => vec![("logprobs", true.into()), ("top_logprobs", ALTERNATIVES.into())],
+            false => Vec::new(),
+        }
+    }
+
     pub(super) fn token_limit_field(&self) -> &'static str {
         if self.uses_max_completion_tokens { "max_completion_tokens" } else { "max_tokens" }
     }
@@ -112,6 +124,7 @@ impl Dialect {
         let mut next = self.clone();
         let newly_refused = |field: &&str| refuses(field) && !self.omitted_fields.contains(field);
         next.omitted_fields.extend(OPTIONAL_FIELDS.into_iter().filter(newly_refused));
+        next.gives_odds &= !message.contains("logprobs");
         next.uses_max_completion_tokens ^= refuses(self.token_limit_field());
         // These two take every form of schema, so a complaint from them is about one schema and says nothing of others.
         let takes_any_schema = matches!(self.kind, ServerKind::LlamaServer | ServerKind::Vllm);

@@ -12,6 +12,7 @@ mod error;
 mod fleet;
 mod http;
 mod meter;
+mod odds;
 mod ollama;
 mod openai;
 mod request;
@@ -30,11 +31,12 @@ pub use breaker::Breaker;
 pub use cache::Cache;
 use call::Call;
 use completion::Completion;
-use dialect::Thinking;
+use dialect::{Dialect, Thinking};
 pub use endpoint::{Api, Endpoint};
 pub use error::ModelError;
 use fleet::Fleet;
 pub use meter::Meter;
+pub use odds::Odds;
 pub use request::{Message, Reply, Request, ToolCall, Usage, object_schema, one_of};
 pub use service::Service;
 
@@ -131,7 +133,9 @@ impl Model {
             self.meter.charge(None)?;
             return self.send(call).await;
         };
-        let key = cache::key(call.identity, &server::chat_body(call, &self.fleet.first_dialect)?, self.repeat);
+        // Asking for odds does not change a reply, so it is no part of the key.
+        let plain = Dialect { gives_odds: false, ..self.fleet.first_dialect.clone() };
+        let key = cache::key(call.identity, &server::chat_body(call, &plain)?, self.repeat);
         let _only_asker = cache.turn_for(&key).await;
         self.meter.charge(Some(&key))?;
         if let Some(stored) = cache.get(&key)? {
@@ -243,6 +247,9 @@ pub trait ModelInternals {
     async fn confirm(&self) -> Result<(), ModelError>;
 
     fn confirmed_at(&self) -> Instant;
+
+    /// As [`Model::chat`], with the odds of the reply's tokens if the server gives them.
+    async fn chat_with_odds(&self, request: Request) -> Result<(Reply, Option<Odds>), ModelError>;
 }
 
 impl ModelInternals for Model {
@@ -303,5 +310,11 @@ impl ModelInternals for Model {
 
     fn confirmed_at(&self) -> Instant {
         self.fleet.watch.confirmed_at()
+    }
+
+    async fn chat_with_odds(&self, request: Request) -> Result<(Reply, Option<Odds>), ModelError> {
+        let mut reply = self.chat(&Request { wants_odds: true, ..request }).await?;
+        let odds = reply.odds.take();
+        Ok((reply, odds))
     }
 }

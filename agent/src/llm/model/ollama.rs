@@ -15,7 +15,7 @@ use super::call::Call;
 use super::completion::Completion;
 use super::dialect::{Dialect, Thinking};
 use super::http::Http;
-use super::{Api, Identity, Message, ModelError, Usage};
+use super::{Api, Identity, Message, ModelError, Odds, Usage};
 
 /// The first release that honours `truncate` and `shift`.
 const OLDEST_SERVER: [u32; 3] = [0, 12, 6];
@@ -43,6 +43,8 @@ struct ChatReply {
     /// In nanoseconds, as is `eval_duration`.
     prompt_eval_duration: Option<f64>,
     eval_duration: Option<f64>,
+    #[serde(default)]
+    logprobs: Value,
 }
 
 async fn version(http: &Http) -> Result<String, ModelError> {
@@ -125,6 +127,7 @@ fn dialect(identity: &Identity, shown: &Value) -> Dialect {
         penalties: Dialect::PENALTIES.into_iter().filter(is_set).collect(),
         may_drop_schema: runs_on_mlx
             || (thinking == Thinking::Possible && is_older(&identity.server_version, KEEPS_FORMAT)),
+        gives_odds: !runs_on_mlx,
         ..Dialect::default()
     }
 }
@@ -138,6 +141,7 @@ pub(super) async fn chat(http: &Http, call: &Call<'_>, dialect: &Dialect) -> Res
         (true, reason) => return Err(ModelError::Garbled(format!("it ended with the reason {reason:?}"))),
     };
     let mut completion = Completion::of(&reply.message, cut_off);
+    completion.reply.odds = Odds::from_json(&reply.logprobs);
     // These leave out the time spent in a queue or loading the model, which says nothing of this request.
     let nanoseconds = reply.prompt_eval_duration.zip(reply.eval_duration).map(|(reading, writing)| reading + writing);
     completion.reply.usage = Usage {
@@ -196,6 +200,9 @@ pub(super) fn chat_body(call: &Call, dialect: &Dialect) -> Result<String, ModelE
     }
     for penalty in &dialect.penalties {
         body["options"][*penalty] = 0.into();
+    }
+    for (field, value) in dialect.fields_for_odds(request) {
+        body[field] = value;
     }
     // Without these two, an overlong request succeeds with its beginning silently dropped.
     body["truncate"] = false.into();

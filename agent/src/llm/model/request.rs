@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::Odds;
+
 /// One turn of a conversation.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -75,12 +77,22 @@ pub struct Request {
     pub think: bool,
     /// Tools that the model may call, each in OpenAI's form: `{"type": "function", "function": {…}}`.
     pub tools: Vec<Value>,
+    pub(super) wants_odds: bool,
 }
 
 impl Request {
     /// Makes a request whose reply is as repeatable as the server allows.
     pub fn new(messages: Vec<Message>, max_tokens: u32) -> Self {
-        Self { messages, schema: None, max_tokens, temperature: 0.0, seed: 0, think: false, tools: Vec::new() }
+        Self {
+            messages,
+            schema: None,
+            max_tokens,
+            temperature: 0.0,
+            seed: 0,
+            think: false,
+            tools: Vec::new(),
+            wants_odds: false,
+        }
     }
 
     /// Asks for a reply that fits this JSON schema. Some servers ignore it, so check the reply.
@@ -105,11 +117,13 @@ pub struct Reply {
     pub tool_calls: Vec<ToolCall>,
     #[serde(skip)]
     pub(crate) usage: Usage,
+    #[serde(skip)]
+    pub(super) odds: Option<Odds>,
 }
 
 impl Reply {
     pub(super) fn new(text: String, cut_off: bool) -> Self {
-        Self { text, cut_off, tool_calls: Vec::new(), usage: Usage::default() }
+        Self { text, cut_off, tool_calls: Vec::new(), usage: Usage::default(), odds: None }
     }
 }
 

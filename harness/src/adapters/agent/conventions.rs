@@ -10,11 +10,15 @@ use super::codes;
 use crate::engine::case::{Case, Conventions, ExtraKey};
 use crate::engine::scorer::FieldRule;
 
+/// How the id of a case that is made from one of her corrections begins.
+pub(crate) const CORRECTION: &str = "correction-";
+
 pub(crate) static CONVENTIONS: Conventions = Conventions {
     extra_keys: &[ExtraKey { name: "memory", read: read_memory }, ExtraKey { name: "tariff", read: read_tariff }],
     field_rules: &[FieldRule { field: "hsn", agrees: is_under_heading }],
     measure_answer: codes::measure_answer,
     measure_run: codes::measure_run,
+    is_the_owners: |case| case.id.starts_with(CORRECTION),
 };
 
 /// What the agent remembers during one case.

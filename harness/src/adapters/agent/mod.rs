@@ -13,10 +13,11 @@ use munshi_agent::Step;
 use munshi_agent::internal::{Classifier, is_sent_with};
 
 pub(crate) use codes::CodeScores;
-pub(crate) use conventions::CONVENTIONS;
+pub(crate) use conventions::{CONVENTIONS, CORRECTION};
 
 use crate::engine::adapter::{Adapter, Blame, Description, ProposedLine, TrialSetup, WithoutModel};
 use crate::engine::case::Case;
+use crate::engine::examples::ExampleForm;
 use crate::engine::scorer::{Reads, Scorer};
 use crate::engine::target::Target;
 use crate::engine::text::{model_name, short};
@@ -38,6 +39,7 @@ impl Adapter for AgentAdapter {
             // The agent's questions come from its tools, and are not the model's to name.
             fields_set_by_code: &["/asks"],
             is_sent_with: Some(is_sent_with),
+            example_form: ExampleForm::Blocks,
             ..Description::of(Target::Agent)
         }
     }

@@ -25,7 +25,7 @@ use crate::engine::case::Columns;
 use crate::engine::diff::prompt_diff;
 use crate::engine::error::Error;
 use crate::engine::gate::Evidence;
-use crate::engine::proposal::Proposal;
+use crate::engine::proposal::{ExampleChanges, Proposal};
 use crate::engine::variant::Variant;
 use crate::report;
 
@@ -105,6 +105,8 @@ impl Draft<'_> {
             }
         };
         let diff = prompt_diff(["SOUL.md", &path.to_string_lossy()], [&old, &new]);
+        let examples =
+            ExampleChanges::between(["SOUL.md", &path.to_string_lossy()], [&self.current.soul, &self.variant.soul]);
         let cases = self.cases.iter().map(|path| portable(home.folder(), path)).collect();
         let is_new = |section: &&Section| !self.current.soul.sections().contains(section);
         let sections = self.variant.soul.sections().iter().filter(is_new).map(|it| it.heading().into()).collect();
@@ -121,6 +123,7 @@ impl Draft<'_> {
             sections,
             removed,
             diff,
+            examples,
             evidence: self.evidence,
         };
         files.write(

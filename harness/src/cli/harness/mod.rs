@@ -8,6 +8,7 @@ pub(super) mod gate;
 pub(super) mod import;
 pub(super) mod judge;
 pub(super) mod proposals;
+pub(super) mod render;
 pub(super) mod report;
 pub(super) mod search;
 mod selection;

@@ -141,6 +141,7 @@ async fn show(context: &Context, history: &History<'_>, id: &str) -> Result<(), 
     let proposal @ Proposal { diagnosis, diff, evidence, .. } = &stored.proposal;
     let (mut result, mut page) = (described(context, &stored), report::proposal(proposal));
     (result["diagnosis"], result["diff"], result["evidence"]) = (json!(diagnosis), json!(diff), json!(evidence));
+    result["examples"] = json!(proposal.examples.as_ref().map(|examples| &examples.blocks));
     (result["stale"], result["decisions"]) = (json!(stale.as_ref().map(Stale::to_string)), json!(decisions));
     result["warnings"] = json!(report::warnings(evidence));
     if let Some(stale) = stale {

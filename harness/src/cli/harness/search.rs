@@ -16,15 +16,16 @@ use crate::app::search::{self, SearchRequest};
 use crate::cli::exit::Exit;
 use crate::engine::case::{Selection, Split};
 use crate::engine::error::Error;
+use crate::engine::gate::Stopping;
 use crate::engine::optimize::{SearchSettings, diagnose};
 use crate::report::terminal::{note, warn};
 use crate::report::{self, Page};
 
 #[derive(Args)]
 pub(crate) struct OptimizeArgs {
-    /// The most model calls that the search may make, reflections included; the gate's are extra
-    #[arg(long, default_value_t = 300, value_name = "N")]
-    budget: u64,
+    /// The most model calls that the search may make, reflections included; the gate's are extra [default: 300, or 100 with --sequential]
+    #[arg(long, value_name = "N")]
+    budget: Option<u64>,
     /// The same seed gives the same search; rerun an interrupted one to resume it
     #[arg(long, default_value_t = 0, value_name = "N")]
     seed: u64,
@@ -54,7 +55,7 @@ pub(crate) struct ReflectArgs {
 
 #[derive(Args)]
 struct LearnArgs {
-    /// The model that reads failures and writes edits [default: --model]
+    /// The model that writes edits, and whose passing runs may become examples [default: --model]
     #[arg(long, value_name = "NAME")]
     reflect_model: Option<String>,
     /// Learn from this task only; may be repeated. The gate still judges by every task
@@ -65,9 +66,13 @@ struct LearnArgs {
 }
 
 pub(crate) async fn optimize(context: &Context, args: OptimizeArgs) -> Result<Exit, Error> {
+    let stopping = args.stopping.chosen();
+    let usual = SearchSettings::default().budget;
+    // Whoever asks for the test that may stop early wants few calls, and a search spends more of them than its gate.
+    let budget = args.budget.unwrap_or(if matches!(stopping, Stopping::WhenClear) { usual / 3 } else { usual });
     let request = SearchRequest {
         settings: SearchSettings {
-            budget: args.budget,
+            budget,
             seed: args.seed,
             time_limit: args.max_seconds.map(Duration::from_secs),
             merge: args.merge,
@@ -77,7 +82,7 @@ pub(crate) async fn optimize(context: &Context, args: OptimizeArgs) -> Result<Ex
         reflect_model: args.learn.reflect_model.as_deref(),
         run: &args.learn.run,
         no_gate: args.no_gate,
-        stopping: args.stopping.chosen(),
+        stopping,
     };
     let ledger = Ledger::open_to_record(&context.home)?;
     let searched = search::run(context, &ledger, request).await?;
@@ -96,6 +101,9 @@ pub(crate) async fn optimize(context: &Context, args: OptimizeArgs) -> Result<Ex
             path.display()
         ));
     }
+    if searched.is_interrupted {
+        page.text("Run the same command again to resume. No cached reply is paid for twice.");
+    }
     let mut full = Page::default();
     let attempts: Vec<String> = record.attempts.iter().map(ToString::to_string).collect();
     full.heading("Attempts").verbatim(attempts.join("\n")).append(page.clone());
@@ -103,7 +111,7 @@ pub(crate) async fn optimize(context: &Context, args: OptimizeArgs) -> Result<Ex
     let mut result = json!({
         "model_calls": searched.model_calls, "gate_calls": evidence.map_or(0, |evidence| evidence.model_calls),
         "proposal": proposal.map(|proposal| in_brief(&context.home, proposal)), "gate": evidence, "variant": searched.variant,
-        "budget": args.budget, "seed": args.seed, "seconds": searched.seconds,
+        "worth": record.worth, "budget": budget, "seed": args.seed, "seconds": searched.seconds,
         "prompt_hash": searched.seed_hash, "model": searched.model, "reflect_model": searched.reflector, "search": record,
     });
     if let Some((evidence, looks)) = &searched.gate {
@@ -113,7 +121,8 @@ pub(crate) async fn optimize(context: &Context, args: OptimizeArgs) -> Result<Ex
     }
     let summary = json!({"prompt_hash": searched.seed_hash, "model": searched.model, "spent": record.spent, "proposal": result["proposal"]});
     searched.record.conclude(("optimize", &summary), result, [&full, &page])?;
-    Ok(proposal.map_or(Exit::Done, |proposal| proposal.evidence.verdict.into()))
+    let ungated = if searched.is_interrupted { Exit::Interrupted } else { Exit::Done };
+    Ok(proposal.map_or(ungated, |proposal| proposal.evidence.verdict.into()))
 }
 
 pub(crate) async fn reflect(context: &Context, args: ReflectArgs) -> Result<Exit, Error> {

@@ -4,6 +4,7 @@
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
+use super::Case;
 use crate::engine::scorer::FieldRule;
 
 /// Figures beyond pass and fail. Each is a JSON object, stored under its name in a row or a run.
@@ -19,6 +20,8 @@ pub(crate) struct Conventions {
     pub(crate) measure_answer: fn(Option<&str>, &Value, &Value) -> Measures,
     /// Sums up the measures of a run's answers.
     pub(crate) measure_run: fn(&[&Measures]) -> Measures,
+    /// Whether a case holds the owner's own words.
+    pub(crate) is_the_owners: fn(&Case) -> bool,
 }
 
 #[derive(Debug)]
@@ -39,6 +42,7 @@ impl Conventions {
         field_rules: &[],
         measure_answer: |_, _, _| Measures::new(),
         measure_run: |_| Measures::new(),
+        is_the_owners: |_| false,
     };
 }
 

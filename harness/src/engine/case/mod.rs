@@ -143,6 +143,31 @@ impl fmt::Display for Tier {
 }
 
 impl Case {
+    /// A question that is in no file of cases, and has no right answer.
+    pub(crate) fn asking(input: Value, vars: Map<String, Value>, conventions: &'static Conventions) -> Self {
+        Self {
+            id: String::new(),
+            task: None,
+            tier: Tier::Hard,
+            split: Split::Train,
+            group: String::new(),
+            pinned: false,
+            input,
+            expect: Value::Null,
+            as_of: Date::ZERO,
+            files: BTreeMap::new(),
+            extra: ExtraValues::default(),
+            scorer: None,
+            earlier: Vec::new(),
+            checks: Vec::new(),
+            vars,
+            input_name: None,
+            input_source: None,
+            hashed_input: None,
+            conventions,
+        }
+    }
+
     /// Whether breaking it is a regression, whatever else is gained.
     pub(crate) fn must_hold(&self) -> bool {
         self.tier == Tier::Easy || self.pinned

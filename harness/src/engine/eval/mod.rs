@@ -5,13 +5,17 @@ pub(crate) mod labels;
 mod run;
 mod shard;
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use futures_util::{StreamExt, stream};
+use munshi_agent::Soul;
+use munshi_agent::internal::examples::{mistaken_examples, without_examples};
 use munshi_agent::internal::{Meter, ModelInternals, Usage};
 use munshi_agent::model::{Limits, Model};
+use serde_json::Value;
 
 pub(crate) use cost::Spread;
 pub use run::{Outcome, Row, Run, Score};
@@ -21,6 +25,7 @@ use super::adapter::{Adapter, Description, TrialSetup, WithoutModel, filled_rubr
 use super::case::{Case, hash_of, vars_hash_of};
 use super::error::Error;
 use super::event::{Event, Events};
+use super::examples::{Shown, places_left_out};
 use super::scorer::judge::{Judge, Trust};
 use super::scorer::{BuiltIn, Options, Scorer};
 use super::target::Target;
@@ -48,6 +53,8 @@ pub(crate) struct Evaluator {
     pub(crate) judge: Option<Judge>,
     /// From every case of the suite, so that a selection cannot change whether a prompt is a template.
     pub(crate) vocabulary: Arc<Vocabulary>,
+    /// Holds a reply to showing its working first. That tells the model the keys of `expect`, so it is never for a score.
+    pub(crate) demands_working: bool,
 }
 
 impl Evaluator {
@@ -65,6 +72,7 @@ impl Evaluator {
             events: Events::default(),
             judge: None,
             vocabulary: Arc::new(Vocabulary::of(suite)),
+            demands_working: false,
         }
     }
 
@@ -95,7 +103,10 @@ impl Evaluator {
 
     /// Refuses, before any model is called, a variant from which some case could not make a chat.
     pub(crate) fn check_variant(&self, variant: &Variant, cases: &[Case]) -> Result<(), Error> {
-        let (text, is_template) = (variant.soul.text(), self.is_template(variant));
+        if let Some((line, problem)) = mistaken_examples(&variant.soul) {
+            return Err(Error::Usage(format!("{}, line {line}: {problem}", variant.name)));
+        }
+        let (text, is_template) = (without_examples(&variant.soul).text(), self.is_template(variant));
         let may_fail = |case: &&Case| self.description.fills_prompts && (is_template || case.input.is_array());
         for case in cases.iter().filter(may_fail) {
             let refusal = |problem| Error::Usage(format!("{} with case {:?}: {problem}", variant.name, case.id));
@@ -110,7 +121,7 @@ impl Evaluator {
     }
 
     pub(crate) fn is_template(&self, variant: &Variant) -> bool {
-        self.description.fills_prompts && self.vocabulary.fills(&variant.soul.text())
+        self.description.fills_prompts && self.vocabulary.fills(&without_examples(&variant.soul).text())
     }
 
     /// Returns false when rules give every answer, so that no prompt could change one.
@@ -118,7 +129,7 @@ impl Evaluator {
         self.model.is_some() || self.description.without_model != WithoutModel::IgnoresPrompt
     }
 
-    fn scorer_for<'a>(&'a self, case: &'a Case) -> &'a dyn Scorer {
+    pub(crate) fn scorer_for<'a>(&'a self, case: &'a Case) -> &'a dyn Scorer {
         case.scorer.map_or(&*self.scorer, |own| own)
     }
 
@@ -192,7 +203,8 @@ impl Evaluator {
         self.events.emit(Event::RunStarted { variant: &variant.name, trials });
         // One task's requests share a long prefix, which the server computes once if they come together.
         let mut order: Vec<usize> = (0..cases.len()).collect();
-        order.sort_by_key(|index| &cases[*index].task);
+        let left_out = places_left_out(&variant.soul, cases);
+        order.sort_by_key(|index| (&cases[*index].task, left_out[*index].map(Reverse)));
         let wanted = order.into_iter().flat_map(|index| (0..self.repeats).map(move |repeat| (index, repeat)));
         let is_template = self.is_template(variant);
         let mut running = stream::iter(wanted)
@@ -225,20 +237,36 @@ impl Evaluator {
         done.into_iter().map(|trials| trials.into_iter().flatten().map(trusted).collect()).collect()
     }
 
-    async fn trial(&self, (variant, is_template): (&Variant, bool), case: &Case, repeat: u32) -> Trial {
-        let setup = TrialSetup {
+    fn setup<'a>(&'a self, case: &'a Case, shown: &'a Shown, repeat: u32) -> TrialSetup<'a> {
+        TrialSetup {
             case,
-            prompt: &variant.soul,
+            prompt: &shown.prompt,
+            examples: &shown.examples,
             model: self.model.as_ref().map(|model| model.for_trial(repeat)),
             repeat,
             deadline: self.deadline,
             scorer: self.scorer_for(case),
             meter: &self.meter,
             judge: self.judge.as_ref(),
-            is_template,
+            is_template: false,
+            demands_working: self.demands_working,
             started: Instant::now(),
             reported_usage: Mutex::default(),
-        };
+        }
+    }
+
+    /// Scores an answer that no target gave. `None` if that would take a judge's call.
+    pub(crate) async fn score_without_a_model(&self, case: &Case, answer: &Value) -> Option<Trial> {
+        let shown = Shown { prompt: Arc::new(Soul::parse("")), examples: Vec::new() };
+        match case.rubrics(&*self.scorer).is_empty() {
+            true => Some(self.setup(case, &shown, 0).score(answer.clone(), Vec::new()).await),
+            false => None,
+        }
+    }
+
+    async fn trial(&self, (variant, is_template): (&Variant, bool), case: &Case, repeat: u32) -> Trial {
+        let shown = Shown::to(case, &variant.soul, self.description.example_form);
+        let setup = TrialSetup { is_template, ..self.setup(case, &shown, repeat) };
         let mut trial = self.adapter.run(&setup).await.unwrap_or_else(|fault| Trial::unanswered(fault, Vec::new()));
         // A scored trial has its cost already, without the time that scoring took.
         if trial.usage == Usage::default() {

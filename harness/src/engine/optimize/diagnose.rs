@@ -1,10 +1,11 @@
 //! Explains a prompt's failures, without searching for a better one.
 
+use munshi_agent::internal::examples::without_examples;
 use munshi_agent::model::{Model, ModelError};
 use serde::Serialize;
 
 use super::cluster::{Failure, clusters};
-use super::reflect::{Question, Reflector};
+use super::reflect::{Background, Question, Reflector};
 use crate::engine::case::Case;
 use crate::engine::eval::Evaluator;
 use crate::engine::search_record::Refusal;
@@ -40,11 +41,16 @@ pub(crate) async fn diagnose(
         .filter_map(|(at, (case, trials))| trials.iter().find_map(|trial| Failure::of(at, case, trial)));
     let reflector = reflector.map(|model| Reflector::new(model, Vec::new()));
     let mut diagnoses = Vec::new();
-    for cluster in clusters(failures, &variant.soul, evaluator, train, 0) {
-        let section = cluster.section.map(|index| &variant.soul.sections()[index]);
+    let passed = train.iter().zip(&trials).filter_map(|(case, trials)| Some((*case, trials.first()?)));
+    let background = Background { passes: passed.filter(|(_, it)| it.result.is_ok()).collect(), rejected: Vec::new() };
+    let instructions = without_examples(&variant.soul);
+    for cluster in clusters(failures, &instructions, evaluator, train, 0) {
+        let section = cluster.section.map(|index| &instructions.sections()[index]);
         let reply = match (&reflector, section) {
             (Some(reflector), Some(section)) => Some(
-                reflector.reflect(&Question::NewLine { body: section.body(), failures: &cluster.failures }, 0).await?,
+                reflector
+                    .reflect(&Question::NewLine { body: section.body(), failures: &cluster.failures }, &background, 0)
+                    .await?,
             ),
             _ => None,
         };

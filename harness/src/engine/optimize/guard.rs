@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use munshi_agent::Soul;
+use munshi_agent::internal::examples::without_examples;
 use munshi_agent::internal::words::Words;
 
 use crate::engine::adapter::{Adapter, Description, ProposedLine};
@@ -53,7 +54,9 @@ impl Guard {
         train: &[&Case],
         rejected: impl Iterator<Item = &'a String>,
     ) -> Self {
-        let (text, target) = (seed.text(), adapter.describe());
+        // An example is no licence for a rule to quote its case, and takes none of the room to grow.
+        let instructions = without_examples(seed);
+        let (text, target) = (instructions.text(), adapter.describe());
         let seed_words = Words::of(&text);
         let is_new = |phrase: &String| !seed_words.has(phrase);
         let inputs = || train.iter().map(|case| case.input_text());
@@ -82,7 +85,7 @@ impl Guard {
             quotations: inputs().flat_map(|input| quotations(&input)).filter(|run| is_new(&run.join(" "))).collect(),
             answers: codes.filter(|code| !label_words.contains(code)).chain(own_answers).filter(is_new).collect(),
             seen: rejected.cloned().chain([seed.hash()]).collect(),
-            seed: seed.clone(),
+            seed: instructions,
             adapter,
         }
     }
@@ -100,7 +103,8 @@ impl Guard {
             Err(Refusal::Declined)
         } else if !text.contains(char::is_alphanumeric) || one_line && fresh.is_empty() {
             Err(Refusal::NoChange)
-        } else if fresh.iter().any(|line| is_heading(line) || line.contains("<!--")) {
+        } else if fresh.iter().any(|line| is_heading(line) || line.contains("<!--") || line.contains("munshi-examples"))
+        {
             Err(Refusal::NewHeading)
         } else if one_line && fresh.concat().chars().count() > MAX_LINE_CHARS {
             Err(Refusal::TooLong)
@@ -122,7 +126,12 @@ impl Guard {
     }
 
     pub(super) fn fits(&self, soul: &Soul) -> bool {
-        soul.text().chars().count() <= self.max_chars
+        without_examples(soul).text().chars().count() <= self.max_chars
+    }
+
+    /// Returns true if the prompt has been tried, or turned down by the owner.
+    pub(super) fn has_seen(&self, soul: &Soul) -> bool {
+        self.seen.contains(&soul.hash())
     }
 
     /// Checks a whole candidate, and remembers it.

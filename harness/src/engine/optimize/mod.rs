@@ -1,19 +1,25 @@
-//! The search for a better prompt: GEPA, reshaped for small reflectors and few calls.
+//! The search for a better prompt: GEPA, reshaped for small models and few calls, and with examples as an edit.
 //!
 //! A search is a pure function of its cases, seed and the model's replies. Replies are cached, so
 //! an interrupted search resumes by running again, and ends as an unbroken one would.
 
+mod account;
 mod cluster;
 mod diagnose;
 mod edit;
+mod examples;
 mod guard;
 mod merge;
+mod mutate;
 mod objections;
+mod odds;
 mod pool;
 mod race;
 mod reflect;
 mod runner;
 mod search;
+mod worked;
+mod worth;
 
 use std::time::Duration;
 

@@ -1,9 +1,17 @@
 //! The candidates that have been validated, and GEPA's choice of a parent among them.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
+
+use munshi_agent::internal::examples::{Examples, examples_in, replacing_examples};
 
 use crate::engine::trial::Trial;
 use crate::engine::variant::Variant;
+
+/// The share of val that a thousand more characters in each request must gain, to be worth sending.
+const COST_OF_LENGTH: f64 = 0.0005;
+/// Showing the nearest examples makes a call several times as slow, since no server can keep them in its cache.
+const COST_OF_NEAREST: f64 = 0.015;
 
 pub(super) struct Candidate {
     pub(super) variant: Variant,
@@ -31,6 +39,39 @@ impl Candidate {
         cases.iter().filter(|case| self.passed(**case) == Some(true)).count()
     }
 
+    /// Passes count for half, so that nearly right answers cannot outweigh many right ones. The other half moves before a
+    /// case flips: it is the model's chance of the right answer where that is known, and else the partial credit.
+    pub(super) fn merit(&self, cases: &[usize]) -> f64 {
+        let merit =
+            |trial: &Trial| (f64::from(trial.result.is_ok()) + trial.chance_of_right.unwrap_or(trial.credit())) / 2.0;
+        self.trials_on(cases).map(merit).sum()
+    }
+
+    pub(super) fn credit(&self, cases: &[usize]) -> f64 {
+        self.trials_on(cases).map(Trial::credit).sum()
+    }
+
+    pub(super) fn trials_on<'a>(&'a self, cases: &'a [usize]) -> impl Iterator<Item = &'a Trial> {
+        cases.iter().filter_map(|case| self.trials.get(case))
+    }
+
+    /// How much more merit this has than `other`, on those of `cases` that neither errored on.
+    pub(super) fn lead_over(&self, other: &Self, cases: &[usize]) -> f64 {
+        let is_scored = |case: &usize| self.passed(*case).and(other.passed(*case)).is_some();
+        let scored: Vec<usize> = cases.iter().copied().filter(is_scored).collect();
+        self.merit(&scored) - other.merit(&scored)
+    }
+
+    /// About how many characters of it each request holds.
+    pub(super) fn length(&self) -> usize {
+        let shown = |examples: Examples| examples.shown_for("").iter().map(|it| it.as_text()).collect();
+        replacing_examples(&self.variant.soul, shown).text().chars().count()
+    }
+
+    fn uses_nearest(&self) -> bool {
+        self.variant.soul.sections().iter().any(|section| examples_in(section).nearest > 0)
+    }
+
     /// How many of `cases` this fixes and breaks, against `other`.
     pub(super) fn against(&self, other: &Self, cases: &[usize]) -> (usize, usize) {
         let moved = |to: bool| {
@@ -40,20 +81,57 @@ impl Candidate {
     }
 }
 
-/// By val, then by the cases that must hold; then the seed, and then the shorter. A gain on training
-/// cases counts only when val is perfect and can show no more.
-pub(super) fn best(pool: &[Candidate], val: &[usize], must_hold: &[usize], train: &[usize]) -> usize {
-    let merit = |index: &usize| {
-        let candidate = &pool[*index];
+/// Chooses among candidates by their results. The seed is first in `pool`.
+pub(super) struct Ranking<'a> {
+    pub(super) pool: &'a [Candidate],
+    pub(super) val: &'a [usize],
+    pub(super) must_hold: &'a [usize],
+    pub(super) train: &'a [usize],
+}
+
+impl Ranking<'_> {
+    /// The candidate to build on.
+    pub(super) fn leader(&self) -> usize {
+        self.best_of(0..self.pool.len()).unwrap_or(0)
+    }
+
+    /// The best of those that beat the seed by something that a scorer can see. A model that is only surer of
+    /// itself is not worth a look at the holdout.
+    pub(super) fn finalist(&self) -> Option<usize> {
+        let seen =
+            |at: usize| (self.pool[at].correct(self.val), self.beyond_val(at), rounded(self.pool[at].credit(self.val)));
+        self.best_of((1..self.pool.len()).filter(|at| seen(*at) > seen(0)))
+    }
+
+    /// By merit on val, less a little for what it costs to run, so that the shorter wins a tie. The seed keeps its place in a tie.
+    fn best_of(&self, candidates: impl Iterator<Item = usize>) -> Option<usize> {
+        let seed = &self.pool[0];
+        let (seed_length, seed_uses_nearest) = (seed.length(), seed.uses_nearest());
+        candidates.max_by_key(|at| {
+            let (candidate, length) = (&self.pool[*at], self.pool[*at].length());
+            let cost = COST_OF_LENGTH * length.saturating_sub(seed_length) as f64 / 1000.0
+                + COST_OF_NEAREST * f64::from(candidate.uses_nearest() && !seed_uses_nearest);
+            let merit = candidate.merit(self.val) - cost * self.val.len() as f64;
+            let (must_hold, train) = self.beyond_val(*at);
+            (rounded(merit + (must_hold + train) as f64 / 4.0), *at == 0, Reverse(length))
+        })
+    }
+
+    /// Its net gain over the seed on the cases that must hold, and on training cases. Those count only when val
+    /// is perfect and can show no more.
+    fn beyond_val(&self, at: usize) -> (i64, i64) {
+        let candidate = &self.pool[at];
         let net = |cases: &[usize]| {
-            let (fixed, broken) = candidate.against(&pool[0], cases);
+            let (fixed, broken) = candidate.against(&self.pool[0], cases);
             fixed as i64 - broken as i64
         };
-        let on_val = candidate.correct(val);
-        let on_train = if on_val == val.len() { net(train) } else { 0 };
-        (on_val, net(must_hold), on_train, *index == 0, std::cmp::Reverse(candidate.variant.soul.text().len()))
-    };
-    (0..pool.len()).max_by_key(merit).unwrap_or(0)
+        (net(self.must_hold), if candidate.correct(self.val) == self.val.len() { net(self.train) } else { 0 })
+    }
+}
+
+/// A sum of fractions as a whole number, so that the order of adding cannot break a tie.
+fn rounded(sum: f64) -> i64 {
+    (sum * 1e6).round() as i64
 }
 
 /// The candidates worth building on, each with the number of cases that it wins. Weakest first, a
@@ -81,7 +159,7 @@ pub(super) fn draw(front: &[(usize, usize)], random: &mut fastrand::Rng) -> usiz
 }
 
 /// An index, with a chance in proportion to its weight.
-pub(super) fn weighted(weights: &[f64], random: &mut fastrand::Rng) -> usize {
+fn weighted(weights: &[f64], random: &mut fastrand::Rng) -> usize {
     let mut point = random.f64() * weights.iter().sum::<f64>();
     let reached = |weight: &f64| {
         point -= weight;
@@ -93,6 +171,7 @@ pub(super) fn weighted(weights: &[f64], random: &mut fastrand::Rng) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::engine::trial::{Miss, MissKind};
 
     fn front_of(rows: &[&str]) -> Vec<(usize, usize)> {
         front(&rows.iter().map(|row| row.bytes().map(|byte| byte == b'1').collect()).collect::<Vec<_>>())
@@ -109,17 +188,36 @@ mod tests {
         assert_eq!(front_of(&["00", "00"]), [(1, 0)]);
     }
 
+    /// For each of two cases, a credit, which passes at 1, and a chance of the right answer.
+    type Results = [(f64, Option<f64>); 2];
+
+    /// The leader and the finalist.
+    fn chosen(pool: &[(&str, Results)]) -> (usize, Option<usize>) {
+        let trial = |(credit, chance_of_right): (f64, Option<f64>)| {
+            let miss = Miss { credit, ..Miss::new(MissKind::WrongAnswer, "") };
+            let result = if credit < 1.0 { Err(miss.into()) } else { Ok(()) };
+            Trial { chance_of_right, ..Trial::new("".into(), result, Vec::new()) }
+        };
+        let candidate = |(text, trials): &(&str, Results)| Candidate {
+            trials: trials.map(trial).into_iter().enumerate().collect(),
+            ..Candidate::new(Variant::new("", text), Vec::new(), Vec::new())
+        };
+        let pool: Vec<Candidate> = pool.iter().map(candidate).collect();
+        let ranking = Ranking { pool: &pool, val: &[0, 1], must_hold: &[], train: &[] };
+        (ranking.leader(), ranking.finalist())
+    }
+
     #[test]
     fn a_tie_goes_to_the_seed_and_then_to_the_shorter() {
-        let candidate = |(text, passes): (&str, usize)| {
-            let mut candidate = Candidate::new(Variant::new("", text), Vec::new(), Vec::new());
-            let passed = Trial::new("".into(), Ok(()), Vec::new());
-            candidate.trials.extend((0..passes).map(|case| (case, passed.clone())));
-            candidate
-        };
-        let best_of = |pool: [(&str, usize); 3]| best(&pool.map(candidate), &[0, 1, 2], &[], &[]);
-        assert_eq!(best_of([("seed", 1), ("short", 2), ("much longer", 2)]), 1);
-        assert_eq!(best_of([("seed", 1), ("s", 1), ("t", 1)]), 0);
+        let [none, one] = [0.0, 1.0].map(|credit| [(credit, None), (0.0, None)]);
+        assert_eq!(chosen(&[("seed", none), ("short", one), ("much longer", one)]), (1, Some(1)));
+        assert_eq!(chosen(&[("seed", one), ("s", one), ("t", one)]), (0, None));
+    }
+
+    #[test]
+    fn credit_and_odds_rank_before_a_case_flips_but_odds_alone_make_no_finalist() {
+        assert_eq!(chosen(&[("seed", [(0.2, None); 2]), ("closer", [(0.3, None); 2])]), (1, Some(1)));
+        assert_eq!(chosen(&[("seed", [(0.0, Some(0.1)); 2]), ("surer", [(0.0, Some(0.3)); 2])]), (1, None));
     }
 
     #[test]

@@ -1,18 +1,23 @@
 //! What the reflecting model is asked. Every request has the reply `{diagnosis, text}`.
 
-use munshi_agent::StepKind;
 use munshi_agent::internal::ModelInternals;
+use munshi_agent::internal::examples::Likeness;
 use munshi_agent::internal::object_schema;
 use munshi_agent::model::{Message, Model, ModelError, Request};
 use serde::Deserialize;
 use serde_json::json;
 
+use super::account::account;
 use super::cluster::{Failure, Label};
+use crate::engine::case::Case;
 use crate::engine::search_record::Refusal;
 use crate::engine::text::clipped;
+use crate::engine::trial::Trial;
 
 const MAX_EXAMPLES: usize = 5;
 const MAX_FIELD_CHARS: usize = 400;
+/// A local model takes longer to read than to reflect, so failures after the first are shown only within this.
+const ROOM_FOR_MORE_FAILURES: usize = 4000;
 const MAX_DIAGNOSIS_CHARS: u32 = 160;
 const LINE_TOKENS: u32 = 140;
 /// Cautious: English runs near four, Devanagari and JSON nearer two.
@@ -57,6 +62,15 @@ pub(super) enum Question<'a> {
     },
 }
 
+/// What the reflector is told besides the failures.
+#[derive(Default)]
+pub(super) struct Background<'a> {
+    /// Training cases that the same prompt passed.
+    pub(super) passes: Vec<(&'a Case, &'a Trial)>,
+    /// The latest lines that were written for this section and did not help.
+    pub(super) rejected: Vec<String>,
+}
+
 #[derive(Debug, Deserialize)]
 pub(super) struct Reflection {
     pub(super) diagnosis: String,
@@ -78,13 +92,15 @@ impl Reflector {
     pub(super) async fn reflect(
         &self,
         question: &Question<'_>,
+        background: &Background<'_>,
         seed: u32,
     ) -> Result<Result<Reflection, Refusal>, ModelError> {
         let context = self.model.identity().context;
         // The estimate of what fits can be wrong; the server's refusal is not.
         let mut reply = Err(ModelError::Overflow);
         for room in [context, context / 2] {
-            if let (Err(ModelError::Overflow), Some(mut request)) = (&reply, request(question, &self.objections, room))
+            if let (Err(ModelError::Overflow), Some(mut request)) =
+                (&reply, request(question, background, &self.objections, room))
             {
                 request.temperature = if seed == 0 { 0.0 } else { RETRY_TEMPERATURE };
                 request.seed = seed;
@@ -103,31 +119,24 @@ impl Reflector {
 }
 
 /// As many examples as fit in `context` tokens beside the reply. `None` when not even one does.
-fn request(question: &Question, objections: &[String], context: u32) -> Option<Request> {
-    let (opening, examples, closing) = match question {
+fn request(question: &Question, background: &Background, objections: &[String], context: u32) -> Option<Request> {
+    let (opening, failures, closing) = match question {
         Question::Describe { label, failures } => {
-            let failed = failures.iter().map(|failure| failure.case);
-            let inputs = failed
-                .chain(label.examples.iter().copied())
-                .map(|case| format!("- {}\n", clipped(&case.input_text(), MAX_FIELD_CHARS)));
-            ("Messages:\n".to_owned(), inputs.collect(), format!("Label: {}", label.name))
+            ("Messages:\n".to_owned(), failures, format!("Label: {}", label.name))
         }
-        Question::NewLine { body, failures } => {
-            let opening = format!("Instructions:\n{}\n\n", clipped(body, context as usize / 2));
-            (
-                opening,
-                records(failures),
-                "Write one new line, under 25 words, that would prevent these mistakes.".into(),
-            )
-        }
+        Question::NewLine { body, failures } => (
+            format!("Instructions:\n{}\n\n", clipped(body, context as usize / 2)),
+            failures,
+            "Write one new line, under 25 words, that would prevent these mistakes.".into(),
+        ),
         Question::BetterLine { line, failures } => (
             format!("One line of the instructions:\n{line}\n\n"),
-            records(failures),
+            failures,
             "Write that one line again, so that it prevents these mistakes.".into(),
         ),
         Question::NewBody { body, failures } => (
             format!("Instructions:\n{body}\n\n"),
-            records(failures),
+            failures,
             "Rewrite the whole of the instructions, keeping what works, so that they prevent these mistakes.".into(),
         ),
     };
@@ -148,64 +157,90 @@ fn request(question: &Question, objections: &[String], context: u32) -> Option<R
         + opening.len()
         + closing.len()
         + shown.iter().map(|(asked, replied)| asked.len() + replied.len()).sum::<usize>();
-    let mut room = (context.checked_sub(max_tokens)? as usize * CHARS_PER_TOKEN).checked_sub(fixed)?;
-    let mut kept: Vec<String> = Vec::new();
-    for example in examples {
-        if kept.len() < MAX_EXAMPLES && example.len() <= room && !kept.contains(&example) {
-            room -= example.len();
-            kept.push(example);
+    let room = (context.checked_sub(max_tokens)? as usize * CHARS_PER_TOKEN).checked_sub(fixed)?;
+    let rejected = rejected_lines(question, &background.rejected, room / 6);
+    let (evidence, contrast) = match question {
+        Question::Describe { label, .. } => {
+            let cases = failures.iter().map(|failure| failure.case).chain(label.examples.iter().copied());
+            let inputs = cases.map(|case| format!("- {}\n", clipped(&case.input_text(), MAX_FIELD_CHARS)));
+            (those_that_fit(inputs, room - rejected.len()), String::new())
         }
-    }
+        _ => {
+            let contrast = contrast(failures.first()?, &background.passes, room / 5).unwrap_or_default();
+            let room = room - rejected.len() - contrast.len();
+            let record = |it: &Failure| account(it.case, it.trial, Some(&it.miss.reason), room);
+            (those_that_fit(failures.iter().filter_map(record), room), contrast)
+        }
+    };
     let mut messages = vec![Message::System(system)];
     messages.extend(
         shown
             .iter()
             .flat_map(|(asked, replied)| [Message::User((*asked).into()), Message::Assistant((*replied).into())]),
     );
-    messages.push(Message::User(format!("{opening}{}{closing}", kept.concat())));
+    messages.push(Message::User(format!("{opening}{evidence}{contrast}{rejected}{closing}")));
     let schema = object_schema([
         ("diagnosis", json!({"type": "string", "maxLength": MAX_DIAGNOSIS_CHARS})),
         ("text", json!({"type": "string"})),
     ]);
-    (!kept.is_empty()).then(|| Request::new(messages, max_tokens).with_schema(schema))
+    (!evidence.is_empty()).then(|| Request::new(messages, max_tokens).with_schema(schema))
 }
 
-/// Each failure's input, the model's part in its trace, and the scorer's feedback.
-fn records(failures: &[Failure]) -> Vec<String> {
-    let record = |Failure { case, trial, miss, .. }: &Failure| {
-        let said = |kind| trial.steps.iter().find(|step| step.kind == kind).map(|step| step.text.clone());
-        let input = said(StepKind::Request).filter(|_| case.input.is_object()).unwrap_or_else(|| case.input_text());
-        let [input, reply, feedback] = [input, said(StepKind::Model).unwrap_or_default(), miss.reason.clone()]
-            .map(|text| clipped(&text, MAX_FIELD_CHARS));
-        let reported = trial.steps.iter().filter(|step| step.kind == StepKind::Reported);
-        let trace = clipped(&reported.map(|step| step.text.as_str()).collect::<Vec<_>>().join("; "), MAX_FIELD_CHARS);
-        let trace = if trace.is_empty() { trace } else { format!("Steps: {trace}\n") };
-        format!("Input: {input}\n{trace}Reply: {reply}\nMistake: {feedback}\n\n")
+fn those_that_fit(texts: impl Iterator<Item = String>, mut room: usize) -> String {
+    let mut kept: Vec<String> = Vec::new();
+    for text in texts {
+        if kept.len() < MAX_EXAMPLES && text.len() <= room && !kept.contains(&text) {
+            room = (room - text.len()).min(ROOM_FOR_MORE_FAILURES);
+            kept.push(text);
+        }
+    }
+    kept.concat()
+}
+
+/// The passing case that is most like the failure, since it differs from it in little but what went wrong.
+fn contrast(failure: &Failure, passes: &[(&Case, &Trial)], room: usize) -> Option<String> {
+    let likeness = Likeness::among(passes.iter().map(|(case, _)| case.input_text()));
+    let (case, trial) = passes[*likeness.to(&failure.case.input_text()).first()?];
+    Some(format!("For contrast, this one was right.\n{}", account(case, trial, None, room)?))
+}
+
+/// A label's describer is told only of the lines about that label.
+fn rejected_lines(question: &Question, lines: &[String], room: usize) -> String {
+    let bears_on_it = |line: &&String| match question {
+        Question::Describe { label, .. } => line.ends_with(&label.reply),
+        _ => true,
     };
-    failures.iter().map(record).collect()
+    let lines = lines.iter().filter(bears_on_it).map(|line| format!("{}\n", clipped(line, MAX_FIELD_CHARS)));
+    match those_that_fit(lines, room) {
+        none if none.is_empty() => none,
+        lines => format!("Already tried, and no help:\n{lines}\n"),
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::engine::case::case;
-    use crate::engine::trial::{Fault, Miss, MissKind, Trial};
+    use crate::engine::trial::{Fault, Miss, MissKind};
 
     #[test]
     fn a_request_fits_the_context_or_is_not_made() {
         let cases: Vec<_> = (0..9)
             .map(|n| {
-                case(
-                    json!({"id": n, "split": "train", "input": format!("{n} {}", "long ".repeat(2000)), "expect": "x"}),
-                )
+                case(json!({"id": n, "split": "train", "input": format!("{n} {}", "long ".repeat(80)), "expect": "x"}))
             })
             .collect();
         let trial = Trial::new("y".into(), Err(Fault::Miss(Miss::new(MissKind::WrongAnswer, "wrong"))), Vec::new());
         let failures: Vec<_> = cases.iter().flat_map(|case| Failure::of(0, case, &trial)).collect();
         let examples = |context| {
-            let request = request(&Question::NewBody { body: "Be right.", failures: &failures }, &[], context)?;
+            let request = request(
+                &Question::NewBody { body: "Be right.", failures: &failures },
+                &Background::default(),
+                &[],
+                context,
+            )?;
             Some(format!("{:?}", request.messages).matches("Input:").count())
         };
-        assert_eq!([4096, 1000, 500].map(examples), [Some(5), Some(2), None]);
+        assert_eq!([4096, 1000, 450].map(examples), [Some(5), Some(2), None]);
     }
 }

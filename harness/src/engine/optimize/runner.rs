@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use munshi_agent::internal::Meter;
-use munshi_agent::model::ModelError;
+use munshi_agent::model::{Model, ModelError};
 
 use super::pool::Candidate;
 use crate::engine::case::{Case, Split};
@@ -29,6 +29,8 @@ pub(super) enum Halt {
 pub(super) struct Runner<'a> {
     /// Its own events are dropped, since a search reports on itself as a whole.
     pub(super) evaluator: Evaluator,
+    /// The reflector, if it is another model than the one being scored.
+    pub(super) teacher: Option<Model>,
     pub(super) meter: Arc<Meter>,
     /// Train and val only. The holdout is never here, so nothing can be steered by it.
     pub(super) cases: Vec<&'a Case>,
@@ -41,10 +43,30 @@ pub(super) struct Runner<'a> {
 impl Runner<'_> {
     /// Runs the candidate on those of `wanted` that it has not been run on yet.
     pub(super) async fn run(&mut self, candidate: &mut Candidate, wanted: &[usize]) -> Result<(), Halt> {
+        self.run_with(&self.evaluator.clone(), candidate, wanted).await
+    }
+
+    /// Runs training cases for their traces, with the teacher if there is one. Such trials score no candidate.
+    pub(super) async fn teach(
+        &mut self,
+        runs: &mut Candidate,
+        wanted: &[usize],
+        with_working: bool,
+    ) -> Result<(), Halt> {
+        let model = self.teacher.clone().or(self.evaluator.model.clone());
+        self.run_with(&Evaluator { model, demands_working: with_working, ..self.evaluator.clone() }, runs, wanted).await
+    }
+
+    async fn run_with(
+        &mut self,
+        evaluator: &Evaluator,
+        candidate: &mut Candidate,
+        wanted: &[usize],
+    ) -> Result<(), Halt> {
         let new: Vec<usize> = wanted.iter().copied().filter(|case| !candidate.trials.contains_key(case)).collect();
         let cases: Vec<&Case> = new.iter().map(|case| self.cases[*case]).collect();
         for (case, trial) in
-            new.into_iter().zip(self.evaluator.trials(&candidate.variant, &cases).await.into_iter().flatten())
+            new.into_iter().zip(evaluator.trials(&candidate.variant, &cases).await.into_iter().flatten())
         {
             match &trial.result {
                 Err(Fault::Server(error)) if error.is_final() => {

@@ -1,22 +1,23 @@
-//! The search loop: draw a parent, find its failures, edit, screen on a minibatch, validate.
+//! The search loop: choose a parent, make a child, race it, and keep it if it finishes.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use munshi_agent::Soul;
-use munshi_agent::internal::Meter;
-use munshi_agent::internal::ModelInternals;
+use munshi_agent::internal::examples::{Example, examples_in, instructions_in, without_examples};
+use munshi_agent::internal::{Meter, ModelInternals};
 use munshi_agent::model::{Cache, Model, ModelError};
 
 use super::SearchSettings;
-use super::cluster::{Cluster, Failure, clusters};
-use super::edit::{Draft, EditOdds, Editor};
+use super::examples::{Room, Stock};
 use super::guard::Guard;
 use super::merge::{ancestry, merged};
+use super::mutate::{FAILURES_WANTED, FEWEST_SPARE_CALLS, Mutation};
 use super::objections::objections;
-use super::pool::{Candidate, best, draw, front};
-use super::race::{BATCH_SIZE, is_lost, spread};
+use super::odds::{EditOdds, Prospect};
+use super::pool::{Candidate, Ranking, draw, front};
+use super::race::{BATCH_SIZE, leads};
 use super::reflect::Reflector;
 use super::runner::{Halt, Runner, interleaved};
 use crate::engine::case::{Case, Split};
@@ -26,35 +27,45 @@ use crate::engine::event::{Event, Events};
 use crate::engine::scorer::judge::Judge;
 use crate::engine::search_record::{Attempt, AttemptOutcome, Finalist, Plan, SearchRecord, StopReason};
 use crate::engine::traces::CandidateRun;
-use crate::engine::trial::MissKind;
+use crate::engine::trial::{MissKind, Trial};
 use crate::engine::variant::Variant;
 
 /// A sixth of the budget at most goes on one pass over val, or one over the EASY cases.
 const BUDGET_SHARE: u64 = 6;
 const FEWEST_VAL_CASES: usize = 6;
-const FAILURES_WANTED: usize = 8;
-const MINIBATCH_PASSES: usize = 2;
-const SWEEP_LINES: usize = 12;
 const STALLED_AFTER: usize = 20;
+/// Building on a candidate that trails takes several steps to pay, so it waits for a budget with this many left.
+const VALIDATIONS_TO_EXPLORE: u64 = 6;
+const MERGE: Prospect = Prospect { name: "merge", family: "merges", prior: 0.0 };
 
+/// Cases are referred to by their position in the runner's, and candidates by theirs in the pool.
 pub(crate) struct Search<'a> {
-    runner: Runner<'a>,
-    reflector: Reflector,
-    guard: Guard,
+    pub(super) runner: Runner<'a>,
+    pub(super) reflector: Reflector,
+    pub(super) guard: Guard,
     settings: SearchSettings,
-    random: fastrand::Rng,
-    train: Vec<usize>,
-    val: Vec<usize>,
-    must_hold: Vec<usize>,
-    pool: Vec<Candidate>,
+    pub(super) random: fastrand::Rng,
+    pub(super) train: Vec<usize>,
+    pub(super) val: Vec<usize>,
+    pub(super) must_hold: Vec<usize>,
+    pub(super) pool: Vec<Candidate>,
     /// The candidates that were run and not kept, each by the number of its attempt.
     dropped: BTreeMap<usize, Candidate>,
-    odds: EditOdds,
+    pub(super) odds: EditOdds,
     /// How often each kind of failure has been worked on.
-    tried: BTreeMap<MissKind, usize>,
-    attempts: Vec<Attempt>,
+    pub(super) tried: BTreeMap<MissKind, usize>,
+    /// The lines that were tried and gained nothing, each with its section.
+    pub(super) rejected_lines: Vec<(usize, String)>,
+    pub(super) attempts: Vec<Attempt>,
     /// The calls that validating one candidate takes.
     reserve: u64,
+    pub(super) room: Room,
+    pub(super) stock: Stock,
+    /// The examples of working that runs have given so far, and the training cases that were run for them.
+    pub(super) worked: Vec<Example>,
+    pub(super) asked_for_working: BTreeSet<usize>,
+    /// The results on val of copying the nearest training case's answer.
+    pub(super) nearest_case: Vec<Trial>,
 }
 
 impl<'a> Search<'a> {
@@ -94,11 +105,11 @@ impl<'a> Search<'a> {
         // A budget charges a repeated request only once, so a model with no cache gets one for the search.
         let cache = Arc::new(Cache::in_memory()?);
         let model = evaluator.model.as_ref().map(|model| model.cached_by_default(&cache).metered(meter.clone()));
+        let reflector = reflector.cached_by_default(&cache).metered(meter.clone());
+        let is_another = model.as_ref().is_some_and(|student| student.identity().digest != reflector.identity().digest);
         Ok(Self {
-            reflector: Reflector::new(
-                reflector.cached_by_default(&cache).metered(meter.clone()),
-                objections(&settings, unseen),
-            ),
+            room: Room::beside(evaluator, &without_examples(&seed.soul), &cases),
+            reflector: Reflector::new(reflector.clone(), objections(&settings, unseen)),
             guard: Guard::new(
                 &seed.soul,
                 evaluator.adapter.clone(),
@@ -117,6 +128,7 @@ impl<'a> Search<'a> {
                     events: Events::default(),
                     ..evaluator.clone()
                 },
+                teacher: is_another.then_some(reflector),
                 meter,
                 cases,
                 errors: Vec::new(),
@@ -128,7 +140,12 @@ impl<'a> Search<'a> {
             odds: EditOdds::default(),
             tried: BTreeMap::new(),
             attempts: Vec::new(),
+            rejected_lines: Vec::new(),
             reserve: 0,
+            stock: Stock::default(),
+            worked: Vec::new(),
+            asked_for_working: BTreeSet::new(),
+            nearest_case: Vec::new(),
             settings,
             random,
             train,
@@ -138,7 +155,7 @@ impl<'a> Search<'a> {
     }
 
     fn plan(&self) -> Plan {
-        let (val, screening) = (self.val.len() as u64, self.train.len().min(2 * FAILURES_WANTED) as u64 + 1);
+        let (val, screening) = (self.val.len() as u64, self.train.len().min(FAILURES_WANTED) as u64);
         let each = val + screening + self.must_hold.iter().filter(|case| !self.val.contains(case)).count() as u64;
         Plan {
             train_cases: self.train.len(),
@@ -152,12 +169,27 @@ impl<'a> Search<'a> {
         self.runner.meter.sent()
     }
 
+    pub(super) fn training_cases(&self) -> Vec<&'a Case> {
+        self.train.iter().map(|case| self.runner.cases[*case]).collect()
+    }
+
+    /// The ids of the val cases on which the seed and any finalist have both been run.
+    pub(crate) fn val_ids(&self) -> Vec<String> {
+        let cases = self.val.iter().map(|case| self.runner.cases[*case]);
+        cases.filter(|case| case.split == Split::Val).map(|case| case.id.clone()).collect()
+    }
+
+    /// The candidate that an attempt made, if it was run. Attempts are numbered from 1.
+    pub(super) fn candidate_of(&self, attempt: usize) -> Option<&Candidate> {
+        match self.attempts.get(attempt.checked_sub(1)?)?.fate {
+            AttemptOutcome::Pooled { candidate, .. } => self.pool.get(candidate),
+            _ => self.dropped.get(&attempt),
+        }
+    }
+
     /// The trials of the seed and of every attempt that was run, in order.
     pub(crate) fn candidate_runs(&self) -> Vec<CandidateRun> {
-        let attempts = self.attempts.iter().zip(1..).filter_map(|(attempt, number)| match attempt.fate {
-            AttemptOutcome::Pooled { candidate, .. } => Some((number, &self.pool[candidate])),
-            _ => Some((number, self.dropped.get(&number)?)),
-        });
+        let attempts = (1..=self.attempts.len()).filter_map(|number| Some((number, self.candidate_of(number)?)));
         let all = [(0, &self.pool[0])].into_iter().chain(attempts);
         all.map(|(attempt, candidate)| self.runner.trials_of(attempt, candidate)).collect()
     }
@@ -179,12 +211,23 @@ impl<'a> Search<'a> {
         {
             return Err(Error::Inconclusive(format!("no failure could be seen, because trials errored: {cause}")));
         }
-        let mut refused = BTreeMap::new();
+        Ok(self.record(stopped))
+    }
+
+    /// The record so far, once a call of [`run`](Self::run) has been dropped. Only a candidate that was validated in
+    /// full is in the pool, so the finalist is sound whenever that happens.
+    pub(crate) fn interrupted(&self) -> SearchRecord {
+        self.runner.events.emit(Event::SearchEnded);
+        self.record(StopReason::Interrupted)
+    }
+
+    fn record(&self, stopped: StopReason) -> SearchRecord {
+        let (mut refused, winner) = (BTreeMap::new(), self.ranking().finalist());
         self.attempts
             .iter()
             .flat_map(|attempt| &attempt.refusals)
             .for_each(|refusal| *refused.entry(*refusal).or_default() += 1);
-        Ok(SearchRecord {
+        SearchRecord {
             plan: self.plan(),
             stopped,
             spent: self.runner.meter.charged(),
@@ -193,20 +236,39 @@ impl<'a> Search<'a> {
             refused,
             errors: self.runner.errors.len(),
             last_error: self.runner.errors.last().cloned(),
-            finalist: self.finalist(),
-        })
+            finalist: winner.map(|winner| self.finalist(winner)),
+            worth: self.worth(winner),
+        }
     }
 
-    async fn explore(&mut self) -> Result<StopReason, Halt> {
-        let started = Instant::now();
+    /// Scores the seed and the baseline that needs no model, and finds what examples there are to be had.
+    async fn prepare(&mut self) -> Result<(), Halt> {
+        let first = &self.val[..self.val.len().min(BATCH_SIZE)];
+        self.runner.run(&mut self.pool[0], first).await?;
+        // The quickest is the one least likely to have waited for another, or for the model to load.
+        let quickest = self.pool[0].trials.values().filter_map(|trial| trial.usage.seconds).reduce(f64::min);
+        let trials = self.settings.budget as f64 * first.len() as f64 / self.runner.meter.charged().max(1) as f64;
+        if let Some(time) = quickest.and_then(|seconds| Duration::try_from_secs_f64(seconds * trials).ok()) {
+            self.runner.events.emit(Event::TimeEstimated(self.settings.time_limit.map_or(time, |it| it.min(time))));
+        }
         for batch in self.val.chunks(BATCH_SIZE * 4) {
             self.runner.run(&mut self.pool[0], batch).await?;
         }
         let extra = self.must_hold.iter().filter(|case| !self.val.contains(case)).count();
         self.reserve = self.runner.meter.charged() * (self.val.len() + extra) as u64 / self.val.len() as u64;
-        let (mut last_gain, mut without_failures) = (0, HashSet::new());
+        let instructions = without_examples(&self.pool[0].variant.soul);
+        self.stock = Stock::gather(&self.runner.evaluator, &instructions, &self.training_cases(), &self.room).await;
+        self.nearest_case = self.copy_the_nearest_case().await;
+        Ok(())
+    }
+
+    async fn explore(&mut self) -> Result<StopReason, Halt> {
+        let started = Instant::now();
+        self.prepare().await?;
+        let (mut last_gain, mut exhausted) = (0, HashSet::new());
         loop {
-            if self.spare() < 3 {
+            let left = self.settings.budget.saturating_sub(self.runner.meter.charged());
+            if left < self.reserve {
                 return Ok(StopReason::Budget);
             } else if self.settings.time_limit.is_some_and(|limit| started.elapsed() >= limit) {
                 return Ok(StopReason::Time);
@@ -214,31 +276,36 @@ impl<'a> Search<'a> {
                 return Ok(StopReason::Stalled);
             }
             let mut front = front(&self.pool.iter().map(|candidate| candidate.wins(&self.val)).collect::<Vec<_>>());
-            let best = self.best();
-            let merge = self.merge(&front);
-            front.retain(|(candidate, _)| !without_failures.contains(candidate));
-            let parent = if front.is_empty() { best } else { draw(&front, &mut self.random) };
-            let attempt = match merge {
-                Some((parents, soul)) => Some(self.attempt(parents, "merge", soul, Draft::default(), &[]).await?),
-                None => self.mutate(parent).await?,
+            let (leader, merge) = (self.ranking().leader(), self.merge(&front));
+            front.retain(|(candidate, wins)| *wins > 0 && !exhausted.contains(candidate));
+            let explores = front.len() > 1 && left >= VALIDATIONS_TO_EXPLORE * self.reserve && self.random.bool();
+            let parent = if explores { draw(&front, &mut self.random) } else { leader };
+            let mutation = match merge {
+                Some((parents, soul)) => Some((parents, Mutation::of(MERGE, soul))),
+                None => self.mutate(parent).await?.map(|mutation| (vec![parent], mutation)),
             };
-            let Some(attempt) = attempt else {
-                if parent == best {
-                    return Ok(StopReason::Saturated);
+            let Some((parents, mutation)) = mutation else {
+                if parent == leader {
+                    return Ok(if self.spare() < FEWEST_SPARE_CALLS {
+                        StopReason::Budget
+                    } else {
+                        StopReason::Saturated
+                    });
                 }
-                without_failures.insert(parent);
+                exhausted.insert(parent);
                 continue;
             };
+            let attempt = self.attempt(parents, mutation).await?;
             self.runner.events.emit(Event::AttemptEnded(&attempt));
             self.attempts.push(attempt);
-            if self.best() != best {
+            if self.ranking().leader() != leader {
                 last_gain = self.attempts.len();
             }
         }
     }
 
     /// The calls that can go on finding a candidate and still leave enough to validate it.
-    fn spare(&self) -> usize {
+    pub(super) fn spare(&self) -> usize {
         usize::try_from(self.settings.budget.saturating_sub(self.runner.meter.charged() + self.reserve))
             .unwrap_or(usize::MAX)
     }
@@ -255,122 +322,38 @@ impl<'a> Search<'a> {
         })
     }
 
-    fn clusters_of<'s>(&'s self, parent: usize, train: &[&'s Case]) -> Vec<Cluster<'s>> {
-        let Candidate { variant, trials, .. } = &self.pool[parent];
-        let failures = trials.iter().filter_map(|(at, trial)| Failure::of(*at, self.runner.cases[*at], trial));
-        let mut found = clusters(failures, &variant.soul, &self.runner.evaluator, train, self.attempts.len());
-        found.retain(|cluster| cluster.section.is_some());
-        found
-    }
-
-    /// Runs a parent on training cases until it has failed enough of them to learn from, starting
-    /// with pinned ones and those that others failed. A minibatch is then never all passes.
-    async fn survey(&mut self, parent: usize) -> Result<(), Halt> {
-        let mut order = self.train.clone();
-        order.sort_by_key(|case| {
-            (!self.runner.cases[*case].pinned, self.pool.iter().all(|other| other.passed(*case) != Some(false)))
-        });
-        order.retain(|case| !self.pool[parent].trials.contains_key(case));
-        // The seed's first survey is wider, since it decides which kinds of failure are known at all.
-        let wanted = if self.attempts.is_empty() { FAILURES_WANTED * 3 / 2 } else { FAILURES_WANTED };
-        for batch in order.chunks(BATCH_SIZE) {
-            let found: usize = self.clusters_of(parent, &[]).iter().map(|cluster| cluster.failures.len()).sum();
-            if found >= wanted || found > 0 && self.spare() < 2 * (found + BATCH_SIZE) + MINIBATCH_PASSES {
-                break;
-            }
-            self.runner.run(&mut self.pool[parent], batch).await?;
-        }
-        Ok(())
-    }
-
-    /// `None` when the parent has no training failure that an edit could mend.
-    async fn mutate(&mut self, parent: usize) -> Result<Option<Attempt>, Halt> {
-        self.survey(parent).await?;
-        let mut random = self.random.fork();
-        let train: Vec<&Case> = self.train.iter().map(|case| self.runner.cases[*case]).collect();
-        let mut found = self.clusters_of(parent, &train);
-        let urgency = |cluster: &Cluster| {
-            let weight: usize =
-                cluster.failures.iter().map(|failure| if failure.case.must_hold() { 3 } else { 1 }).sum();
-            weight as f64 / (1 + self.tried.get(cluster.kind).unwrap_or(&0)) as f64
-        };
-        found.sort_by(|a, b| urgency(b).total_cmp(&urgency(a)));
-        let Some(section) = found.first().and_then(|cluster| cluster.section) else {
-            return Ok(None);
-        };
-        let chosen: Vec<&Cluster> = found.iter().filter(|cluster| cluster.section == Some(section)).collect();
-        let soul = self.pool[parent].variant.soul.clone();
-        let kind = self.odds.choose(chosen.len(), soul.sections()[section].body().lines().count(), &mut random);
-        let editor = Editor {
-            reflector: &self.reflector,
-            guard: &self.guard,
-            target: &self.runner.evaluator.description,
-            train: &train,
-            parent: &soul,
-            section,
-            original: self.pool[0].variant.soul.sections()[section].body(),
-            seed: if self.attempts.is_empty() { 0 } else { random.u32(1..1 << 30) },
-            max_calls: SWEEP_LINES.min(self.spare() / 2).max(1),
-            draft: Draft::default(),
-        };
-        let mut draft = editor.edit(kind, &chosen).await?;
-
-        let aimed_at = if kind.is_broad { chosen.as_slice() } else { &chosen[..1] };
-        let ranks = 0..if aimed_at.len() == 1 { BATCH_SIZE } else { 2 };
-        let failed = ranks
-            .flat_map(|rank| aimed_at.iter().filter_map(move |cluster| cluster.failures.get(rank)))
-            .map(|failure| failure.at);
-        let mut passed: Vec<usize> =
-            self.train.iter().copied().filter(|case| self.pool[parent].passed(*case) == Some(true)).collect();
-        random.shuffle(&mut passed);
-        let minibatch: Vec<usize> = failed
-            .take(FAILURES_WANTED)
-            .chain(passed.into_iter().take(MINIBATCH_PASSES))
-            .take(self.spare().max(1))
-            .collect();
-        let worked_on = chosen[0].kind.clone();
-        *self.tried.entry(worked_on).or_default() += 1;
-
-        let mut child = soul.with_body(section, &draft.lines.join("\n"));
-        if (child != *soul || draft.refusals.is_empty())
-            && let Err(refusal) = self.guard.admit(&soul, &child)
-        {
-            draft.refusals.push(refusal);
-            child = (*soul).clone();
-        }
-        Ok(Some(self.attempt(vec![parent], kind.name, child, draft, &minibatch).await?))
-    }
-
-    async fn attempt(
-        &mut self,
-        parents: Vec<usize>,
-        edit: &'static str,
-        soul: Soul,
-        draft: Draft,
-        minibatch: &[usize],
-    ) -> Result<Attempt, Halt> {
-        let parent = &self.pool[parents[0]];
-        let changed = soul.sections().iter().zip(parent.variant.soul.sections()).find(|(new, old)| new != old);
-        let (section, text) =
-            changed.map(|(new, _)| (new.heading().to_owned(), new.body().to_owned())).unwrap_or_default();
-        let (is_new, to_beat) = (changed.is_some(), parent.correct(&self.val));
+    async fn attempt(&mut self, parents: Vec<usize>, mutation: Mutation) -> Result<Attempt, Halt> {
+        let Mutation { prospect, soul, draft, minibatch } = mutation;
+        let old = self.pool[parents[0]].variant.soul.clone();
+        let changed = (0..old.sections().len()).find(|at| soul.sections()[*at] != old.sections()[*at]);
         let variant = Variant { name: "the finalist".into(), soul: Arc::new(soul) };
-        let mut child = Candidate::new(variant, parents.clone(), draft.diagnosis.clone());
-        let fate = match is_new {
-            true => self.put_to_test(&mut child, minibatch).await.or_else(|error| {
+        let mut child = Candidate::new(variant.clone(), parents.clone(), draft.diagnosis.clone());
+        let fate = match changed {
+            Some(_) => self.race(&mut child, &minibatch).await.or_else(|error| {
                 if error == ModelError::BudgetSpent.into() { Ok(AttemptOutcome::OutOfBudget) } else { Err(error) }
             })?,
-            false => AttemptOutcome::Refused,
+            None => AttemptOutcome::Refused,
         };
-        match fate {
-            AttemptOutcome::Pooled { .. } => self.pool.push(child),
-            _ if child.trials.is_empty() => {}
-            _ => _ = self.dropped.insert(self.attempts.len() + 1, child),
+        let is_kept = matches!(fate, AttemptOutcome::Pooled { .. });
+        let paid = is_kept && leads(&child, &self.pool[parents[0]], &self.val);
+        self.odds.note(&prospect, paid);
+        if is_kept {
+            self.pool.push(child);
+        } else if !child.trials.is_empty() {
+            self.dropped.insert(self.attempts.len() + 1, child);
         }
-        self.odds.note(edit, matches!(fate, AttemptOutcome::Pooled { val_correct, .. } if val_correct > to_beat));
+
+        let (mut section, mut text) = (String::new(), String::new());
+        if let Some(at) = changed {
+            let [before, after] = [&old, &variant.soul].map(|soul| instructions_in(&soul.sections()[at]));
+            let unhelpful = after.lines().filter(|line| !paid && !minibatch.is_empty() && !before.contains(line));
+            self.rejected_lines.extend(unhelpful.map(|line| (at, line.to_owned())));
+            section = old.sections()[at].heading().into();
+            text = if before == after { examples_in(&variant.soul.sections()[at]).to_string() } else { after.into() };
+        }
         Ok(Attempt {
             parents,
-            edit: edit.into(),
+            edit: prospect.name.into(),
             section,
             diagnosis: draft.diagnosis,
             text,
@@ -380,65 +363,16 @@ impl<'a> Search<'a> {
         })
     }
 
-    /// The cheapest test comes first: the minibatch, then val a batch at a time, then the EASY cases.
-    async fn put_to_test(&mut self, child: &mut Candidate, minibatch: &[usize]) -> Result<AttemptOutcome, Halt> {
-        let parent = child.parents[0];
-        self.runner.run(child, minibatch).await?;
-        let (fixed, broken) = child.against(&self.pool[parent], minibatch);
-        if fixed <= broken && !minibatch.is_empty() {
-            return Ok(AttemptOutcome::NoBetterOnMinibatch);
-        }
-        let (passing, failing) = self.val.iter().partition(|case| self.pool[parent].passed(**case) == Some(true));
-        let order = spread(passing, failing);
-        for (batches, batch) in order.chunks(BATCH_SIZE).enumerate() {
-            self.runner.run(child, batch).await?;
-            let (run, to_come) = order.split_at(batches * BATCH_SIZE + batch.len());
-            if let Some(case) = self.first_broken(child, batch).await? {
-                return Ok(AttemptOutcome::Broke { case });
-            }
-            let (fixed, broken) = child.against(&self.pool[parent], run);
-            if !to_come.is_empty() && is_lost(fixed, broken, to_come.len() - self.pool[parent].correct(to_come)) {
-                return Ok(AttemptOutcome::FellBehind { after_cases: run.len() });
-            }
-        }
-        for batch in self.must_hold.clone().chunks(BATCH_SIZE) {
-            self.runner.run(child, batch).await?;
-            if let Some(case) = self.first_broken(child, batch).await? {
-                return Ok(AttemptOutcome::Broke { case });
-            }
-        }
-        Ok(AttemptOutcome::Pooled { candidate: self.pool.len(), val_correct: child.correct(&self.val) })
+    fn ranking(&self) -> Ranking<'_> {
+        Ranking { pool: &self.pool, val: &self.val, must_hold: &self.must_hold, train: &self.train }
     }
 
-    /// An EASY or pinned case that the seed passes and `child` fails. The gate would refuse such
-    /// a candidate, so it is worth nothing however well it scores.
-    async fn first_broken(&mut self, child: &Candidate, cases: &[usize]) -> Result<Option<String>, Halt> {
-        let failed: Vec<usize> = cases
-            .iter()
-            .copied()
-            .filter(|case| self.runner.cases[*case].must_hold() && child.passed(*case) == Some(false))
-            .collect();
-        self.runner.run(&mut self.pool[0], &failed).await?;
-        Ok(failed
-            .into_iter()
-            .find(|case| self.pool[0].passed(*case) == Some(true))
-            .map(|case| self.runner.cases[case].id.clone()))
-    }
-
-    fn best(&self) -> usize {
-        best(&self.pool, &self.val, &self.must_hold, &self.train)
-    }
-
-    fn finalist(&self) -> Option<Finalist> {
-        let best = Some(self.best()).filter(|best| *best > 0)?;
+    fn finalist(&self, winner: usize) -> Finalist {
         let mut diagnosis: Vec<String> =
-            ancestry(&self.pool, best).into_iter().flat_map(|index| self.pool[index].diagnosis.clone()).collect();
+            ancestry(&self.pool, winner).into_iter().flat_map(|index| self.pool[index].diagnosis.clone()).collect();
         let mut seen = HashSet::new();
         diagnosis.retain(|line| seen.insert(line.clone()));
-        Some(Finalist {
-            variant: self.pool[best].variant.clone(),
-            val_correct: self.pool[best].correct(&self.val),
-            diagnosis,
-        })
+        let Candidate { variant, .. } = &self.pool[winner];
+        Finalist { variant: variant.clone(), val_correct: self.pool[winner].correct(&self.val), diagnosis }
     }
 }

@@ -3,7 +3,6 @@
 
 mod near;
 mod quoted;
-mod wording;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -15,6 +14,7 @@ use super::case::{Case, Split};
 use super::eval::Row;
 use super::template::{placeholders, used_columns};
 use super::text::plain_text;
+use super::wording;
 
 /// A set of cases, sorted by what they ask. Cases and inputs are referred to by their position.
 pub(crate) struct Overlap<'a> {

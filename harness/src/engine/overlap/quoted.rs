@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::Overlap;
-use super::wording::Squeezed;
+use crate::engine::examples::spelt_out;
+use crate::engine::wording::Squeezed;
 
 /// A passage this long, without its spaces, is in a prompt by no coincidence.
 const TELLING_CHARS: usize = 12;
@@ -24,7 +25,7 @@ impl Overlap<'_> {
     /// sentence, or all that is left without the wording that inputs share. An input of a word or two counts only if
     /// the variant adds it, since any prompt has such words.
     pub(crate) fn quoted(&self, prompts: Quoting<'_>) -> Vec<usize> {
-        let [variant, current] = [prompts.variant, prompts.current].map(Squeezed::of);
+        let [variant, current] = [prompts.variant, prompts.current].map(|it| Squeezed::of(&spelt_out(it)));
         let passages: Vec<Vec<Passage>> = self.cases.iter().map(|case| passages(&case.input)).collect();
         // For each passage, the one input that has it, or `None` if several do.
         let mut owners: HashMap<&str, Option<usize>> = HashMap::new();

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Scored, Scorer, Submission, as_fault};
 use crate::engine::program::Program;
@@ -15,6 +15,11 @@ struct Reply {
     pass: bool,
     reason: Option<String>,
     credit: Option<f64>,
+    /// Any name for what went wrong. A search works on the failures of one kind together.
+    #[serde(default)]
+    kind: Value,
+    #[serde(default)]
+    section: Value,
 }
 
 #[async_trait]
@@ -41,6 +46,8 @@ impl Reply {
             return Err(format!("it gave the credit {credit}, which must be from 0 to 1"));
         }
         let reason = self.reason.unwrap_or_else(|| "the scorer failed it, and gave no reason".into());
-        Ok(if self.pass { Ok(()) } else { Err(Miss { credit, ..Miss::new(MissKind::WrongAnswer, reason) }) })
+        let kind = self.kind.as_str().map_or(MissKind::WrongAnswer, |kind| MissKind::WrongField(kind.into()));
+        let section = self.section.as_str().map(String::from);
+        Ok(if self.pass { Ok(()) } else { Err(Miss { credit, section, ..Miss::new(kind, reason) }) })
     }
 }

@@ -90,7 +90,10 @@ pub(super) async fn show(State(app): State<App>, Path(id): Path<String>) -> Resp
                 }
             }
             h2 { "What changes" }
-            (diff(&proposal.diff))
+            @if let Some(examples) = &proposal.examples {
+                @if !examples.instructions_diff.is_empty() { (diff(&examples.instructions_diff)) }
+                (report::changed_examples(examples).html())
+            } @else { (diff(&proposal.diff)) }
             @if stale.is_none() && !evidence.tested_no_prompt() { (changes(evidence)) }
             details { summary { @if stale.is_some() { "The old evidence" } @else { "The evidence" } ", for a developer" }
                 ul { @for line in &proposal.diagnosis { li { (line) } } }

@@ -47,6 +47,7 @@ fn rendered(json: &Value) -> serde_json::Result<Report> {
     Ok(if json["search"].is_object() {
         let (record, evidence) =
             (SearchRecord::deserialize(&json["search"])?, Deserialize::deserialize(&json["gate"])?);
+        let record = SearchRecord { worth: Option::deserialize(&json["worth"])?.unwrap_or_default(), ..record };
         search(&record, &candidates, Option::map(evidence, |evidence| gate(evidence, &runs)))
     } else if let Some(stored) = json["ranking"].as_array() {
         let ranking = stored.iter().map(|ranked| ranked_from(ranked, &paths, &runs)).collect::<Result<_, _>>()?;
@@ -125,6 +126,7 @@ fn search(record: &SearchRecord, candidates: &[CandidateRun], gate: Option<Repor
     };
     let body = html! {
         (charts::search(record))
+        (crate::report::search::worth(&record.worth).html())
         @for (attempt, number) in record.attempts.iter().zip(1..).filter(|(attempt, _)| !attempt.text.is_empty()) {
             details {
                 summary { "The text of attempt " (number) }

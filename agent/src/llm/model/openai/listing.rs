@@ -94,6 +94,7 @@ impl Listing {
     pub(super) fn dialect(&self, name: &str) -> Dialect {
         let mut dialect = if self.is_hosted { Dialect::hosted() } else { Dialect::default() };
         dialect.kind = self.kind();
+        dialect.gives_odds = matches!(dialect.kind, ServerKind::LlamaServer | ServerKind::Vllm);
         let defaults = &self.props["default_generation_settings"]["params"];
         let is_set = |penalty: &&str| defaults[*penalty].as_f64().is_some_and(|value| value != 0.0);
         dialect.penalties = Dialect::PENALTIES.into_iter().filter(is_set).collect();

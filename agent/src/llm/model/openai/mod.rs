@@ -12,7 +12,7 @@ use super::call::Call;
 use super::completion::Completion;
 use super::dialect::{Dialect, SchemaForm, ServerKind};
 use super::http::Http;
-use super::{Identity, Message, ModelError, Reply, Usage, object_schema};
+use super::{Identity, Message, ModelError, Odds, Reply, Usage, object_schema};
 use crate::llm::thinking::without_thinking;
 use listing::Listing;
 
@@ -32,6 +32,8 @@ struct ChatReply {
 struct Choice {
     message: Map<String, Value>,
     finish_reason: String,
+    #[serde(default)]
+    logprobs: Value,
 }
 
 pub(super) async fn identify(http: &Http, name: &str, context: u32) -> Result<Identity, ModelError> {
@@ -76,7 +78,8 @@ pub(super) fn chat_body(call: &Call, dialect: &Dialect) -> String {
     let fields = (fields.into_iter().filter(|(field, _)| !dialect.omitted_fields.contains(field)))
         .chain(response_format.map(|format| ("response_format", format)))
         .chain((!request.tools.is_empty()).then(|| ("tools", json!(request.tools))))
-        .chain(dialect.penalties.iter().map(|penalty| (*penalty, json!(0))));
+        .chain(dialect.penalties.iter().map(|penalty| (*penalty, json!(0))))
+        .chain(dialect.fields_for_odds(request));
     Value::from_iter(fields).to_string()
 }
 
@@ -141,6 +144,7 @@ fn read(ChatReply { choices, usage }: ChatReply, dialect: &Dialect) -> Result<Co
     };
     let mut completion = Completion::of(&choice.message, cut_off);
     completion.reply.usage = Usage::from_json(&usage);
+    completion.reply.odds = Odds::from_json(&choice.logprobs["content"]);
     // OpenAI hides a model's thinking, and reports only how many tokens it took.
     let hidden_tokens = usage["completion_tokens_details"]["reasoning_tokens"].as_u64().filter(|_| cut_off);
     let hidden_bytes = usize::from(hidden_tokens.map_or(0, |tokens| tokens.try_into().unwrap_or(u16::MAX)))

@@ -1,4 +1,4 @@
-//! The kinds of edit. Each is a function here and its line in [`KINDS`].
+//! The kinds of edit to a section's instructions. Each is a function here and its line in [`KINDS`].
 
 use futures_util::future::BoxFuture;
 use munshi_agent::model::ModelError;
@@ -10,30 +10,29 @@ use crate::engine::text::clipped;
 
 type Edited = Result<(), ModelError>;
 
-pub(in crate::engine::optimize) struct EditKind {
+pub(in crate::engine::optimize) struct TextEdit {
     /// The name that reports store.
     pub(in crate::engine::optimize) name: &'static str,
-    /// How likely it is reflection to beat its parent before it has been tried. This counts as one try.
-    pub(super) prior: f64,
-    pub(super) fewest_clusters: usize,
-    pub(super) fewest_lines: usize,
+    /// How likely it is taken to be to beat its parent, before it has been tried.
+    pub(in crate::engine::optimize) prior: f64,
+    pub(in crate::engine::optimize) fewest_clusters: usize,
+    pub(in crate::engine::optimize) fewest_lines: usize,
     /// Whether it aims at every cluster of its section, and not only at the most urgent.
     pub(in crate::engine::optimize) is_broad: bool,
     /// Makes the edit. It is given at least one cluster.
     pub(super) make: for<'a> fn(&'a mut Editor<'_>, &'a [&'a Cluster<'a>]) -> BoxFuture<'a, Edited>,
 }
 
-/// A search opens with the first that applies.
-pub(super) static KINDS: [EditKind; 5] = [
-    EditKind {
+pub(in crate::engine::optimize) static KINDS: [TextEdit; 5] = [
+    TextEdit {
         name: "sweep",
-        prior: 0.9,
+        prior: 0.6,
         fewest_clusters: 2,
         fewest_lines: 0,
         is_broad: true,
         make: |editor, clusters| Box::pin(sweep(editor, clusters)),
     },
-    EditKind {
+    TextEdit {
         name: "add_line",
         prior: 0.4,
         fewest_clusters: 1,
@@ -41,7 +40,7 @@ pub(super) static KINDS: [EditKind; 5] = [
         is_broad: false,
         make: |editor, clusters| Box::pin(add_line(editor, clusters[0])),
     },
-    EditKind {
+    TextEdit {
         name: "revise_line",
         prior: 0.25,
         fewest_clusters: 1,
@@ -49,7 +48,7 @@ pub(super) static KINDS: [EditKind; 5] = [
         is_broad: false,
         make: |editor, clusters| Box::pin(revise_line(editor, clusters[0])),
     },
-    EditKind {
+    TextEdit {
         name: "rewrite",
         prior: 0.15,
         fewest_clusters: 1,
@@ -57,7 +56,7 @@ pub(super) static KINDS: [EditKind; 5] = [
         is_broad: true,
         make: |editor, clusters| Box::pin(rewrite(editor, clusters)),
     },
-    EditKind {
+    TextEdit {
         name: "drop_line",
         prior: 0.1,
         fewest_clusters: 1,

@@ -1,18 +1,16 @@
 //! Turns a cluster of failures into a section's new text, a guarded line at a time.
 
 mod kinds;
-mod odds;
 
 use munshi_agent::Soul;
 use munshi_agent::internal::words::Words;
 use munshi_agent::model::ModelError;
 
-use kinds::EditKind;
-pub(super) use odds::EditOdds;
+pub(super) use kinds::{KINDS, TextEdit};
 
 use super::cluster::{Cluster, Failure, Label};
 use super::guard::Guard;
-use super::reflect::{Question, Reflector};
+use super::reflect::{Background, Question, Reflector};
 use crate::engine::adapter::Description;
 use crate::engine::case::Case;
 use crate::engine::search_record::Refusal;
@@ -24,7 +22,9 @@ pub(super) struct Editor<'a> {
     pub(super) guard: &'a Guard,
     pub(super) target: &'a Description,
     pub(super) train: &'a [&'a Case],
+    /// The parent without its examples.
     pub(super) parent: &'a Soul,
+    pub(super) background: Background<'a>,
     pub(super) section: usize,
     /// The section as a person wrote it.
     pub(super) original: &'a str,
@@ -43,7 +43,7 @@ pub(super) struct Draft {
 
 impl<'a> Editor<'a> {
     /// `clusters` all belong to this section, and the first is the one to mend if only one is.
-    pub(super) async fn edit(mut self, kind: &EditKind, clusters: &[&Cluster<'_>]) -> Result<Draft, ModelError> {
+    pub(super) async fn edit(mut self, kind: &TextEdit, clusters: &[&Cluster<'_>]) -> Result<Draft, ModelError> {
         self.draft.lines = self.body().lines().map(str::to_owned).collect();
         if !clusters.is_empty() {
             (kind.make)(&mut self, clusters).await?;
@@ -103,7 +103,7 @@ impl<'a> Editor<'a> {
         let label = if let Question::Describe { label, .. } = question { Some(label.name) } else { None };
         for seed in [self.seed, self.seed.wrapping_add(1)].into_iter().take(if one_line { 2 } else { 1 }) {
             let body = self.draft.lines.join("\n");
-            let reflection = self.reflector.reflect(question, seed).await?;
+            let reflection = self.reflector.reflect(question, &self.background, seed).await?;
             let check = |text: &str| {
                 self.guard.check_text(text, &body, one_line)?;
                 self.guard.check_abilities(text, &body, label)

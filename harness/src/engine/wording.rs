@@ -15,14 +15,14 @@ static SEPARATORS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[\p{P}\p{Z}\p
 const UNSPACED_SCRIPTS: char = '\u{2e80}';
 
 /// A text in lower case, with its spacing and punctuation taken out.
-pub(super) struct Squeezed {
-    pub(super) text: String,
+pub(crate) struct Squeezed {
+    pub(crate) text: String,
     /// The offsets in `text` at which a word starts or ends, in order.
     edges: Vec<usize>,
 }
 
 impl Squeezed {
-    pub(super) fn of(text: &str) -> Self {
+    pub(crate) fn of(text: &str) -> Self {
         let folded = text.nfkc().collect::<String>().to_lowercase();
         let (mut text, mut edges, mut copied) = (String::new(), vec![0], 0);
         for gap in SEPARATORS.find_iter(&folded) {
@@ -38,7 +38,7 @@ impl Squeezed {
     }
 
     /// How often it holds `passage`, itself squeezed, as whole words.
-    pub(super) fn count(&self, passage: &str) -> usize {
+    pub(crate) fn count(&self, passage: &str) -> usize {
         let is_edge = |at: usize| {
             let beside = [self.text[..at].chars().next_back(), self.text[at..].chars().next()];
             self.edges.binary_search(&at).is_ok()
@@ -65,7 +65,7 @@ fn part_of_a_number(before: &str, gap: &str, after: &str) -> String {
 }
 
 /// Equal for two inputs that differ only in case, spacing, punctuation or the order of their fields.
-pub(super) fn key(input: &Value) -> String {
+pub(crate) fn key(input: &Value) -> String {
     match input {
         Value::Array(items) => items.iter().map(key).collect::<Vec<_>>().join("\n"),
         Value::Object(fields) => {

@@ -1,0 +1,81 @@
+//! Examples as an edit: what the training cases offer, how many fit, and the ways of arranging them.
+
+mod arrange;
+mod cover;
+mod room;
+
+use munshi_agent::Soul;
+use munshi_agent::internal::examples::Example;
+use serde_json::{Value, json};
+
+pub(super) use arrange::{ARRANGEMENTS, Arrangement, Materials, PLAIN};
+pub(super) use room::Room;
+
+use crate::engine::case::Case;
+use crate::engine::eval::Evaluator;
+use crate::engine::examples::{ExampleForm, question_of};
+use crate::engine::scorer::Reads;
+use crate::engine::turns::conversation;
+
+/// Every one of them is written into a prompt that chooses the nearest, and a person must be able to read that.
+const MOST_IN_STOCK: usize = 200;
+/// The plain baseline has this many examples, or two for each label if that is more.
+const PLAIN_EXAMPLES: usize = 16;
+/// Their `expect` describes an answer and is not one, even where it would pass.
+const SCORERS_OF_A_PROPERTY: [&str; 6] = ["contains", "substring", "regex", "json", "max_seconds", "max_tokens"];
+
+/// The training cases that give their right answer, as examples.
+#[derive(Default)]
+pub(super) struct Stock {
+    /// Any number from the top cover the kinds of case as evenly as so few can.
+    pub(super) labelled: Vec<Example>,
+    /// How many of them the plain baseline shows.
+    pub(super) plain_count: usize,
+}
+
+impl Stock {
+    pub(super) async fn gather(evaluator: &Evaluator, instructions: &Soul, train: &[&Case], room: &Room) -> Self {
+        let (mut cases, mut examples) = (Vec::new(), Vec::new());
+        for case in train.iter().filter(|case| is_one_question(case)).take(2 * MOST_IN_STOCK) {
+            let Some(answer) = right_answer(evaluator, case).await else {
+                continue;
+            };
+            let reply = evaluator.description.label_key.map_or(answer.clone(), |key| json!({key: answer}));
+            let example = Example { reply, ..question_of(case, instructions) };
+            if room.admits(&example) {
+                cases.push(*case);
+                examples.push(example);
+            }
+        }
+        let (order, labels) = cover::order(&cases, MOST_IN_STOCK);
+        let labelled = order.into_iter().map(|at| examples[at].clone()).collect();
+        Self { labelled, plain_count: PLAIN_EXAMPLES.max(2 * labels) }
+    }
+}
+
+/// A conversation cannot be an example, since its turns would run into those of the next.
+pub(super) fn is_one_question(case: &Case) -> bool {
+    case.earlier.is_empty() && conversation(&case.input).is_none()
+}
+
+/// What a target could reply to pass `case`, if its `expect` says. The case's own scorer has the last word.
+pub(super) async fn right_answer(evaluator: &Evaluator, case: &Case) -> Option<Value> {
+    let (scorer, target) = (evaluator.scorer_for(case), &evaluator.description);
+    // A target that takes several steps is shown a step's reply, and a case gives only the last answer.
+    if case.expect.is_null()
+        || target.example_form == ExampleForm::Blocks
+        || SCORERS_OF_A_PROPERTY.contains(&scorer.name().as_str())
+    {
+        return None;
+    }
+    if scorer.reads() == Reads::Trace {
+        let calls = case.expect.as_array().map_or(std::slice::from_ref(&case.expect), Vec::as_slice);
+        let is_whole = !calls.is_empty() && calls.iter().all(|call| call["arguments"].is_object());
+        return (is_whole && target.target.settings().is_some_and(|it| !it.tools.is_empty()))
+            .then(|| case.expect.clone());
+    }
+    // Nulls stay in. A small model that must write every field forgets fewer of those that have a value.
+    let first_of_several = case.expect.get(0).filter(|_| scorer.name() == "f1");
+    let answer = first_of_several.unwrap_or(&case.expect);
+    evaluator.score_without_a_model(case, answer).await?.result.is_ok().then(|| answer.clone())
+}

@@ -1,0 +1,51 @@
+//! The examples that a proposal adds or drops.
+
+use munshi_agent::internal::examples::Example;
+use munshi_agent::internal::words::counted;
+
+use super::Page;
+use crate::engine::proposal::{ChangedBlock, ExampleChanges};
+use crate::engine::text::plain_text;
+
+pub(crate) fn changed_examples(changes: &ExampleChanges) -> Page {
+    let mut page = Page::default();
+    for block in &changes.blocks {
+        let title =
+            if block.section.is_empty() { "Examples".into() } else { format!("Examples for “{}”", block.section) };
+        page.heading(title).text(how_shown(block));
+        match block.added.iter().filter(|example| example.own_words).count() {
+            0 => &mut page,
+            own => page.text(format!(
+                "The owner's own words are in {}, marked below. Whoever is given the prompt can read them.",
+                counted(own, "new example")
+            )),
+        };
+        let rows =
+            (block.added.iter().map(|it| row("Added", it))).chain(block.dropped.iter().map(|it| row("Dropped", it)));
+        if !block.added.is_empty() || !block.dropped.is_empty() {
+            page.table(["Change", "Input", "Reply"], rows);
+        }
+    }
+    page
+}
+
+fn how_shown(ChangedBlock { total, fixed, nearest, added, dropped, .. }: &ChangedBlock) -> String {
+    let which = match (*fixed, *nearest) {
+        (0, 0) => return "None is left.".into(),
+        (fixed, 0) if fixed == *total => "them all".into(),
+        (fixed, 0) => format!("the first {fixed}"),
+        (0, nearest) => format!("the {nearest} most like it"),
+        (fixed, nearest) => format!("the first {fixed}, and then the {nearest} most like it"),
+    };
+    let only_moved = if added.is_empty() && dropped.is_empty() { " Only that, or their order, changes." } else { "" };
+    format!(
+        "The prompt would hold {}. With each question, the model is shown {which}.{only_moved}",
+        counted(*total, "example")
+    )
+}
+
+fn row(change: &str, example: &Example) -> [String; 3] {
+    let change = if example.own_words { format!("{change}: the owner's own words") } else { change.into() };
+    let reply: Vec<String> = example.steps.iter().cloned().chain([plain_text(&example.reply)]).collect();
+    [change, example.question(), reply.join("\n")]
+}

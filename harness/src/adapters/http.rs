@@ -6,7 +6,6 @@ use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use munshi_agent::internal::examples::Example;
 use munshi_agent::internal::{Service, Usage, without_thinking};
 use munshi_agent::model::Message;
 use munshi_agent::{Step, StepKind};
@@ -18,13 +17,13 @@ use super::trace::steps_of;
 use crate::engine::adapter::{Adapter, Description, TrialSetup};
 use crate::engine::case::Case;
 use crate::engine::error::Error;
-use crate::engine::examples::{self, ExampleForm};
+use crate::engine::examples::{ExampleForm, filled_with};
 use crate::engine::scorer::Scorer;
 use crate::engine::target::Target;
 use crate::engine::template::{Variables, placeholders};
 use crate::engine::text::{clipped, listed, plain_text};
 use crate::engine::trial::{Fault, Trial};
-use crate::engine::turns::{Chat, as_json, as_text, marked_roles};
+use crate::engine::turns::{Chat, ReplyForm, as_json, as_text, marked_roles};
 
 const DEFAULT_REQUEST: &str = r#"{"id": "{{id}}", "input": "{{input}}", "prompt": "{{prompt}}", "messages": "{{messages}}", "session": "{{session}}"}"#;
 const NO_PROMPT: &str = "the service's request uses neither {{prompt}} nor {{messages}}, so no prompt can change its answers; \
@@ -125,7 +124,7 @@ impl HttpAdapter {
         &self,
         case: &Case,
         input: &Value,
-        (prompt, messages): (&str, &[Message]),
+        (prompt, messages): (Option<&str>, &[Message]),
         session: &str,
     ) -> Result<String, String> {
         let mut variables = Variables::of(case);
@@ -135,8 +134,7 @@ impl HttpAdapter {
                 variables.set(name, value);
             }
         }
-        // A prompt of several turns has no form as one text that a service would understand.
-        let prompt = if marked_roles(prompt).is_empty() { prompt.into() } else { as_json(messages) };
+        let prompt = prompt.map_or_else(|| as_json(messages), Value::from);
         for (name, value) in [("input", input.clone()), ("prompt", prompt), ("messages", as_json(messages))] {
             variables.set(name, value);
         }
@@ -238,7 +236,7 @@ impl Adapter for HttpAdapter {
         if !case.earlier.is_empty() && !self.uses("messages") && !self.uses("session") {
             return Err("it has earlier messages, so the service's request must use {{messages}} or {{session}}".into());
         }
-        self.body(case, &case.input, ("", &[]), "")
+        self.body(case, &case.input, (None, &[]), "")
             .map(drop)
             .map_err(|problem| format!("in the service's request, {problem}"))
     }
@@ -246,30 +244,26 @@ impl Adapter for HttpAdapter {
     async fn run(&self, setup: &TrialSetup<'_>) -> Result<Trial, Fault> {
         let (case, text) = (setup.case, setup.prompt.text());
         let chat = Chat::of(&text, setup.is_template, case).map_err(Fault::Setup)?;
-        let reply = |example: &Example| vec![Message::Assistant(plain_text(&example.reply))];
-        let chat = chat.with_examples((&text, setup.is_template, case), setup.examples, reply);
-        let filled = match setup.is_template {
-            true => Variables::of(case).fill(&text).map_err(Fault::Setup)?.text,
-            false => text,
-        };
-        let prompt = match examples::as_text(setup.examples) {
-            none if none.is_empty() => filled,
-            // A template may well end with its question, which the examples must not follow.
-            examples if setup.is_template => format!("{examples}\n{filled}"),
-            examples => format!("{}\n\n{examples}", filled.trim_end()),
+        let chat = chat.with_examples((&text, setup.is_template, case), setup.examples, ReplyForm::Text);
+        // A prompt of several turns has no form as one text that a service would understand.
+        let prompt = match marked_roles(&text).is_empty() {
+            true => Some(filled_with(setup.examples, (&text, setup.is_template, case)).map_err(Fault::Setup)?),
+            false => None,
         };
         // A service may remember a session for good, so no name is used twice.
         let (session, mut history, mut steps) = (format!("munshi-{:032x}", fastrand::u128(..)), Vec::new(), Vec::new());
         for message in &case.earlier {
             history.push(Message::User(message.clone()));
             let messages = [&chat.opening[..], &history].concat();
-            let (answer, _) =
-                self.ask(setup, self.body(case, &message.as_str().into(), (&prompt, &messages), &session)).await?;
+            let (answer, _) = self
+                .ask(setup, self.body(case, &message.as_str().into(), (prompt.as_deref(), &messages), &session))
+                .await?;
             steps.extend([Step::new(StepKind::Request, message), Step::new(StepKind::Model, plain_text(&answer))]);
             history.push(Message::Assistant(plain_text(&answer)));
         }
-        let (answer, reply) =
-            self.ask(setup, self.body(case, &case.input, (&prompt, &chat.messages(&history)), &session)).await?;
+        let (answer, reply) = self
+            .ask(setup, self.body(case, &case.input, (prompt.as_deref(), &chat.messages(&history)), &session))
+            .await?;
         steps.extend(setup.is_template.then(|| Step::new(StepKind::Request, as_text(&chat.question))));
         let trace = ["trace", "tool_calls", "choices.0.message.tool_calls"]
             .iter()
@@ -298,6 +292,6 @@ mod tests {
         let settings = HttpSettings { request: Some("q={{input}}".into()), headers, ..HttpSettings::default() };
         let adapter = HttpAdapter::new("http://127.0.0.1/ask", &settings, false, Duration::ZERO).unwrap();
         let case = case(serde_json::json!({"id": 1, "input": "a&c=1", "expect": "y"}));
-        assert_eq!(adapter.body(&case, &case.input, ("", &[]), "").unwrap(), "q=a%26c%3D1");
+        assert_eq!(adapter.body(&case, &case.input, (None, &[]), "").unwrap(), "q=a%26c%3D1");
     }
 }

@@ -1,9 +1,8 @@
 //! The `prompt` target: one chat call for each of the user's messages.
 
 use async_trait::async_trait;
-use munshi_agent::internal::examples::Example;
 use munshi_agent::internal::{ModelInternals, Odds, object_schema, one_of};
-use munshi_agent::model::{Message, Reply, Request, ToolCall};
+use munshi_agent::model::{Message, Reply, Request};
 use munshi_agent::{Step, StepKind};
 use serde_json::{Value, json};
 
@@ -15,12 +14,9 @@ use crate::engine::scorer::{Reads, Scorer};
 use crate::engine::target::{PromptSettings, Target};
 use crate::engine::text::plain_text;
 use crate::engine::trial::{Fault, Miss, MissKind, Trial};
-use crate::engine::turns::{Chat, as_text};
+use crate::engine::turns::{CHOICE_FIELD, Chat, ReplyForm, as_text};
 
 const NEEDS_MODEL: &str = "the prompt target has no rules of its own; pass a --model other than none";
-/// A choice is asked for under this key. Made to write a bare string, a small model starts to
-/// quote the message, and the constraint then picks whichever label shares its first letters.
-const CHOICE_FIELD: &str = "label";
 const MAX_TOKENS: u32 = 512;
 /// A longer answer has too many right wordings for the odds of one to mean much.
 const LABEL_BYTES: usize = 80;
@@ -63,7 +59,8 @@ impl Adapter for PromptAdapter {
         let model = setup.model.as_ref().ok_or_else(|| Fault::Setup(NEEDS_MODEL.into()))?;
         let text = setup.prompt.text();
         let chat = Chat::of(&text, setup.is_template, case).map_err(Fault::Setup)?;
-        let chat = chat.with_examples((&text, setup.is_template, case), setup.examples, |it| self.reply_of(it));
+        let form = ReplyForm::of(!self.choices.is_empty(), !self.settings.tools.is_empty());
+        let chat = chat.with_examples((&text, setup.is_template, case), setup.examples, form);
         let (mut history, mut steps) = (Vec::new(), Vec::new());
         for message in &case.earlier {
             history.push(Message::User(message.clone()));
@@ -124,22 +121,6 @@ fn chance_of_right(odds: &Odds, (pointer, right): (String, String), trial: &Tria
 }
 
 impl PromptAdapter {
-    /// The turns in which the model would give an example's reply.
-    fn reply_of(&self, Example { reply, .. }: &Example) -> Vec<Message> {
-        let listed = reply.as_array().map_or(std::slice::from_ref(reply), Vec::as_slice);
-        match listed.iter().map(ToolCall::from_json).collect::<Option<Vec<_>>>() {
-            // Some servers refuse a call that has no result.
-            Some(calls) if !self.settings.tools.is_empty() && !calls.is_empty() => {
-                let results = vec![Message::ToolResult("done".into()); calls.len()];
-                [vec![Message::ToolCalls(calls)], results].concat()
-            }
-            _ if !self.choices.is_empty() && !reply.is_object() => {
-                vec![Message::Assistant(json!({CHOICE_FIELD: plain_text(reply)}).to_string())]
-            }
-            _ => vec![Message::Assistant(plain_text(reply))],
-        }
-    }
-
     fn max_tokens(&self) -> u32 {
         self.settings.max_tokens.unwrap_or(MAX_TOKENS)
     }

@@ -8,7 +8,7 @@ use munshi_agent::internal::examples::{
 };
 
 use super::case::Case;
-use super::template::{is_among, placeholders};
+use super::template::{Variables, is_among, placeholders};
 use super::wording;
 
 /// How a target is given a prompt's examples.
@@ -89,7 +89,24 @@ pub(crate) fn places_left_out(soul: &Soul, cases: &[&Case]) -> Vec<Option<usize>
     cases.iter().map(place).collect()
 }
 
-pub(crate) fn as_text<'a>(examples: impl IntoIterator<Item = &'a Example>) -> String {
+/// A prompt as one text, with its variables filled from `case` and then `examples` added, so that none of theirs is.
+pub(crate) fn filled_with(
+    examples: &[Example],
+    (prompt, is_template, case): (&str, bool, &Case),
+) -> Result<String, String> {
+    let filled = if is_template { Variables::of(case).fill(prompt)?.text } else { prompt.into() };
+    let is_asked =
+        |name: &String| name == "input" || case.input.get(name).is_some() || case.input_name.as_ref() == Some(name);
+    let holds_the_question = placeholders(prompt).iter().any(is_asked);
+    Ok(match as_text(examples) {
+        none if none.is_empty() => filled,
+        // The examples must not come between a question and its answer.
+        examples if is_template && holds_the_question => format!("{examples}\n{filled}"),
+        examples => format!("{}\n\n{examples}", filled.trim_end()),
+    })
+}
+
+fn as_text<'a>(examples: impl IntoIterator<Item = &'a Example>) -> String {
     let texts: Vec<String> = examples.into_iter().map(Example::as_text).collect();
     if texts.is_empty() { String::new() } else { format!("Examples:\n\n{}", texts.join("\n")) }
 }

@@ -119,7 +119,11 @@ pub(crate) struct KeptEdit {
     pub(crate) section: String,
     /// How many more val cases it passes than its parent does.
     pub(crate) gain: i64,
-    /// Its part of the winner's whole gain in passes. `None` if there is no such gain.
+    /// The same in partial credit.
+    pub(crate) credit_gain: f64,
+    /// The lines of instructions that it added.
+    pub(crate) lines: Vec<String>,
+    /// Its part of the winner's whole gain, in passes and credit together. `None` if there is no such gain.
     pub(crate) share: Option<f64>,
 }
 

@@ -8,7 +8,7 @@ use regex::Regex;
 use serde_json::{Map, Value, json};
 
 use super::case::Case;
-use super::template::{Filled, Variables};
+use super::template::{Filled, Variables, placeholders};
 use super::text::plain_text;
 
 /// A line that starts a turn. A heading would not do, since prompts already have sections called "User".
@@ -20,6 +20,45 @@ static MARKER: LazyLock<Regex> =
 pub(crate) struct Chat {
     pub(crate) opening: Vec<Message>,
     pub(crate) question: Vec<Message>,
+}
+
+/// How a model gives its answer, and so how an example's reply is shown to it.
+#[derive(Clone, Copy)]
+pub(crate) enum ReplyForm {
+    Text,
+    /// As a label under [`CHOICE_FIELD`].
+    Choice,
+    /// By calling tools, or else as text.
+    Calls,
+}
+
+/// A choice is asked for under this key. Made to write a bare string, a small model starts to
+/// quote the message, and the constraint then picks whichever label shares its first letters.
+pub(crate) const CHOICE_FIELD: &str = "label";
+
+impl ReplyForm {
+    pub(crate) fn of(has_choices: bool, has_tools: bool) -> Self {
+        match (has_choices, has_tools) {
+            (true, _) => Self::Choice,
+            (_, true) => Self::Calls,
+            _ => Self::Text,
+        }
+    }
+
+    fn turns(self, reply: &Value) -> Vec<Message> {
+        let listed = reply.as_array().map_or(std::slice::from_ref(reply), Vec::as_slice);
+        match (self, listed.iter().map(ToolCall::from_json).collect::<Option<Vec<_>>>()) {
+            // Some servers refuse a call that has no result.
+            (Self::Calls, Some(calls)) if !calls.is_empty() => {
+                let results = vec![Message::ToolResult("done".into()); calls.len()];
+                [vec![Message::ToolCalls(calls)], results].concat()
+            }
+            (Self::Choice, _) if !reply.is_object() => {
+                vec![Message::Assistant(json!({CHOICE_FIELD: plain_text(reply)}).to_string())]
+            }
+            _ => vec![Message::Assistant(plain_text(reply))],
+        }
+    }
 }
 
 fn message(role: &str, text: String) -> Option<Message> {
@@ -142,22 +181,32 @@ impl Chat {
         }
     }
 
-    /// Adds each example after the opening, as a question put in the way that `case`'s is, and then `reply`'s turns.
+    /// Adds each example after the opening, as a question put in the way that `case`'s is, and then its reply.
     /// `prompt` and `is_template` are those that the chat was made from.
     pub(crate) fn with_examples(
         mut self,
         (prompt, is_template, case): (&str, bool, &Case),
         examples: &[Example],
-        reply: impl Fn(&Example) -> Vec<Message>,
+        form: ReplyForm,
     ) -> Self {
         let asked = |example: &Example| {
             let mut own = Case::asking(example.input.clone(), example.vars.clone(), case.conventions);
             own.input_name.clone_from(&case.input_name);
-            // If its variables belong in the opening, its question alone would leave them out.
-            let chat = Self::of(prompt, is_template, &own).ok().filter(|chat| chat.opening == self.opening);
-            chat.map_or_else(|| vec![Message::User(example.question())], |chat| chat.question)
+            let Ok(chat) = Self::of(prompt, is_template, &own) else {
+                return vec![Message::User(example.question())];
+            };
+            // There is one opening, which is the case's. What the example's own would have said must go with its question.
+            let (variables, question) = (Variables::of(&own), as_text(&chat.question));
+            let unsaid = placeholders(prompt).into_iter().filter_map(|name| {
+                let value = plain_text(variables.get(&name).filter(|_| is_template)?);
+                (!question.contains(&value)).then(|| format!("{name}: {value}\n"))
+            });
+            match chat.opening == self.opening {
+                true => chat.question,
+                false => vec![Message::User(unsaid.chain([question.clone()]).collect())],
+            }
         };
-        let turns: Vec<Message> = examples.iter().flat_map(|it| [asked(it), reply(it)]).flatten().collect();
+        let turns: Vec<Message> = examples.iter().flat_map(|it| [asked(it), form.turns(&it.reply)]).flatten().collect();
         self.opening.extend(turns);
         self
     }
@@ -203,13 +252,15 @@ mod tests {
     #[test]
     fn an_example_is_put_as_the_case_is() {
         let asked = case(json!({"id": 1, "input": {"c": "C", "q": "Q"}, "expect": "y"}));
-        let examples = [Example { input: json!({"c": "c1", "q": "q1"}), ..Example::default() }];
-        for (prompt, sent) in [
-            ("S\n<!-- user -->\n{{c}}: {{q}}", "S\nc1: q1\nA\nC: Q"),
-            ("Use {{c}}", "Use C\n{\"c\":\"c1\",\"q\":\"q1\"}\nA\nQ"),
-        ] {
-            let reply = |_: &Example| vec![Message::Assistant("A".into())];
-            let chat = Chat::of(prompt, true, &asked).unwrap().with_examples((prompt, true, &asked), &examples, reply);
+        let examples = [Example { input: json!({"c": "c1", "q": "q1"}), reply: "A".into(), ..Example::default() }];
+        for (prompt, sent) in
+            [("S\n<!-- user -->\n{{c}}: {{q}}", "S\nc1: q1\nA\nC: Q"), ("Use {{c}}", "Use C\nc: c1\nq1\nA\nQ")]
+        {
+            let chat = Chat::of(prompt, true, &asked).unwrap().with_examples(
+                (prompt, true, &asked),
+                &examples,
+                ReplyForm::Text,
+            );
             assert_eq!(as_text(&chat.messages(&[])), sent);
         }
     }

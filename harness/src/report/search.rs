@@ -34,7 +34,7 @@ impl Attempt {
     pub(super) fn outcome(&self) -> String {
         match &self.fate {
             AttemptOutcome::Refused => format!("refused ({})", self.refusals.last().map(worded).unwrap_or_default()),
-            AttemptOutcome::NoBetterOnMinibatch => "no better on its minibatch".into(),
+            AttemptOutcome::NoBetterOnMinibatch => "no better on the training cases that it was meant to mend".into(),
             AttemptOutcome::Broke { case } => format!("dropped for breaking the EASY or pinned case {case}"),
             AttemptOutcome::FellBehind { after_cases } => format!("fell behind after {after_cases} val cases"),
             AttemptOutcome::MadeNoDifference { after_cases } => format!("mended nothing in {after_cases} val cases"),
@@ -57,9 +57,9 @@ pub(crate) fn search(record: &SearchRecord) -> Page {
         StopReason::Interrupted => "it was interrupted",
     };
     page.heading("Search").text(format!(
-        "It made {} in {} calls, and stopped because {why}.",
+        "It made {} in {}, and stopped because {why}.",
         counted(record.attempts.len(), "attempt"),
-        record.spent
+        counted(record.spent as usize, "call")
     ));
     if !record.refused.is_empty() {
         let counts: Vec<String> =
@@ -111,22 +111,20 @@ pub(super) fn worth(Worth { seed, nearest_case, fixed_examples, winner, edits }:
             methods.into_iter().filter_map(row),
         );
     }
-    let edit = |KeptEdit { edit, section, gain, share }: &KeptEdit| {
+    let edit = |KeptEdit { edit, section, gain, credit_gain, lines, share }: &KeptEdit| {
         let section = if section.is_empty() { String::new() } else { format!(" in {section:?}") };
-        [
-            worded(edit) + &section,
-            format!("{gain:+}"),
-            share.map(|it| format!("{:.0}%", it * 100.0)).unwrap_or_default(),
-        ]
+        let added: String = lines.iter().map(|line| format!("\n{}", clipped(line, 60))).collect();
+        let share = share.map(|it| format!("{:.0}%", it * 100.0)).unwrap_or_default();
+        [format!("{}{section}{added}", worded(edit)), format!("{gain:+}"), format!("{credit_gain:+.1}"), share]
     };
     if !edits.is_empty() {
-        page.table(["Kept edit", "Cases gained", "Share of the gain"], edits.iter().map(edit));
+        page.table(["Kept edit", "Cases gained", "Credit gained", "Share of the gain"], edits.iter().map(edit));
     }
     if let Some((copying, best)) = nearest_case.as_ref().zip(winner.as_ref().or(seed.as_ref()))
         && copying.correct >= best.correct
         && copying.correct > 0
     {
-        page.text("Copying the nearest training case's answer does at least as well on val, and needs no model.");
+        page.text("Copying the nearest training case's answer needs no model, and no prompt did better on val.");
     }
     page
 }

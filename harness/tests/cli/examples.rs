@@ -203,3 +203,16 @@ fn ctrl_c_saves_the_best_so_far_and_the_search_resumes_to_the_same_end() {
     assert_eq!([&resumed["search"], &resumed["proposal"]["id"]], [&unbroken["search"], &unbroken["proposal"]["id"]]);
     assert_eq!(resumed["holdout_looks"], 1);
 }
+
+#[test]
+fn render_prints_the_calls_that_a_trial_is_shown() {
+    let home = Home::new(|_| says("yes"));
+    let block = r#"{"input": "Rain in Pune?", "reply": {"name": "weather", "arguments": {"city": "Pune"}}}"#;
+    home.write("SOUL.md", format!("Help.\n```munshi-examples\n{block}\n```\n"))
+        .write("tools.json", r#"[{"name": "weather"}]"#);
+    home.cases(&[("sun", 1, json!({"split": "val"}))]).run("eval --target prompt --tools tools.json", 0);
+    let (sent, rendered) = (home.server.chats().remove(0), home.json("render 'sun_sun-0 --tools tools.json", 0));
+    assert_eq!(sent.turns(), ["s: Help.", "u: Rain in Pune?", "a: ", "t: done", "u: sun sun-0"]);
+    assert_eq!(Chat(rendered.clone()).turns(), sent.turns());
+    assert_eq!(rendered["messages"][2]["tool_calls"][0], sent.0["messages"][2]["tool_calls"][0]["function"]);
+}

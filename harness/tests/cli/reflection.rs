@@ -12,7 +12,7 @@ padding=$(printf 'and so on %.0s' $(seq 60))
 while read -r line; do
   id=${line#*:}; id=${id%%,*}; answer=no
   case $id in '"fine'*) answer=yes;; esac
-  steps="{\"text\": \"$padding found it\", \"section\": \"Look\"}, {\"tool\": \"post\", \"text\": \"no stamp\", \"section\": \"Send\"}"
+  steps="{\"text\": \"$padding found it\", \"section\": \"Look\"}, {\"tool\": \"post\", \"arguments\": {\"to\": 1}, \"text\": \"no stamp\", \"section\": \"Send\"}"
   echo "{\"id\": $id, \"answer\": \"$answer\", \"trace\": [$steps]}"
 done
 "#;
@@ -37,9 +37,12 @@ fn the_reflector_reads_the_whole_trace_a_pass_and_what_was_tried() {
     let home = with_two_steps();
     home.run(&format!("optimize {OTHER_AGENT}"), 0);
     let asked: Vec<Chat> = home.server.chats();
-    for told in
-        ["so on found it", "Step (Send): post: no stamp", "Mistake: expected yes, got no", "right.\nInput: fine"]
-    {
+    for told in [
+        "so on found it",
+        r#"Step (Send): post: no stamp (called with {"to":1})"#,
+        "Mistake: expected yes, got no",
+        "right.\nInput: fine",
+    ] {
         assert!(asked[0].last().contains(told), "no {told:?} in {}", asked[0].last());
     }
     assert!(!asked[0].last().contains("Already tried"));
@@ -120,4 +123,26 @@ fn log_probabilities_keep_an_edit_that_flips_no_case() {
         cold["proposal"]["verdict"].clone()
     };
     assert_eq!([verdict(true), verdict(false)], [json!("better"), Value::Null]);
+}
+
+#[test]
+fn a_general_rule_is_found_on_a_small_budget_and_goes_before_the_question() {
+    let home = Home::new(|chat| match chat.is_reflection() {
+        true => thought(if chat.last().contains("Mistake:") { "Name its topic." } else { "A topic" }),
+        false => says(chat.last().split(' ').nth(1).filter(|_| chat.system().contains("its topic")).unwrap_or("none")),
+    });
+    let kinds = ["tax", "post", "stock"].map(|topic| in_each_split(topic, 4, json!(topic))).concat();
+    home.write("SOUL.md", "Sort.\n<!-- user -->\nQ: {{input}}\n").cases(&kinds);
+    assert_eq!(home.json("optimize --target prompt --budget 70", 0)["proposal"]["verdict"], "better");
+}
+
+#[test]
+fn val_is_sampled_by_its_calls_and_not_by_its_cases() {
+    let home = Home::new(|chat| if chat.is_reflection() { thought("Try.") } else { says("no") });
+    let talk = |n: usize| {
+        let (split, earlier) = (["train", "val"][n % 2], [format!("hello {n}"), format!("well {n}")]);
+        format!("{}\n", json!({"split": split, "earlier": earlier, "input": format!("ask {n}"), "expect": "yes"}))
+    };
+    home.write("SOUL.md", "Talk.\n").write("cases/all.jsonl", (0..60).map(talk).collect::<String>());
+    assert_eq!(home.json("optimize --target prompt --budget 120", 0)["search"]["plan"]["val_cases"], 8);
 }

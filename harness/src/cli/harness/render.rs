@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use munshi_agent::model::Message;
 use serde_json::{Value, json};
 
 use crate::adapters::agent::CONVENTIONS;
@@ -11,10 +10,10 @@ use crate::app::context::Context;
 use crate::cli::exit::Exit;
 use crate::engine::case::Case;
 use crate::engine::error::Error;
-use crate::engine::examples::{ExampleForm, Shown};
+use crate::engine::examples::{ExampleForm, Shown, filled_with};
 use crate::engine::template::Vocabulary;
 use crate::engine::text::plain_text;
-use crate::engine::turns::{Chat, as_json};
+use crate::engine::turns::{Chat, ReplyForm, as_json};
 use crate::report::Page;
 
 #[derive(Args)]
@@ -24,6 +23,12 @@ pub(crate) struct RenderArgs {
     /// The prompt [default: SOUL.md]
     #[arg(long, value_name = "FILE")]
     variant: Option<PathBuf>,
+    /// The prompt is run with --choices, so each reply is a label in an object
+    #[arg(long)]
+    choices: bool,
+    /// The prompt is run with these tools, so a reply may be a call
+    #[arg(long, value_name = "FILE", conflicts_with = "choices")]
+    tools: Option<PathBuf>,
 }
 
 pub(crate) fn render(context: &Context, args: &RenderArgs) -> Result<Exit, Error> {
@@ -34,17 +39,20 @@ pub(crate) fn render(context: &Context, args: &RenderArgs) -> Result<Exit, Error
         [ExampleForm::Text, ExampleForm::Turns].map(|form| Shown::in_use(&case, &variant.soul, form));
     let instructions = in_turns.prompt.text();
     let is_template = Vocabulary::of(std::slice::from_ref(&case)).fills(&instructions);
-    let chat = Chat::of(&instructions, is_template, &case).map_err(Error::Usage)?.with_examples(
-        (&instructions, is_template, &case),
-        &in_turns.examples,
-        |example| vec![Message::Assistant(plain_text(&example.reply))],
-    );
-    let messages = as_json(&chat.messages(&[]));
+    let form = ReplyForm::of(args.choices, args.tools.is_some() || context.settings.tools.is_some());
+    let (source, examples) = ((instructions.as_str(), is_template, &case), &in_turns.examples);
+    let chat = Chat::of(&instructions, is_template, &case).map_err(Error::Usage)?;
+    let messages = as_json(&chat.with_examples(source, examples, form).messages(&[]));
+    let filled = filled_with(examples, source).map_err(Error::Usage)?;
     let mut page = Page::default();
     for message in messages.as_array().into_iter().flatten() {
-        page.verbatim(format!("{}: {}", plain_text(&message["role"]), plain_text(&message["content"]).trim_end()));
+        page.verbatim(format!(
+            "{}: {}",
+            plain_text(&message["role"]),
+            plain_text(message.get("tool_calls").unwrap_or(&message["content"])).trim_end()
+        ));
     }
     context
-        .show(&json!({"messages": messages, "prompt": in_text.prompt.text(), "examples": in_text.examples}), &page)?;
+        .show(&json!({"messages": messages, "prompt": in_text.prompt.text(), "filled_prompt": filled, "examples": in_text.examples}), &page)?;
     Ok(Exit::Done)
 }

@@ -102,7 +102,7 @@ pub(crate) async fn optimize(context: &Context, args: OptimizeArgs) -> Result<Ex
         ));
     }
     if searched.is_interrupted {
-        page.text("Run the same command again to resume. No cached reply is paid for twice.");
+        page.text("Run the same command again to go on. Replies that are cached will not be asked for twice.");
     }
     let mut full = Page::default();
     let attempts: Vec<String> = record.attempts.iter().map(ToString::to_string).collect();

@@ -12,9 +12,9 @@ use std::time::{Duration, Instant};
 
 use futures_util::{StreamExt, stream};
 use munshi_agent::Soul;
-use munshi_agent::internal::examples::{mistaken_examples, without_examples};
+use munshi_agent::internal::examples::{has_examples, mistaken_examples, without_examples};
 use munshi_agent::internal::{Meter, ModelInternals, Usage};
-use munshi_agent::model::{Limits, Model};
+use munshi_agent::model::{Limits, Model, ModelError};
 use serde_json::Value;
 
 pub(crate) use cost::Spread;
@@ -177,10 +177,19 @@ impl Evaluator {
             cached_calls: cached - cached_before,
             ..Run::empty(self.description.target.clone())
         };
+        let with_its_cause = |mut row: Row| {
+            if row.reason == Some(ModelError::Overflow.to_string()) && has_examples(&variant.soul) {
+                row.reason = row
+                    .reason
+                    .map(|it| format!("{it}. The prompt's examples take a part of it, so deleting some may do"));
+            }
+            row
+        };
         let rows = cases
             .iter()
             .zip(trials)
             .map(|(case, trials)| Row { vars_hash: uses_vars.then(|| case.vars_hash()), ..Row::of(case, trials) })
+            .map(with_its_cause)
             .collect();
         Ok(run.with_rows(rows).measured(cases[0].conventions))
     }

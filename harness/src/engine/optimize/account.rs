@@ -15,15 +15,23 @@ pub(super) fn account(case: &Case, trial: &Trial, mistake: Option<&str>, room: u
     let asked = trial.steps.iter().position(|step| step.kind == StepKind::Request).filter(|_| case.earlier.is_empty());
     let input = asked.map_or_else(|| case.input_text(), |at| trial.steps[at].text.clone());
     let steps = trial.steps.iter().enumerate().filter(|(at, _)| Some(*at) != asked);
-    let mut parts = vec![("Input".to_owned(), input.as_str())];
-    parts.extend(steps.map(|(_, step)| (name_of(step), step.text.as_str())));
-    parts.extend(mistake.map(|reason| ("Mistake".into(), reason)));
+    let mut parts = vec![("Input".to_owned(), input)];
+    parts.extend(steps.map(|(_, step)| (name_of(step), in_full(step))));
+    parts.extend(mistake.map(|reason| ("Mistake".into(), reason.into())));
 
     let written = |limit: usize| {
         parts.iter().map(|(name, text)| format!("{name}: {}\n", elided(text, limit))).collect::<String>() + "\n"
     };
     let limits = std::iter::successors(Some(room), |limit| Some(limit * 3 / 4).filter(|it| *it >= FEWEST_BYTES));
     limits.map(written).find(|text| text.len() <= room)
+}
+
+/// A step's text, with the arguments of its call if the text leaves them out.
+pub(super) fn in_full(step: &Step) -> String {
+    match step.arguments.as_ref().map(ToString::to_string).filter(|arguments| !step.text.contains(arguments)) {
+        Some(arguments) => format!("{} (called with {arguments})", step.text),
+        None => step.text.clone(),
+    }
 }
 
 fn name_of(step: &Step) -> String {

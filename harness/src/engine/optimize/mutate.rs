@@ -4,7 +4,7 @@ use munshi_agent::Soul;
 use munshi_agent::internal::examples::{Example, examples_in, with_examples, without_examples};
 
 use super::cluster::{Cluster, Failure, clusters, most_blamed};
-use super::edit::{Draft, Editor, KINDS, TextEdit};
+use super::edit::{Draft, Editor, KINDS, LEADS_TO, TextEdit};
 use super::examples::{ARRANGEMENTS, Arrangement, Materials};
 use super::odds::Prospect;
 use super::race::BATCH_SIZE;
@@ -199,9 +199,9 @@ impl Search<'_> {
         let Some((section, worked_on)) = urgent.first().and_then(|it| Some((it.section?, it.kind.clone()))) else {
             return Ok(Mutation::of(prospect, (*soul).clone()));
         };
-        // If describing a label has not mended it, the reflector is shown the failures themselves every other time.
-        if !kind.is_broad && self.tried.get(&worked_on).is_some_and(|tries| tries % 2 == 1) {
-            urgent[0].label = None;
+        // If describing labels was the last thing not to help, the reflector is shown the mistakes themselves.
+        if self.rejected_lines.last().is_some_and(|(_, line)| line.contains(LEADS_TO)) {
+            urgent.iter_mut().for_each(|cluster| cluster.label = None);
         }
         let mut passed: Vec<usize> =
             self.train.iter().copied().filter(|case| self.pool[parent].passed(*case) == Some(true)).collect();

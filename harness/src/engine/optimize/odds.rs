@@ -25,6 +25,11 @@ impl EditOdds {
         (prospect.prior + paid / 2.0) / (1.0 + tried) * (1.0 + family_paid) / (1.0 + family_tried)
     }
 
+    /// Holds it further against a whole family that the target paid no heed to one of its edits.
+    pub(super) fn note_ignored(&mut self, prospect: &Prospect) {
+        self.0.entry(prospect.family).or_default().0 += 2.0;
+    }
+
     pub(super) fn note(&mut self, prospect: &Prospect, paid: bool) {
         for name in [prospect.name, prospect.family] {
             let counts = self.0.entry(name).or_default();

@@ -251,11 +251,21 @@ impl<'a> Search<'a> {
         if let Some(time) = quickest.and_then(|seconds| Duration::try_from_secs_f64(seconds * trials).ok()) {
             self.runner.events.emit(Event::TimeEstimated(self.settings.time_limit.map_or(time, |it| it.min(time))));
         }
-        for batch in self.val.chunks(BATCH_SIZE * 4) {
+        // Where a case takes several calls, fewer cases fit in the same share of the budget.
+        let share = self.settings.budget / BUDGET_SHARE;
+        for batch in self.val.chunks(BATCH_SIZE) {
+            if self.pool[0].trials.len() >= FEWEST_VAL_CASES && self.runner.meter.charged() >= share {
+                break;
+            }
             self.runner.run(&mut self.pool[0], batch).await?;
         }
-        let extra = self.must_hold.iter().filter(|case| !self.val.contains(case)).count();
-        self.reserve = self.runner.meter.charged() * (self.val.len() + extra) as u64 / self.val.len() as u64;
+        self.val.truncate(self.pool[0].trials.len());
+        let (calls, cases) = (self.runner.meter.charged(), self.val.len() as u64);
+        let (in_val, mut others): (Vec<usize>, Vec<usize>) =
+            self.must_hold.iter().partition(|it| self.val.contains(it));
+        others.truncate((share * cases / calls.max(1)).max(cases) as usize);
+        self.must_hold.retain(|case| in_val.contains(case) || others.contains(case));
+        self.reserve = calls * (cases + others.len() as u64) / cases;
         let instructions = without_examples(&self.pool[0].variant.soul);
         self.stock = Stock::gather(&self.runner.evaluator, &instructions, &self.training_cases(), &self.room).await;
         self.nearest_case = self.copy_the_nearest_case().await;
@@ -337,6 +347,12 @@ impl<'a> Search<'a> {
         let is_kept = matches!(fate, AttemptOutcome::Pooled { .. });
         let paid = is_kept && leads(&child, &self.pool[parents[0]], &self.val);
         self.odds.note(&prospect, paid);
+        let answers_alike = |(case, trial): (&usize, &Trial)| {
+            self.pool[parents[0]].trials.get(case).is_none_or(|earlier| earlier.answer == trial.answer)
+        };
+        if matches!(fate, AttemptOutcome::MadeNoDifference { .. }) && child.trials.iter().all(answers_alike) {
+            self.odds.note_ignored(&prospect);
+        }
         if is_kept {
             self.pool.push(child);
         } else if !child.trials.is_empty() {

@@ -9,6 +9,7 @@ use munshi_agent::internal::words::Words;
 use munshi_agent::{Soul, Step, StepKind};
 use serde_json::Value;
 
+use super::account::in_full;
 use super::cluster::is_copied;
 use super::examples::is_one_question;
 use super::odds::Prospect;
@@ -53,7 +54,7 @@ pub(super) fn example_from(
         // A bare prompt's only other steps are its calls, which its answer holds.
         let reported =
             steps.iter().filter(|it| it.kind == StepKind::Reported && !matches!(target.target, Target::Prompt { .. }));
-        example.steps = reported.map(|step| step.text.clone()).collect();
+        example.steps = reported.map(in_full).collect();
         steps.iter().rfind(|step| is_reply(step) && !step.text.is_empty())
     };
     let parsed = |text: &str| serde_json::from_str(text).ok().filter(Value::is_object).unwrap_or(text.into());

@@ -2,12 +2,14 @@
 
 use std::collections::HashSet;
 
-use munshi_agent::internal::examples::Likeness;
+use munshi_agent::internal::examples::{Likeness, without_examples};
 
 use super::examples::{PLAIN, right_answer};
 use super::pool::Candidate;
 use super::search::Search;
+use crate::engine::case::Case;
 use crate::engine::eval::Spread;
+use crate::engine::scorer::Reads;
 use crate::engine::search_record::{AttemptOutcome, KeptEdit, Standing, Worth};
 use crate::engine::trial::Trial;
 
@@ -19,7 +21,8 @@ impl Search<'_> {
     /// their answers, as they do labels.
     pub(super) async fn copy_the_nearest_case(&self) -> Vec<Trial> {
         let (evaluator, mut known, mut trials) = (&self.runner.evaluator, Vec::new(), Vec::new());
-        for case in self.training_cases().into_iter().take(MOST_COMPARED) {
+        let is_scored_on_its_answer = |case: &&Case| evaluator.scorer_for(case).reads() != Reads::Trace;
+        for case in self.training_cases().into_iter().filter(is_scored_on_its_answer).take(MOST_COMPARED) {
             known.extend(right_answer(evaluator, case).await.map(|answer| (case, answer)));
         }
         let answers: HashSet<String> = known.iter().map(|(_, answer)| answer.to_string()).collect();
@@ -54,14 +57,24 @@ impl Search<'_> {
 
     fn edits_leading_to(&self, winner: usize) -> Vec<KeptEdit> {
         let correct = |at: usize| self.pool[at].correct(&self.val) as i64;
-        let whole = correct(winner) - correct(0);
+        let credit = |at: usize| self.pool[at].credit(&self.val);
+        let whole = (correct(winner) - correct(0)) as f64 + credit(winner) - credit(0);
+        let instructions = |at: usize| without_examples(&self.pool[at].variant.soul).text();
         let kept = |at: usize| {
             let mut attempts = self.attempts.iter();
             let attempt =
                 attempts.find(|it| matches!(it.fate, AttemptOutcome::Pooled { candidate, .. } if candidate == at))?;
-            let gain = correct(at) - correct(attempt.parents[0]);
-            let share = (whole > 0).then(|| gain as f64 / whole as f64);
-            Some(KeptEdit { edit: attempt.edit.clone(), section: attempt.section.clone(), gain, share })
+            let parent = attempt.parents[0];
+            let (gain, credit_gain, before) =
+                (correct(at) - correct(parent), credit(at) - credit(parent), instructions(parent));
+            Some(KeptEdit {
+                edit: attempt.edit.clone(),
+                section: attempt.section.clone(),
+                gain,
+                credit_gain,
+                lines: instructions(at).lines().filter(|line| !before.contains(line)).map(String::from).collect(),
+                share: (whole > 0.0).then(|| (gain as f64 + credit_gain) / whole),
+            })
         };
         let line = std::iter::successors(Some(winner), |at| self.pool[*at].parents.first().copied());
         line.collect::<Vec<_>>().into_iter().rev().filter_map(kept).collect()

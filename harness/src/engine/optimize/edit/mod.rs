@@ -14,7 +14,12 @@ use super::reflect::{Background, Question, Reflector};
 use crate::engine::adapter::Description;
 use crate::engine::case::Case;
 use crate::engine::search_record::Refusal;
+use crate::engine::template::placeholders;
 use crate::engine::text::clipped;
+use crate::engine::turns::marked_roles;
+
+/// What stands between a label's description and its reply.
+pub(super) const LEADS_TO: &str = " -> ";
 
 /// One section of one parent, being edited.
 pub(super) struct Editor<'a> {
@@ -56,7 +61,7 @@ impl<'a> Editor<'a> {
         self.parent.sections()[self.section].body()
     }
 
-    /// Puts a line at `at`, or else at the end.
+    /// Puts a line at `at`, or else after the other rules.
     async fn write_line(
         &mut self,
         label: Option<&Label<'_>>,
@@ -77,7 +82,7 @@ impl<'a> Editor<'a> {
         let fresh: Vec<&str> = text.lines().map(str::trim).filter(|line| !body.contains(line)).collect();
         let line = match (fresh.as_slice(), label) {
             // The cue comes before the reply, since a small model copies what follows a match.
-            ([only], Some(label)) => format!("- {} -> {}", only.trim_start_matches("- "), label.reply),
+            ([only], Some(label)) => format!("- {}{LEADS_TO}{}", only.trim_start_matches("- "), label.reply),
             ([only], None) if old.is_some_and(|old| old.starts_with("- ")) => {
                 format!("- {}", only.trim_start_matches("- "))
             }
@@ -86,7 +91,7 @@ impl<'a> Editor<'a> {
         let mut lines = self.draft.lines.clone();
         match at {
             Some(at) => lines[at] = line,
-            None => lines.push(line),
+            None => lines.insert(end_of_the_rules(&lines), line),
         }
         if self.guard.fits(&self.parent.with_body(self.section, &lines.join("\n"))) {
             self.draft.lines = lines;
@@ -127,7 +132,7 @@ impl<'a> Editor<'a> {
 
     /// The line that the search itself wrote for a label. A line that a person wrote is never replaced.
     fn own_line(&self, label: &Label) -> Option<usize> {
-        let ending = format!("-> {}", label.reply);
+        let ending = format!("{LEADS_TO}{}", label.reply);
         self.draft.lines.iter().rposition(|line| line.ends_with(&ending) && !self.original.contains(line.as_str()))
     }
 
@@ -159,4 +164,10 @@ impl<'a> Editor<'a> {
             .max_by(|a, b| a.0.total_cmp(&b.0))
             .map(|(_, at)| at)
     }
+}
+
+/// Where a section goes on to its turns or its question. A rule after that would read as a part of the input.
+fn end_of_the_rules(lines: &[String]) -> usize {
+    let asks = |line: &String| !marked_roles(line).is_empty() || !placeholders(line).is_empty();
+    lines.iter().skip(1).position(asks).map_or(lines.len(), |at| at + 1)
 }

@@ -8,32 +8,38 @@ use crate::engine::case::Case;
 use crate::engine::optimize::cluster::is_copied;
 use crate::engine::text::plain_text;
 
-/// Returns the positions of at most `most` cases, and how many labels there are. Each case that is taken is the one
-/// whose traits have been shown least. So labels take turns, and no label comes twice before each has come once.
+/// Returns the positions of at most `most` cases, and how many labels there are. Labels and forms of answer take turns.
+/// Among the cases whose turn it is, one that gives a field which none has yet given comes first.
+///
+/// Otherwise the order of `cases` is kept, so that the examples stay typical. Shown mostly cases with many fields, a
+/// small model invents values; shown mostly cases with few, it leaves values out.
 pub(super) fn order(cases: &[&Case], most: usize) -> (Vec<usize>, usize) {
     let values: Vec<Vec<(String, String)>> = cases.iter().map(|case| values_in(String::new(), &case.expect)).collect();
     let fields: BTreeSet<&String> = values.iter().flatten().map(|(field, _)| field).collect();
     let copied: BTreeSet<&String> = fields.into_iter().filter(|it| !it.is_empty() && is_copied(it, cases)).collect();
-    // Of a value that is copied from the input, only its presence is a trait.
-    let trait_of = |(field, form): &(String, String)| (field.clone(), (!copied.contains(field)).then(|| form.clone()));
-    let traits: Vec<Vec<_>> = values.iter().map(|values| values.iter().map(trait_of).collect()).collect();
+    let traits: Vec<Vec<&(String, String)>> =
+        values.iter().map(|values| values.iter().filter(|(field, _)| !copied.contains(field)).collect()).collect();
 
-    let mut holders: HashMap<_, usize> = HashMap::new();
+    let mut holders: HashMap<&(String, String), usize> = HashMap::new();
     traits.iter().flatten().for_each(|it| *holders.entry(it).or_default() += 1);
-    let is_label = |form: &String| form.contains(char::is_alphabetic);
-    let labels = holders.iter().filter(|((_, form), count)| **count > 1 && form.as_ref().is_some_and(is_label)).count();
+    let labels = holders.iter().filter(|((_, form), count)| **count > 1 && form.contains(char::is_alphabetic)).count();
 
-    let (mut left, mut order, mut shown) = (Vec::from_iter(0..cases.len()), Vec::new(), HashMap::new());
+    let (mut left, mut order) = (Vec::from_iter(0..cases.len()), Vec::new());
+    let (mut shown, mut given) = (HashMap::new(), BTreeSet::new());
     while order.len() < most {
         // A trait that one case alone has is that case's own answer, and stands for no others.
         let worth = |it| if holders[it] > 1 { 0.5_f64.powi(shown.get(it).copied().unwrap_or(0)) } else { 0.4 };
-        let news = |at: &usize| traits[*at].iter().map(worth).sum::<f64>() / (traits[*at].len().max(1) as f64).sqrt();
-        let Some(best) = (0..left.len()).rev().max_by(|one, other| news(&left[*one]).total_cmp(&news(&left[*other])))
-        else {
+        let news = |at: usize| {
+            let mean = traits[at].iter().map(worth).sum::<f64>() / traits[at].len().max(1) as f64;
+            (mean, values[at].iter().any(|(field, _)| !given.contains(field)))
+        };
+        let best = left.iter().map(|at| news(*at)).enumerate().reduce(|best, it| if it.1 > best.1 { it } else { best });
+        let Some((place, _)) = best else {
             break;
         };
-        let at = left.remove(best);
+        let at = left.remove(place);
         traits[at].iter().for_each(|it| *shown.entry(it).or_insert(0) += 1);
+        given.extend(values[at].iter().map(|(field, _)| field));
         order.push(at);
     }
     (order, labels)

@@ -4,9 +4,9 @@
 pub use crate::assistant::agent::AgentInternals;
 pub use crate::assistant::answer::AnswerInternals;
 pub use crate::assistant::context::Classifier;
-pub use crate::assistant::conversation::follow_up;
+pub use crate::assistant::conversation::Session;
 pub use crate::assistant::specialists::ChatReading;
-pub use crate::assistant::tools::{Signature, purposes, signatures};
+pub use crate::assistant::tools::{MISUNDERSTOOD, Signature, purposes, signatures};
 pub use crate::domain::judgment::{Judgment, PairVerdict};
 pub use crate::llm::model::{Breaker, Meter, ModelInternals, Odds, Service, Usage, object_schema, one_of, tag};
 pub use crate::llm::soul::{is_sent_with, mistaken_lock};

@@ -133,10 +133,52 @@ TEMPLATE """{{- range .Messages }}<|im_start|>{{ .Role }}
 """
 PARAMETER stop <|im_end|>
 MODELFILE
-  say "Importing it as $2, which can take a few minutes"
-  if ! (cd "$folder" && OLLAMA_HOST=$OLLAMA_URL "$OLLAMA_BIN" create "$2" -q "$3" -f Modelfile) \
+  create_from "$folder" "$2" -q "$3"
+}
+
+# import_smollm3 NAME: SmolLM3-3B, ready-made if that can be had, and otherwise from its publisher's weights.
+import_smollm3() {
+  local folder=$MUNSHI_CACHE/downloads/smollm3 file=SmolLM3-Q4_K_M.gguf
+  has_model "$1" && return 0
+  if ! download ggml-org/SmolLM3-3B-GGUF "$folder" "$file"; then
+    file=converted.gguf
+    download HuggingFaceTB/SmolLM3-3B "$folder" config.json tokenizer.json model-0000{1,2}-of-00002.safetensors &&
+      convert_weights "$folder" "$folder/$file" || return 1
+  fi
+  # An empty thought after the assistant's opening is how this model is told not to think aloud.
+  cat >"$folder/Modelfile" <<MODELFILE
+FROM ./$file
+TEMPLATE """{{- range .Messages }}<|im_start|>{{ .Role }}
+{{ .Content }}<|im_end|>
+{{ end }}<|im_start|>assistant
+<think>
+
+</think>
+"""
+PARAMETER stop <|im_end|>
+MODELFILE
+  create_from "$folder" "$1"
+}
+
+# convert_weights FOLDER FILE
+convert_weights() {
+  local tools=$MUNSHI_CACHE/converter
+  say "Converting its weights, which takes a minute or two"
+  python3 -m venv "$tools" &&
+    "$tools/bin/pip" install --quiet --disable-pip-version-check gguf==0.19.0 safetensors==0.8.0 ml_dtypes==0.7.0 &&
+    "$tools/bin/python" "$(dirname "${BASH_SOURCE[0]}")/convert_weights.py" "$1" "$2" && return 0
+  say "The weights could not be converted. That needs Python 3.11 or later, with venv."
+  return 1
+}
+
+# create_from FOLDER NAME [FLAG...]: imports the model that FOLDER's Modelfile describes, and then deletes FOLDER.
+create_from() {
+  local folder=$1 name=$2
+  shift 2
+  say "Importing it as $name, which can take a few minutes"
+  if ! (cd "$folder" && OLLAMA_HOST=$OLLAMA_URL "$OLLAMA_BIN" create "$name" "$@" -f Modelfile) \
     >"$MUNSHI_CACHE/import.log" 2>&1; then
-    say "Ollama could not import $repo; see $MUNSHI_CACHE/import.log"
+    say "Ollama could not import $name; see $MUNSHI_CACHE/import.log"
     return 1
   fi
   rm -r "$folder"

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::answer::Answer;
 use super::context::{Classifier, Context};
-use super::conversation;
+use super::conversation::{self, Session};
 use super::job::Job;
 use super::specialists::{self, ChatReading, Classification};
 use crate::data::sales::Rows;
@@ -43,9 +43,7 @@ impl Agent {
 
     /// Answers one message from the owner.
     pub async fn ask(&self, message: &str) -> Traced<Answer> {
-        let mut job = Job::new(&self.context);
-        let result = conversation::converse(message, &mut job).await;
-        job.finish(&format!("Munshi was asked: “{message}”"), result, |_| None)
+        self.reply(&mut Session::default(), message, None).await
     }
 
     /// Finds the HSN code of a product, or the fact that is needed to find it.
@@ -69,6 +67,9 @@ pub trait AgentInternals {
 
     /// Reads and matches the owner's books by her own settings.
     fn with_rules(self, rules: Rules) -> Self;
+
+    /// Answers a message in the light of those before it. `meant` is the tool that she says it is for, if she has said.
+    async fn reply(&self, session: &mut Session, message: &str, meant: Option<&str>) -> Traced<Answer>;
 
     /// Runs one of the tools in `signatures` for another program.
     async fn call(&self, tool: &str, args: Value) -> Traced<Answer>;
@@ -107,6 +108,12 @@ impl AgentInternals for Agent {
 
     fn with_rules(self, rules: Rules) -> Self {
         Self { context: Context { rules, ..self.context } }
+    }
+
+    async fn reply(&self, session: &mut Session, message: &str, meant: Option<&str>) -> Traced<Answer> {
+        let mut job = Job::new(&self.context);
+        let result = conversation::converse(session, message, meant, &mut job).await;
+        job.finish(&format!("Munshi was asked: “{message}”"), result, |_| None)
     }
 
     async fn call(&self, tool: &str, args: Value) -> Traced<Answer> {

@@ -5,9 +5,14 @@ use super::tools;
 use crate::data::desk::{Desk, DeskError, Person};
 
 impl Desk {
-    /// Records which tool a message was meant for. Refuses a tool that does not exist.
-    pub fn set_intended_tool(&self, message: &str, tool: &str, person: &Person) -> Result<(), DeskError> {
+    /// Records which tool a message was meant for, after her `earlier` ones. Refuses a tool that does not exist.
+    pub fn set_intended_tool(
+        &self,
+        (earlier, message): (&[String], &str),
+        tool: &str,
+        person: &Person,
+    ) -> Result<(), DeskError> {
         let purpose = tools::purposes().find(|(name, _)| *name == tool).map(|(_, purpose)| purpose);
-        self.remember_intended_tool(message, tool, purpose, person)
+        self.remember_intended_tool((earlier, message), tool, purpose, person)
     }
 }

@@ -4,6 +4,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::context::Context;
+use super::language::Language;
 use super::narrate;
 use crate::data::store::{EntryKind, Store, StoreError};
 use crate::llm::failure::Failure;
@@ -16,11 +17,13 @@ use crate::support::words::plain_text;
 pub(crate) struct Job<'a> {
     pub(crate) context: &'a Context,
     pub(crate) steps: Vec<Step>,
+    /// The language to answer in.
+    pub(crate) language: Language,
 }
 
 impl<'a> Job<'a> {
     pub(super) fn new(context: &'a Context) -> Self {
-        Self { context, steps: Vec::new() }
+        Self { context, steps: Vec::new(), language: Language::default() }
     }
 
     /// Writes the job to the audit log and returns its result. If the log cannot be written, that failure is returned

@@ -8,13 +8,14 @@ use crate::support::words::{Words, among};
 const FILLER: &str = "a an the of on at in for to into is be will would it i my me we what whats s how much many please pls plz tell give \
     show calculate compute find work out amount value worth rs inr rupee rupees rupaye k lakh lakhs lac crore thousand \
     ka ki ke ko par pe mein hai hoga kitna kitne kya batao bata do";
+/// Words that tie a short reply to the message before it.
+const LINKING_WORDS: &str = "and about if instead then its that sorry percent aur agar";
 
 pub(crate) struct ParsedMessage {
     pub(crate) text: String,
     /// The message's words, with currency symbols spelt out.
     pub(crate) words: Words,
     pub(crate) places: Vec<Place>,
-    /// The figures in the message. Those in each tool's result are added as the conversation goes on.
     pub(crate) figures: Figures,
 }
 
@@ -28,6 +29,15 @@ impl ParsedMessage {
     /// only such messages: one unknown word ("TDS", "not") could change the whole meaning.
     pub(crate) fn is_fully_understood(&self, is_known: impl Fn(usize) -> bool) -> bool {
         (0..self.words.as_slice().len()).all(|index| self.is_filler(index) || is_known(index))
+    }
+
+    /// The same test for a reply that changes a detail of the last request, such as "and at 5%?".
+    pub(crate) fn is_bare_reply(&self, is_known: impl Fn(usize) -> bool) -> bool {
+        self.is_fully_understood(|index| self.words.is_among(index, LINKING_WORDS) || is_known(index))
+    }
+
+    pub(crate) fn is_in_a_place(&self, index: usize) -> bool {
+        self.places.iter().any(|place| place.words.contains(&index))
     }
 
     pub(crate) fn is_filler(&self, index: usize) -> bool {

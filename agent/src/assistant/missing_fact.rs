@@ -1,5 +1,7 @@
 //! The facts that the agent may have to ask the owner for.
 
+use super::language::Language;
+
 /// A fact that the agent needs before it can answer.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum MissingFact {
@@ -15,14 +17,16 @@ pub(crate) enum MissingFact {
     Hsn,
     /// What the product is mainly made of.
     Material,
+    /// What she meant, after Munshi has misunderstood her.
+    Meaning,
     Month,
+    /// An order's number.
+    Order,
     /// The price of one piece.
     Price,
     /// The GST rate.
     Rate,
     Vendor,
-    /// A name that came from outside the crate and is none of the above. The agent itself never asks for this.
-    Other,
 }
 
 impl MissingFact {
@@ -36,42 +40,31 @@ impl MissingFact {
             Self::Files => "files",
             Self::Hsn => "hsn",
             Self::Material => "material",
+            Self::Meaning => "meaning",
             Self::Month => "month",
+            Self::Order => "order",
             Self::Price => "price",
             Self::Rate => "rate",
             Self::Vendor => "vendor",
-            Self::Other => "other",
         }
     }
 
-    /// The reverse of [`MissingFact::name`].
-    pub(crate) fn from_name(name: &str) -> Self {
-        match name {
-            "amount" => Self::Amount,
-            "choice" => Self::Choice,
-            "country" => Self::Country,
-            "currency" => Self::Currency,
-            "files" => Self::Files,
-            "hsn" => Self::Hsn,
-            "material" => Self::Material,
-            "month" => Self::Month,
-            "price" => Self::Price,
-            "rate" => Self::Rate,
-            "vendor" => Self::Vendor,
-            _ => Self::Other,
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_name_reads_back_and_an_unknown_one_is_other() {
-        for name in "amount choice country currency files hsn material month price rate vendor".split(' ') {
-            assert_eq!(MissingFact::from_name(name).name(), name);
-        }
-        assert_eq!(MissingFact::from_name("colour"), MissingFact::Other);
+    /// The question that asks for it, unless her language is English.
+    pub(crate) fn question_in(self, language: Language) -> Option<&'static str> {
+        language.translation(match self {
+            Self::Amount => ["Rakam kitni hai? Ankon mein likhiye.", "रकम कितनी है? अंकों में लिखिए।"],
+            Self::Choice => ["Inmein se kaun sa hai?", "इनमें से कौन सा है?"],
+            Self::Country => ["Kaun sa desh?", "कौन सा देश?"],
+            Self::Currency => ["Kaun si currency?", "कौन सी मुद्रा?"],
+            Self::Files => ["Iske liye mujhe aapki file chahiye.", "इसके लिए मुझे आपकी फ़ाइल चाहिए।"],
+            Self::Hsn => ["Iska HSN code kya hai?", "इसका HSN कोड क्या है?"],
+            Self::Material => ["Yeh kis cheez ka bana hai?", "यह किस चीज़ का बना है?"],
+            Self::Meaning => ["Maaf kijiye. Aap kya chahti thi?", "माफ़ कीजिए। आप क्या चाहती थीं?"],
+            Self::Month => ["Kaun sa mahina?", "कौन सा महीना?"],
+            Self::Order => ["Order ka number kya hai?", "ऑर्डर का नंबर क्या है?"],
+            Self::Price => ["Ek piece ka daam kya hai?", "एक नग का दाम क्या है?"],
+            Self::Rate => ["GST ka rate kya hai?", "GST की दर कितने प्रतिशत है?"],
+            Self::Vendor => ["Kiske saath?", "किसके साथ?"],
+        })
     }
 }

@@ -15,8 +15,9 @@ const PATTERN: &str = r"(?ix)
     (?<rate> (?:\brate(?:\s+(?:is|of))?|@) \s*:?\s* )?
     (?<prefix> [a-z]+[-/]? )??
     (?<digits> [0-9]+ (?:[,./:-][0-9]+)* )
-    (?: \s* (?<scale> k|thousand|haz+aa?r|hajaa?r|l|lakhs?|lacs?|laakh|cr|crores?|karod|million ) \b )?
-    (?<percent> \s* (?: % | (?:per\s?cent|pct|pc|pratishat|takk?a|takke)\b | प्रतिशत ) )?";
+    (?: \s* (?<scale> k|thousand|haz+aa?r|hajaa?r|l|lakhs?|lacs?|laakh|cr|crores?|karod|million
+                     | हज\x{93C}?ार | ह\x{95B}ार | लाख | करोड\x{93C}? | करो\x{95C} ) \b )?
+    (?<percent> \s* (?: % | (?:per\s?cent|pct|pc|pratishat|takk?a|takke)\b | प्रतिशत | परसेंट | फ\x{93C}?ीसदी ) )?";
 
 #[expect(clippy::unwrap_used, reason = "a constant pattern, which every test here compiles")]
 static FIGURE: LazyLock<Regex> = LazyLock::new(|| Regex::new(PATTERN).unwrap());
@@ -129,8 +130,9 @@ pub(crate) fn amounts_with_context(text: &str) -> Vec<(String, Decimal, String)>
 fn multiplier(scale: &str) -> u32 {
     match scale {
         "cr" | "crore" | "crores" | "karod" => 10_000_000,
+        crore if crore.starts_with('क') => 10_000_000,
         "million" => 1_000_000,
-        lakh if lakh.starts_with('l') => 100_000,
+        lakh if lakh.starts_with(['l', 'ल']) => 100_000,
         _ => 1000,
     }
 }
@@ -157,6 +159,7 @@ mod tests {
         check("1.2 lakh, 85k, 2 crore, 40 lamps", "120000 85000 20000000 40", "");
         check("invoice no. 2087 (INV-12) of 14/08/2026, rate 12", "", "12");
         check("५००० पर १८%", "5000", "18");
+        check("1.6 लाख, 40 हज़ार, 7 हजार, 2 करोड़, 5 फ़ीसदी", "160000 40000 7000 20000000", "5");
         check("-500, 12,50 in my 2B or GSTR-3B", "", "");
     }
 

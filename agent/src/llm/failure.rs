@@ -13,6 +13,7 @@ pub enum Failure {
     Unparseable(String),
     #[error("the model could not make a usable tool call: {0}")]
     BadCalls(String),
+    /// The agent's own steps are fixed, so it does not end this way.
     #[error("the model took too many steps")]
     TooManySteps,
     /// Another program called a tool with arguments that it does not take.

@@ -22,18 +22,21 @@ pub struct Section {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Role {
     ToolChoice,
+    Arguments,
+    /// No request has this role, since code writes the answers. A SOUL.md from 0.1.0 has a section for it.
     Answering,
     PairJudgment,
     Classification,
-    /// Choosing among the sales tools.
+    /// A SOUL.md from 0.1.0 describes the sales tools apart from the others.
     SalesToolChoice,
     ChatReading,
     SqlWriting,
 }
 
 impl Role {
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 8] = [
         Self::ToolChoice,
+        Self::Arguments,
         Self::Answering,
         Self::PairJudgment,
         Self::Classification,
@@ -45,6 +48,7 @@ impl Role {
     pub(crate) fn heading(self) -> &'static str {
         match self {
             Self::ToolChoice => "Choosing tools",
+            Self::Arguments => "Giving arguments",
             Self::Answering => "Answering",
             Self::PairJudgment => "Judging matches",
             Self::Classification => "Classifying goods",
@@ -54,10 +58,10 @@ impl Role {
         }
     }
 
-    /// Returns true if a request of this role includes the section for `other`. Choosing a tool and answering share one
-    /// system message, which keeps the server's prefix cache warm between the two steps.
+    /// Returns true if a request of this role includes the section for `other`. Choosing a tool and giving its
+    /// arguments share one system message, which keeps the server's prefix cache warm between the two steps.
     fn includes_section_of(self, other: Self) -> bool {
-        let converses = |role| matches!(role, Self::ToolChoice | Self::Answering);
+        let converses = |role| matches!(role, Self::ToolChoice | Self::Arguments | Self::SalesToolChoice);
         self == other || converses(self) && converses(other)
     }
 }
@@ -206,13 +210,13 @@ mod tests {
         assert_eq!(Soul::parse("## A ##").sections()[0].heading(), "A");
     }
 
-    const TEXT: &str = "# Title\n\n## Charter\n<!-- locked -->\nBe true.\n\n## Answering\n\nBe brief.\n```\n## quoted\n```\n\n## Judging matches\nCompare.\n";
+    const TEXT: &str = "# Title\n\n## Charter\n<!-- locked -->\nBe true.\n\n## Giving arguments\n\nBe brief.\n```\n## quoted\n```\n\n## Judging matches\nCompare.\n";
 
     #[test]
     fn splits_at_headings_outside_code() {
         let soul = Soul::parse(TEXT);
         let found: Vec<_> = soul.sections().iter().map(|section| (section.heading(), section.is_locked())).collect();
-        assert_eq!(found, [("", false), ("Charter", true), ("Answering", false), ("Judging matches", false)]);
+        assert_eq!(found, [("", false), ("Charter", true), ("Giving arguments", false), ("Judging matches", false)]);
         assert_eq!(Soul::parse("Just a line").sections().len(), 1);
     }
 
@@ -220,7 +224,7 @@ mod tests {
     fn an_edit_leaves_other_roles_requests_identical() {
         let soul = Soul::parse(TEXT);
         let edited = soul.with_body(2, "Be kind.");
-        assert!(edited.text().contains("## Answering\n\nBe kind.\n\n## Judging"));
+        assert!(edited.text().contains("## Giving arguments\n\nBe kind.\n\n## Judging"));
         assert_eq!(edited.system_for(Role::PairJudgment), soul.system_for(Role::PairJudgment));
         assert_ne!(edited.system_for(Role::ToolChoice), soul.system_for(Role::ToolChoice));
         assert!(soul.system_for(Role::PairJudgment).contains("Be true."));
@@ -230,7 +234,7 @@ mod tests {
     fn the_built_in_prompt_has_a_locked_charter_and_every_role() {
         let soul = Soul::built_in();
         assert!(soul.sections().iter().any(|section| section.heading() == "Charter" && section.is_locked()));
-        for role in Role::ALL {
+        for role in Role::ALL.into_iter().filter(|role| !matches!(role, Role::Answering | Role::SalesToolChoice)) {
             assert!(soul.sections().iter().any(|section| section.role() == Some(role) && !section.is_locked()));
         }
     }

@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 
 use jiff::civil::{Date, date};
 use munshi::{Eval, Target, Variant, load_cases, run_eval};
+use munshi_agent::internal::{AgentInternals, Session};
 use munshi_agent::internal::desk::{Inputs, reconcile};
-use munshi_agent::internal::follow_up;
 use munshi_agent::internal::gst::{Gstin, Period};
 use munshi_agent::internal::import::{
     rates_as_csv, read_books, read_duties, read_gst_rates, read_rate_file, read_statement, read_tariff,
@@ -96,8 +96,9 @@ fn cases(file: &Path, text: &str) {
 /// A question, and on a second line the reply to its answer.
 fn message(text: &str) {
     let (question, reply) = text.split_once('\n').unwrap_or((text, ""));
-    if let Ok(answer) = RUNTIME.block_on(agent().ask(question)).result {
-        follow_up(question, answer.asks.as_deref(), reply);
+    let mut session = Session::default();
+    for message in [question, reply] {
+        drop(RUNTIME.block_on(agent().reply(&mut session, message, None)));
     }
     drop(RUNTIME.block_on(agent().classify(reply)));
 }

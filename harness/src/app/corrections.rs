@@ -46,7 +46,7 @@ fn case(remembered: &Remembered) -> Option<Value> {
         {
             ("hsn", json!(product), json!({"hsn": hsn}))
         }
-        Fact::Meant { message, tool } => ("ask", json!(message), json!({"tool": tool})),
+        Fact::Meant { message, tool, .. } => ("ask", json!(message), json!({"tool": tool})),
         Fact::Reading { message, reading, .. } => {
             let Reading { intent, product, size, quantity, price, .. } = reading;
             (
@@ -58,9 +58,15 @@ fn case(remembered: &Remembered) -> Option<Value> {
         _ => return None,
     };
     let Remembered { entry, at, by, .. } = remembered;
-    Some(json!({
+    let mut case = json!({
         "id": format!("{CORRECTION}{entry}"), "task": task, "tier": "hard", "pinned": true, "split": "train",
         "source": format!("corrected by {by} on {}, audit entry {entry}", at.get(..10).unwrap_or(at)),
         "input": input, "expect": expect,
-    }))
+    });
+    if let Fact::Meant { earlier, .. } = &remembered.fact
+        && !earlier.is_empty()
+    {
+        case["earlier"] = json!(earlier);
+    }
+    Some(case)
 }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use munshi_agent::internal::{AgentInternals, ModelInternals};
+use munshi_agent::internal::{AgentInternals, ModelInternals, Session};
 use munshi_agent::model::Model;
 use munshi_agent::{Agent, Answer, Failure, Traced};
 use serde_json::Value;
@@ -48,8 +48,13 @@ impl LiveAgent {
         Ok(Self { flags: context.flags.clone(), connection, server_failed: AtomicBool::new(false) })
     }
 
-    pub(crate) async fn ask(&self, message: &str) -> Result<Result<Answer, Failure>, Error> {
-        Ok(self.noting_failure(self.agent().await?.ask(message).await))
+    pub(crate) async fn reply(
+        &self,
+        session: &mut Session,
+        message: &str,
+        meant: Option<&str>,
+    ) -> Result<Result<Answer, Failure>, Error> {
+        Ok(self.noting_failure(self.agent().await?.reply(session, message, meant).await))
     }
 
     pub(crate) async fn call(&self, tool: &str, args: Value) -> Result<Result<Answer, Failure>, Error> {

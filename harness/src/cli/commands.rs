@@ -3,7 +3,7 @@
 use clap::{Parser, Subcommand};
 
 use super::harness::{cases, diff, eval, gate, import, judge, proposals, render, report, search};
-use super::owner::{ask, audit, memory, reconcile, review, sales, serve, trade};
+use super::owner::{ask, audit, chat, memory, reconcile, review, sales, serve, trade};
 use super::person::By;
 use crate::app::flags::{ColumnArgs, Global};
 
@@ -27,7 +27,7 @@ pub(super) enum Command {
     Ask(ask::AskArgs),
     /// Talk with the agent, a line a turn
     #[command(after_help = "Example: munshi chat --model none")]
-    Chat,
+    Chat(chat::ChatArgs),
     /// Work out GST on an amount, with no model
     #[command(after_help = "Example: munshi tax 47,500 --rate 18 --supply same-state")]
     Tax(ask::TaxArgs),

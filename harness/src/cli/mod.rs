@@ -16,7 +16,7 @@ use commands::{Cli, Command};
 use completions::completions;
 use exit::Exit;
 use harness::{cases, diff, eval, gate, import, judge, proposals, render, report, search};
-use owner::{ask, audit, memory, reconcile, review, sales, serve, trade};
+use owner::{ask, audit, chat, memory, reconcile, review, sales, serve, trade};
 
 use crate::app::context::{Context, runtime};
 use crate::engine::error::Error;
@@ -86,7 +86,7 @@ async fn interrupted(context: &Context, hears_ctrl_c: bool) {
 async fn dispatch(context: &Context, command: Command) -> Result<Exit, Error> {
     match command {
         Command::Ask(args) => ask::ask(context, args).await,
-        Command::Chat => ask::chat(context).await,
+        Command::Chat(args) => chat::chat(context, args).await,
         Command::Serve(args) => serve::serve(context, args).await,
         Command::Mcp => serve::mcp(context).await,
         Command::Review(args) => review::review(context, args).await,

@@ -6,4 +6,4 @@ pub(crate) mod mcp;
 pub(crate) mod pages;
 pub(crate) mod web;
 
-pub(crate) use apology::apology;
+pub(crate) use apology::{MODEL_FAILED, apology};

@@ -1,5 +1,7 @@
 //! The conversation loop and the specialists, with a model that misbehaves on cue.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use serde_json::{Value, json};
 
 use crate::home::Home;
@@ -11,7 +13,8 @@ const CALL: &str = r#"{"tool": "compute_tax", "amount": "47500", "rate": "18"}"#
 
 /// A model that gives these replies in turn, and then the last one for ever.
 fn replying(replies: &'static [&'static str]) -> Home {
-    Home::new(|chat| says(replies[(chat.0["messages"].as_array().unwrap().len() / 2 - 1).min(replies.len() - 1)]))
+    let given = AtomicUsize::new(0);
+    Home::new(move |_| says(replies[given.fetch_add(1, Ordering::SeqCst).min(replies.len() - 1)]))
 }
 
 fn kinds(result: &Value) -> String {
@@ -47,79 +50,86 @@ fn rules_answer_plain_questions_without_the_model() {
 }
 
 #[test]
-fn the_model_phrases_and_the_owners_words_are_never_cached() {
-    let home = replying(&[CALL, r#"{"answer": "Add ₹8,550.00."}"#]);
+fn the_model_chooses_among_all_tools_and_then_gives_one_tools_arguments() {
+    let home = replying(&[CALL]);
     home.run(TAX, 0);
-    let result = home.json(TAX, 0);
-    assert!(result["answer"].as_str().unwrap().starts_with("Add ₹8,550.00.\nWorking: GST on ₹47,500.00"));
-    assert_eq!((kinds(&result).as_str(), home.server.chats().len()), ("model tool model", 4));
-    assert!(!home.path(".munshi/cache.sqlite").exists());
+    assert_eq!(kinds(&home.json(TAX, 0)), "model model tool");
+    let chats = home.server.chats();
+    let offered = |at: usize, key: &str| chats[at].0["format"]["properties"][key]["enum"].clone();
+    assert_eq!(offered(0, "tool").as_array().unwrap().len(), 19);
+    assert_eq!([offered(1, "tool"), offered(1, "amount")], [json!(["compute_tax"]), json!(["47500", ""])]);
+    assert_eq!(chats[0].0["messages"], chats[1].0["messages"], "the server must be able to reuse what it has read");
+    assert!(chats.len() == 4 && !home.path(".munshi/cache.sqlite").exists(), "her words are never cached");
     home.run("audit", 0).says("The model gave the tool “compute_tax”").says("Munshi used its tool");
 }
 
 #[test]
-fn a_bad_answer_gives_way_to_the_tools_wording() {
-    let scripts: [&[&str]; 5] = [
-        &[CALL, r#"{"answer": "₹8,550.00, so ₹57,000 in all."}"#],
-        &[CALL, r#"{"answer": "It is ₹47,500."}"#],
-        &[CALL, r#"{"tool": "decline"}"#],
-        &[CALL, "not JSON"],
-        &[CALL],
+fn whichever_way_the_model_reads_a_price_she_is_shown_both() {
+    let (included, added) = (
+        "If ₹1,180.00 is the price including 18% GST, the tax is ₹180.00",
+        "If 18% GST is added to ₹1,180.00, the tax is ₹212.40",
+    );
+    let scripts: [(&[&str], _); 2] = [
+        (&[r#"{"tool": "compute_tax", "amount": "1180", "rate": "18", "includes_tax": true}"#], included),
+        (&[r#"{"tool": "compute_tax", "amount": "1180", "rate": "18", "includes_tax": false}"#], added),
     ];
-    for script in scripts {
-        let result = replying(script).json(TAX, 0);
-        assert!(result["answer"].as_str().unwrap().starts_with("GST on ₹47,500.00 at 18% is ₹8,550.00"), "{result}");
-        assert_eq!(kinds(&result), "model tool model guard");
+    for (script, first) in scripts {
+        let ran = replying(script).run("ask 'She_handed_me_1180_for_3_lamps,_18%_and_all", 0);
+        assert!(ran.says(included).says(added).says("Not used in this: 3.").stdout.starts_with(first));
     }
 }
 
 #[test]
-fn a_true_figure_is_not_passed_off_as_gst() {
-    const CONVERT: &str = r#"{"tool": "convert_currency", "amount": "85000", "country": "germany"}"#;
-    let home = replying(&[CONVERT, r#"{"answer": "The GST is EUR 930.75."}"#]);
-    let result = home.json("ask --as-of 2026-06-01 'My_buyer_sits_in_Germany_and_owes_85,000", 0);
-    assert!(
-        result["answer"].as_str().unwrap().starts_with("₹85,000.00 is") && kinds(&result).ends_with("guard"),
-        "{result}"
-    );
+fn a_conversion_goes_the_way_that_she_wrote_or_else_both_ways() {
+    let home =
+        replying(&[r#"{"tool": "convert_currency", "amount": "500", "country": "euros", "into_rupees": false}"#]);
+    let answer = |question: &str| home.run(&format!("ask --as-of 2026-06-01 '{question}"), 0).stdout;
+    let written = answer("She_wired_500_euros_today");
+    assert!(written.starts_with("EUR 500.00 is ₹") && !written.contains("other way"), "{written}");
+    let unwritten = answer("Selling_for_500,_she_thinks_in_euros");
+    assert!(unwritten.starts_with("₹500.00 is EUR") && unwritten.contains("other way: EUR 500.00 is ₹"), "{unwritten}");
+}
+
+#[test]
+fn she_is_answered_in_her_own_language() {
+    let home = replying(&[CALL]);
+    home.run("ask '47,500_ka_maal_hai,_18%_jodo", 0).says("par 18% GST alag se lagna hai, to tax ₹8,550.00 hai");
+    home.run("ask '४७,५००_पर_१८%_जोड़ो", 0).says("तो टैक्स ₹8,550.00 है");
+    home.run("ask '500_pe_GST_kitna_hai", 0).says("GST ka rate kya hai?");
 }
 
 #[test]
 fn a_bad_call_is_sent_back_at_most_twice() {
     const INVENTED: &str = r#"{"tool": "compute_tax", "amount": "47500", "rate": "12"}"#;
-    let mended = replying(&[INVENTED, r#"{"tool": "file_return"}"#, CALL, r#"{"answer": "₹8,550.00"}"#]);
-    assert_eq!(kinds(&mended.json(TAX, 0)), "model repair model repair model tool model");
-    assert!(mended.server.chats()[1].last().starts_with("Error: rate \"12\" is not in the owner's message"));
+    let mended = replying(&[r#"{"tool": "file_return"}"#, INVENTED, INVENTED, CALL]);
+    assert_eq!(kinds(&mended.json(TAX, 0)), "model repair model model repair model tool");
+    assert!(mended.server.chats()[3].last().starts_with("Error: rate \"12\" is not in the owner's message"));
     let stubborn = replying(&[INVENTED]);
     stubborn.run(TAX, 0).says("I will not guess");
-    assert_eq!(stubborn.server.chats().len(), 3);
+    assert_eq!(stubborn.server.chats().len(), 4);
 }
 
 #[test]
-fn one_tools_result_can_feed_another() {
+fn a_second_request_may_use_the_result_of_the_first() {
     let home = replying(&[
+        r#"{"tool": "compute_tax", "then": "convert_currency"}"#,
         CALL,
         r#"{"tool": "convert_currency", "amount": "56050", "country": "spain"}"#,
-        r#"{"answer": "Quote EUR 613.75."}"#,
     ]);
     home.run("ask --as-of 2026-06-01 'Add_18%_to_47,500,_then_quote_it_for_Spain", 0)
-        .says("Quote EUR 613.75.")
+        .says("the tax is ₹8,550.00")
+        .says("₹56,050.00 is EUR 613.75.")
         .says("sample rate");
 }
 
 #[test]
-fn another_levy_is_never_worked_out_as_gst() {
-    replying(&[CALL]).run("ask 'TDS_on_47,500_at_18%", 0).says("I will not guess");
-}
-
-#[test]
-fn steps_are_capped() {
-    let home = Home::new(|chat| {
-        says(
-            json!({"tool": "compute_tax", "amount": chat.0["messages"].as_array().unwrap().len().to_string(), "rate": "5"}),
-        )
-    });
-    assert_eq!(home.json("ask 'Try_2_4_6_8_10_12_and_14_at_5%", 0)["reason"], "the model took too many steps");
+fn the_model_cannot_supply_a_month() {
+    replying(&[r#"{"tool": "reconcile", "month": "March"}"#])
+        .run("ask 'June_ka_hisaab_milao", 0)
+        .says("will not guess");
+    replying(&[r#"{"tool": "reconcile", "month": "June"}"#])
+        .run("ask 'जून_का_हिसाब", 0)
+        .says("no GSTR-2B for June 2026");
 }
 
 #[test]

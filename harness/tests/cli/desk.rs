@@ -231,12 +231,6 @@ fn review_asks_one_thing_at_a_time_and_silence_decides_nothing() {
 }
 
 #[test]
-fn chat_takes_the_answer_to_its_own_question() {
-    let said = typed(&shop(), "chat --model none", "Convert ₹85,000 for Europe\nGermany\nGST on 500\n18\nand at 5%?\n");
-    assert!(["Which country?", "EUR 930.75", "₹90.00", "₹25.00"].iter().all(|part| said.contains(part)), "{said}");
-}
-
-#[test]
 fn mcp_serves_typed_tools_and_none_approves() {
     let home = july();
     let mut child =

@@ -105,7 +105,7 @@ fn the_check_reports_sizes_conflicts_and_the_smallest_provable_gain_and_stores_n
 #[test]
 fn a_changed_section_that_no_case_sends_is_called_untested() {
     let home = Home::new(|_| says(json!({"tool": "decline"})));
-    let soul = |words: &str| format!("## Answering\n{words}\n## Writing SQL\n{words}\n");
+    let soul = |words: &str| format!("## Choosing tools\n{words}\n## Writing SQL\n{words}\n");
     home.write("SOUL.md", soul("Old.")).write("v.md", soul("New."));
     home.cases(&[("a", 1, json!({"task": "ask", "input": "Tell me a joke", "expect": {"tool": "decline"}}))]);
     assert_eq!(home.json("gate --variant v.md", 0)["untested_sections"], json!(["Writing SQL"]));

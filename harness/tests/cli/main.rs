@@ -9,6 +9,7 @@ mod baseline;
 mod case_files;
 #[cfg(unix)]
 mod command;
+mod conversation;
 mod daily;
 mod desk;
 mod diff;

@@ -14,7 +14,7 @@ pub(crate) const CHAT: &str = "01/07/26, 9:00 am - Neem Studio: Namaste
 ";
 pub(crate) const IMPORT_CHAT: &str = "sales import --whatsapp 'WhatsApp_Chat_with_Neem_Studio.txt";
 
-fn shop(script: impl Fn(&Chat) -> Says + Send + Sync + 'static) -> Home {
+pub(crate) fn shop(script: impl Fn(&Chat) -> Says + Send + Sync + 'static) -> Home {
     let home = Home::new(script);
     home.run("init", 0);
     let exports = "cases/shop/data/sales";
@@ -120,7 +120,7 @@ fn a_bad_query_goes_back_at_most_twice() {
     let home = writing("SELECT 42");
     home.run(question, 0).says("I will not guess");
     assert_eq!(home.server.chats().len(), 1 + 3);
-    assert!(!home.server.chats()[0].system().contains("compute_tax"));
+    assert!(!home.server.chats()[1].system().contains("compute_tax"));
 }
 
 #[test]

@@ -32,6 +32,8 @@ fn doctor_names_each_problem_and_its_fix() {
     let home = Home::knowing_words();
     home.write("data/rates.csv", "date,currency,rupees\nsoon,EUR,90");
     home.run("doctor --model qwen3:8b", 2).says("ollama pull qwen3:8b").says("rates.csv, row 2").says("munshi init");
+    home.write("SOUL.md", "## Choosing tools\nChoose.\n## Answering\nAnswer.");
+    home.run("doctor --model none", 2).says("written for 0.1.0");
 }
 
 #[test]

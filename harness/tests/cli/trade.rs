@@ -156,14 +156,6 @@ fn a_code_that_a_whole_tariff_never_had_is_flagged() {
 
 #[test]
 fn machine_made_goods_do_not_get_the_handicraft_rate() {
-    let home = Home::new(|_| says(json!({"tool": "gst_rate", "product": "machine made brass statue"})));
+    let home = Home::new(|_| says(json!({"tool": "gst_rate", "product": "brass statue", "machine_made": true})));
     home.run("ask 'What_is_the_GST_rate_on_a_machine_made_brass_statue?", 0).says("do not hold for machine-made");
-}
-
-#[test]
-fn a_question_of_who_when_or_why_is_offered_only_the_tools_that_it_mentions() {
-    let home = Home::new(|_| says(json!({"tool": "decline"})));
-    ["Who", "Guess"].iter().for_each(|word| _ = home.run(&format!("ask '{word}_won_the_cricket"), 0));
-    let offered = |at: usize| home.server.chats()[at].0["format"]["anyOf"].as_array().unwrap().len();
-    assert!(offered(0) == 1 && offered(1) > 1);
 }

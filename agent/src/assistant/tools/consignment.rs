@@ -1,12 +1,13 @@
-//! Reads a message about goods for what code can settle: its sums, its route and its product.
+//! Finds the sums, places and products in a message about goods.
 
 use std::sync::LazyLock;
 
-use iso_currency::{Country, Currency};
+use iso_currency::Currency;
 use regex::Regex;
 use rust_decimal::Decimal;
 
 use crate::assistant::message::ParsedMessage;
+use crate::assistant::said::Said;
 use crate::domain::trade::{Lookup, Place, PlaceKind, catalogue, places_in};
 use crate::support::words::Words;
 
@@ -38,8 +39,18 @@ pub(super) struct Sum {
 }
 
 /// An HSN code that the owner names as one.
-pub(crate) fn code_named(parsed: &ParsedMessage) -> Option<String> {
+pub(super) fn code_named(parsed: &ParsedMessage) -> Option<String> {
     CODE.captures(&parsed.text).map(|found| found[1].replace([' ', '.'], ""))
+}
+
+/// The HSN code that a reply gives, if it gives nothing else.
+pub(super) fn code_replied(reply: &ParsedMessage, was_asked_for: bool) -> Option<String> {
+    let text = reply.text.trim();
+    // Nobody writes crores of rupees as eight bare digits.
+    let is_bare_code = text.bytes().all(|byte| byte.is_ascii_digit())
+        && (text.len() == 8 || was_asked_for && matches!(text.len(), 4 | 6));
+    let is_bare = reply.is_bare_reply(|at| reply.words.is_among(at, "hsn hs code"));
+    code_named(reply).filter(|_| is_bare).or(is_bare_code.then(|| text.into()))
 }
 
 pub(super) fn sums(parsed: &ParsedMessage) -> Vec<Sum> {
@@ -89,31 +100,16 @@ pub(super) fn sums(parsed: &ParsedMessage) -> Vec<Sum> {
     found
 }
 
-/// The countries named, as where the goods come from and where they go. A region is `None`.
-pub(super) fn route(parsed: &ParsedMessage) -> [Vec<Option<Country>>; 2] {
-    let (mut origins, mut destinations) = (Vec::new(), Vec::new());
-    for place in &parsed.places {
-        let country = match place.kind {
-            PlaceKind::Country(country) => Some(country),
-            PlaceKind::Region => None,
-            PlaceKind::Currency(_) => continue,
-        };
-        let start = place.words.start - usize::from(parsed.words.is_among(place.words.start.wrapping_sub(1), "the"));
-        let is_origin = parsed.words.is_among(start.wrapping_sub(1), "from origin ex")
-            || parsed.words.is_among(place.words.end, "se origin");
-        let list: &mut Vec<_> = if is_origin { &mut origins } else { &mut destinations };
-        list.extend(Some(country).filter(|country| !list.contains(country)));
-    }
-    [origins, destinations]
+/// The place in her words that `name` stands for. One that she never named does not count, so "Europe" cannot quietly
+/// become Germany.
+pub(super) fn named_place<'a>(name: &str, said: &'a Said) -> Option<&'a Place> {
+    let meant = places_in(name).1.first().map(|place| place.kind).filter(|kind| *kind != PlaceKind::Region);
+    said.places().find(|place| place.name == name).or_else(|| said.places().find(|place| Some(place.kind) == meant))
 }
 
 /// The runs of words that are not `known`, a place or a figure: the product, if there is one.
 pub(super) fn unrecognised_phrases(parsed: &ParsedMessage, known: &str) -> Vec<String> {
-    let is_known = |at: usize| {
-        parsed.is_filler(at)
-            || parsed.words.is_among(at, known)
-            || parsed.places.iter().any(|place| place.words.contains(&at))
-    };
+    let is_known = |at: usize| parsed.is_filler(at) || parsed.words.is_among(at, known) || parsed.is_in_a_place(at);
     let (words, mut runs) = (parsed.words.as_slice(), vec![Vec::new()]);
     for (at, word) in words.iter().enumerate() {
         let joins = parsed.words.is_among(at, "of ka ki ke")
@@ -131,7 +127,7 @@ pub(super) fn unrecognised_phrases(parsed: &ParsedMessage, known: &str) -> Vec<S
 }
 
 /// Whether the catalogue knows the article, even if not its code.
-pub(crate) fn is_product(words: &str) -> bool {
+pub(super) fn is_product(words: &str) -> bool {
     matches!(catalogue().look_up(words), Lookup::Settled(_) | Lookup::NeedsMaterial)
 }
 

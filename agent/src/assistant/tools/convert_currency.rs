@@ -5,27 +5,24 @@ use rust_decimal::Decimal;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::consignment::{named_place, sums};
 use super::{
-    CallError, Figure, Relevance, Signature, Tool, ToolFuture, ToolOutput, decode, figure_schema, grounded_figure, only,
+    Call, CallError, Figure, Parameter, Reader, Signature, Tool, ToolFuture, ToolOutput, decode, figure_schema,
+    grounded_figure, only, unused_figures,
 };
+use crate::assistant::context::Context;
 use crate::assistant::job::Job;
 use crate::assistant::message::ParsedMessage;
 use crate::assistant::missing_fact::MissingFact;
+use crate::assistant::said::Said;
 use crate::data::import::read_rates;
 use crate::domain::trade::{Amount, Place, PlaceKind, places_in};
 use crate::llm::model::one_of;
 
-const MAX_PLAIN_NAME_WORDS: &str = "convert change buyer customer client currency local their badlo";
+const KNOWN_WORDS: &str = "convert change buyer customer client currency local their badlo";
 const INTO_RUPEES: &str = "in rupee|to rupee|into rupee|many rupee|in inr|to inr|into inr|rupee mein|rupaye mein|inr mein|kitne rupaye|in indian";
 
 pub(super) struct ConvertCurrency;
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Args {
-    amount: String,
-    country: String,
-}
 
 #[derive(Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -51,19 +48,9 @@ fn destinations(parsed: &ParsedMessage) -> Vec<&Place> {
     abroad(parsed).filter(|place| Some(rank(place)) == best).collect()
 }
 
-/// The currency written against a figure, as in "£1,250" or "500 euros".
-fn units(parsed: &ParsedMessage) -> Vec<Currency> {
-    let is_figure = |index: usize| {
-        parsed.words.as_slice().get(index).is_some_and(|word| word.starts_with(|c: char| c.is_ascii_digit()))
-            || parsed.words.is_among(index, "k lakh lakhs crore thousand million")
-    };
-    let unit = |place: &Place| match place.kind {
-        PlaceKind::Currency(currency) if is_figure(place.words.end) || is_figure(place.words.start.wrapping_sub(1)) => {
-            Some(currency)
-        }
-        _ => None,
-    };
-    parsed.places.iter().filter_map(unit).collect()
+/// The currency that she wrote against `amount`, as in "£1,250" or "500 euros".
+fn unit_of(amount: Decimal, said: &Said) -> Option<Currency> {
+    sums(said.stating(amount)).into_iter().find(|sum| sum.value == amount)?.unit
 }
 
 impl Tool for ConvertCurrency {
@@ -75,44 +62,61 @@ impl Tool for ConvertCurrency {
         "convert between rupees and a buyer's currency"
     }
 
-    fn relevance(&self, parsed: &ParsedMessage) -> Relevance {
-        Relevance::mentioned_if(abroad(parsed).next().is_some())
-    }
-
-    fn parameters(&self, parsed: &ParsedMessage) -> Vec<(&'static str, Value)> {
-        let names: Vec<&str> = destinations(parsed).iter().map(|place| place.name.as_str()).collect();
-        vec![
-            ("amount", figure_schema(&parsed.figures.amounts())),
-            ("country", one_of(if names.is_empty() { vec![""] } else { names })),
+    fn parameters(&self, said: &Said) -> Vec<Parameter> {
+        let names = said.messages().flat_map(destinations).map(|place| place.name.as_str());
+        let amounts = said.amounts();
+        let lacks_a_unit = amounts.iter().any(|amount| unit_of(*amount, said).is_none());
+        [
+            Parameter::required("amount", figure_schema(&amounts)),
+            Parameter::required("country", one_of(names.chain([""]))),
         ]
+        .into_iter()
+        .chain(lacks_a_unit.then(|| Parameter::optional("into_rupees", json!({"type": "boolean"}))))
+        .collect()
     }
 
-    fn by_rule(&self, parsed: &ParsedMessage) -> Option<Value> {
+    fn by_rule(&self, said: &Said) -> Option<Value> {
+        let parsed = said.now();
         let amount = only(&parsed.figures.amounts()).filter(|amount| !amount.is_empty())?;
-        let is_known = |index| {
-            parsed.words.is_among(index, MAX_PLAIN_NAME_WORDS)
-                || parsed.places.iter().any(|place| place.words.contains(&index))
-        };
+        let is_known = |index| parsed.words.is_among(index, KNOWN_WORDS) || parsed.is_in_a_place(index);
+        let is_foreign = sums(parsed).iter().any(|sum| sum.unit.is_some_and(|unit| unit != Currency::INR));
+        let into_rupees = is_foreign || parsed.words.has(INTO_RUPEES);
         match destinations(parsed).as_slice() {
             [place] if parsed.figures.percents().is_empty() && parsed.is_fully_understood(is_known) => {
-                Some(json!({"amount": amount, "country": place.name}))
+                Some(json!({"amount": amount, "country": place.name, "into_rupees": into_rupees}))
             }
             _ => None,
         }
     }
 
-    fn run<'a>(&'a self, args: Value, parsed: &'a ParsedMessage, job: &'a mut Job<'_>) -> ToolFuture<'a> {
+    fn amend(&self, _: &Call, said: &Said, _: &Context) -> Option<Value> {
+        let reply = said.now();
+        if !reply.figures.percents().is_empty() || !reply.is_bare_reply(|index| reply.is_in_a_place(index)) {
+            return None;
+        }
+        match (reply.figures.amounts().as_slice(), destinations(reply).as_slice()) {
+            ([amount], []) => Some(json!({"amount": amount.to_string()})),
+            ([], [place]) => Some(json!({"country": place.name})),
+            _ => None,
+        }
+    }
+
+    fn run<'a>(&'a self, call: &'a Call, said: &'a Said, job: &'a mut Job<'_>) -> ToolFuture<'a> {
         Box::pin(async move {
-            let Args { amount, country } = decode(args)?;
-            let Some(value) = grounded_figure("amount", &amount, &parsed.figures.amounts())? else {
+            let Some(value) = grounded_figure(call, "amount", &said.amounts())? else {
                 return Ok(ToolOutput::question(
                     MissingFact::Amount,
                     "What amount should I convert? Please give it in digits.",
                 ));
             };
-            match chosen(&country, parsed).map(Place::currencies).unwrap_or_default().as_slice() {
-                [currency] => convert(value, *currency, parsed, job),
-                [] => Ok(ToolOutput::question(MissingFact::Country, "Which country? The currency depends on it.")),
+            // With no country, the currency may still be written against the amount.
+            let written = unit_of(value, said).filter(|unit| *unit != Currency::INR);
+            let named = named_place(&call.text("country"), said).map(Place::currencies);
+            match named.unwrap_or(Vec::from_iter(written)).as_slice() {
+                [] | [Currency::INR] => {
+                    Ok(ToolOutput::question(MissingFact::Country, "Which country? The currency depends on it."))
+                }
+                [currency] => convert(value, *currency, call, said, job),
                 several => {
                     let codes: Vec<&str> = several.iter().map(Currency::code).collect();
                     Ok(ToolOutput::question(MissingFact::Currency, format!("Which currency: {}?", codes.join(" or "))))
@@ -149,33 +153,37 @@ pub(super) fn currency_named(name: &str) -> Result<Currency, CallError> {
     }
 }
 
-/// The place in the message that the model means. One that the owner never named does not count,
-/// so "Europe" cannot quietly become Germany.
-fn chosen<'a>(country: &str, parsed: &'a ParsedMessage) -> Option<&'a Place> {
-    let meant = places_in(country).1.first().map(Place::currencies);
-    let options = destinations(parsed);
-    let named = options.iter().find(|place| place.name == country || Some(place.currencies()) == meant);
-    named.or(options.first().filter(|_| options.len() == 1)).copied()
-}
-
-fn convert(value: Decimal, currency: Currency, parsed: &ParsedMessage, job: &Job<'_>) -> Result<ToolOutput, CallError> {
-    let units = units(parsed);
-    let foreign_unit = units.iter().find(|unit| **unit != Currency::INR);
-    let into_rupees = parsed.words.has(INTO_RUPEES);
-    let elsewhere = |unit: &Currency| {
-        abroad(parsed).any(|place| !place.currencies().contains(unit) && place.kind != PlaceKind::Region)
+/// `foreign` is the currency that was chosen. A unit written against the amount settles the direction.
+fn convert(
+    value: Decimal,
+    foreign: Currency,
+    call: &Call,
+    said: &Said,
+    job: &Job<'_>,
+) -> Result<ToolOutput, CallError> {
+    let (unit, message) = (unit_of(value, said), said.stating(value));
+    let units: Vec<Currency> = sums(message).iter().filter_map(|sum| sum.unit).collect();
+    let is_another = |place: &Place| {
+        place.kind != PlaceKind::Region && !place.currencies().iter().any(|currency| units.contains(currency))
     };
-    if foreign_unit.is_some_and(elsewhere) && !into_rupees {
+    let names_rupees = message.places.iter().any(|place| place.currencies() == [Currency::INR]);
+    if unit.is_some_and(|unit| unit != Currency::INR) && !names_rupees && abroad(message).any(is_another) {
         return Ok(ToolOutput::refusal(
             "I convert only between rupees and one other currency, not between two foreign ones.",
         ));
     }
-    let (from, currency) = match foreign_unit {
-        Some(unit) if !units.contains(&Currency::INR) => (*unit, *unit),
-        None if units.is_empty() && into_rupees => (currency, currency),
-        _ => (Currency::INR, currency),
-    };
-    at_owners_rate(Amount::new(value, from), currency, job)
+    let into_rupees = unit.map_or(call.args["into_rupees"] == true, |unit| unit != Currency::INR);
+    // Only a later message can correct the unit, as "I meant Australian dollars" does.
+    let is_corrected = !std::ptr::eq(message, said.now());
+    let foreign = unit.filter(|unit| *unit != Currency::INR && !is_corrected).unwrap_or(foreign);
+    let [meant, other] =
+        [into_rupees, !into_rupees].map(|it| Amount::new(value, if it { foreign } else { Currency::INR }));
+    let mut output = at_owners_rate(meant, foreign, job)?;
+    if unit.is_none() && call.read_by == Reader::Model && output.args["to"].is_string() {
+        let lead_in = job.language.pick(["Or the other way:", "Ya ulta:", "या उल्टा:"]);
+        output.text += &format!(" {lead_in} {}", at_owners_rate(other, foreign, job)?.text);
+    }
+    Ok(output.with_caveats(unused_figures(call, said, &[Some(value)], job.language)))
 }
 
 pub(super) fn no_rate(currency: Currency, as_of: jiff::civil::Date) -> ToolOutput {
@@ -193,6 +201,10 @@ fn at_owners_rate(given: Amount, currency: Currency, job: &Job<'_>) -> Result<To
     };
     let converted = rate.convert(given).ok_or_else(|| CallError::Bad("the amount is too large".into()))?;
     let understood = json!({"amount": given.value.normalize().to_string(), "from": given.currency.code(), "to": converted.currency.code()});
-    let output = ToolOutput::result(format!("{given} is {converted}."), understood, vec![converted.value]);
-    Ok(ToolOutput { caveats: vec![rates.caveat(rate, as_of)], ..output })
+    let text = job.language.pick([
+        format!("{given} is {converted}."),
+        format!("{given} ke {converted} bante hain."),
+        format!("{given} के {converted} बनते हैं।"),
+    ]);
+    Ok(ToolOutput::result(text, understood).with_caveats([rates.caveat(rate, as_of)]))
 }

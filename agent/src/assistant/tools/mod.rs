@@ -1,15 +1,17 @@
 //! What the agent can do. To add a tool, write its file and list it in [`TOOLS`]; tell the model
 //! when to use it in SOUL.md.
 
+mod arguments;
 mod classify_hsn;
-mod compute_tax;
 mod consignment;
 mod convert_currency;
-mod decline;
 mod gst_rate;
 mod landed_cost;
 mod month;
+mod no_work;
+mod output;
 mod sales;
+mod tax;
 mod when;
 
 use std::future::Future;
@@ -19,22 +21,22 @@ use rust_decimal::Decimal;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-pub(crate) use consignment::{code_named, is_product};
-pub(crate) use sales::is_about_sales;
+pub(crate) use arguments::{Call, Parameter, Reader};
+use arguments::{figure_schema, grounded_figure, only, unused_figures};
+pub use no_work::MISUNDERSTOOD;
+pub(crate) use output::ToolOutput;
 
-use crate::assistant::answer::Ending;
+use crate::assistant::context::Context;
 use crate::assistant::job::Job;
-use crate::assistant::message::ParsedMessage;
-use crate::assistant::missing_fact::MissingFact;
+use crate::assistant::language::Language;
+use crate::assistant::said::Said;
 use crate::llm::failure::Failure;
-use crate::llm::model::one_of;
-use crate::llm::trace::{Step, StepKind};
 use crate::support::words::plain_text;
 
 pub(crate) const TOOLS: &[&dyn Tool] = &[
-    &compute_tax::ComputeTax,
+    &tax::ComputeTax,
     &classify_hsn::ClassifyHsn,
     &convert_currency::ConvertCurrency,
     &landed_cost::LandedCost,
@@ -50,7 +52,9 @@ pub(crate) const TOOLS: &[&dyn Tool] = &[
     &sales::Sales::VendorContractPrice,
     &sales::Sales::FindCustomerOrders,
     &sales::Sales::RunSql,
-    &decline::Decline,
+    &no_work::NoWork::Decline,
+    &no_work::NoWork::NeverMind,
+    &no_work::NoWork::Misunderstood,
 ];
 
 pub(crate) type ToolFuture<'a> = Pin<Box<dyn Future<Output = Result<ToolOutput, CallError>> + Send + 'a>>;
@@ -66,18 +70,24 @@ pub(crate) trait Tool: Sync {
         true
     }
 
-    /// How relevant the tool is, judged from the owner's words alone.
-    fn relevance(&self, parsed: &ParsedMessage) -> Relevance;
+    fn effect(&self) -> Effect {
+        Effect::Answers
+    }
 
-    /// The arguments' schemas. Figures and places are offered as a choice among those that the
-    /// message holds, which makes most inventions impossible to write.
-    fn parameters(&self, parsed: &ParsedMessage) -> Vec<(&'static str, Value)>;
+    /// What the model must give. Figures, places and months are offered as a choice among those that she has stated,
+    /// which makes most inventions impossible to write.
+    fn parameters(&self, said: &Said) -> Vec<Parameter>;
 
-    /// The arguments, if the message is so plainly for this tool that no model is needed.
-    fn by_rule(&self, parsed: &ParsedMessage) -> Option<Value>;
+    /// The arguments, if rules understand every word of her message as a request for this tool.
+    fn by_rule(&self, said: &Said) -> Option<Value>;
 
-    /// Checks the model's arguments against the owner's words, and does the work.
-    fn run<'a>(&'a self, args: Value, parsed: &'a ParsedMessage, job: &'a mut Job<'_>) -> ToolFuture<'a>;
+    /// The arguments that change, if rules understand every word of her message as a change to the `last` call.
+    fn amend(&self, _last: &Call, _said: &Said, _context: &Context) -> Option<Value> {
+        None
+    }
+
+    /// Checks the call's arguments against her words, and does the work.
+    fn run<'a>(&'a self, call: &'a Call, said: &'a Said, job: &'a mut Job<'_>) -> ToolFuture<'a>;
 
     /// How another program calls it. `None` if only a conversation may.
     fn signature(&self) -> Option<Signature>;
@@ -115,23 +125,13 @@ impl<'de> Deserialize<'de> for Figure {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub(crate) enum Relevance {
-    /// Its result would look like an answer and not be one, so it is not offered.
-    RuledOut,
-    /// Offered as the first step.
-    Possible,
-    /// Offered after another tool's result as well.
-    Mentioned,
-    /// Her words name its job outright, so no lesser tool is offered. A small model would take one
-    /// that it knows better, and call the result by the name that she used.
-    Named,
-}
-
-impl Relevance {
-    fn mentioned_if(is_mentioned: bool) -> Self {
-        if is_mentioned { Self::Mentioned } else { Self::Possible }
-    }
+/// What using a tool does to the conversation.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Effect {
+    Answers,
+    Nothing,
+    /// All that was said is forgotten.
+    EndsTheMatter,
 }
 
 pub(crate) enum CallError {
@@ -146,86 +146,35 @@ impl<E: Into<Failure>> From<E> for CallError {
     }
 }
 
-/// A tool's result.
-pub(crate) struct ToolOutput {
-    pub(crate) ending: Ending,
-    /// The result in words. It is kept short, since the model reads it.
-    pub(crate) text: String,
-    /// Warnings that go straight to the owner and not through the model, so that its wording cannot drop them.
-    pub(crate) caveats: Vec<String>,
-    pub(crate) args: Value,
-    pub(crate) asks: Option<MissingFact>,
-    /// An answer must give at least one of these.
-    pub(crate) key_figures: Vec<Decimal>,
-    /// True if everything after the first line of `text` is about customers, and must stay out of the audit log.
-    is_private: bool,
+pub(crate) fn named(name: &str) -> Option<&'static dyn Tool> {
+    TOOLS.iter().copied().find(|tool| tool.name() == name)
 }
 
-impl ToolOutput {
-    fn result(text: String, args: Value, key_figures: Vec<Decimal>) -> Self {
-        Self { ending: Ending::Answered, text, caveats: Vec::new(), args, asks: None, key_figures, is_private: false }
-    }
-
-    fn question(fact: MissingFact, text: impl Into<String>) -> Self {
-        Self { ending: Ending::Asked, asks: Some(fact), ..Self::refusal(text) }
-    }
-
-    fn refusal(text: impl Into<String>) -> Self {
-        Self { ending: Ending::Declined, ..Self::result(text.into(), json!({}), Vec::new()) }
-    }
-
-    /// Whether the owner gets it as it stands, with nothing for the model to add.
-    pub(crate) fn is_final(&self) -> bool {
-        self.key_figures.is_empty()
-    }
-
-    pub(crate) fn step(&self, tool: &dyn Tool) -> Step {
-        let step = Step::new(StepKind::Tool, format!("{}: {}", tool.name(), self.in_full()));
-        Step { tool: Some(tool.name().into()), is_private: self.is_private, ..step }
-    }
-
-    pub(crate) fn in_full(&self) -> String {
-        self.caveats
-            .iter()
-            .fold(self.text.clone(), |text, caveat| format!("{text} {caveat}").replace("\n ", "\n"))
-            .trim_end()
-            .into()
-    }
-}
-
-/// The call that the rules are sure of: exactly one tool must claim the message.
-pub(crate) fn by_rule(parsed: &ParsedMessage) -> Option<(&'static dyn Tool, Value)> {
-    let mut claims = TOOLS.iter().copied().filter_map(|tool| Some((tool, tool.by_rule(parsed)?)));
-    claims.next().filter(|_| claims.next().is_none())
-}
-
-/// The tools that the model may choose first. It may always decline.
-pub(crate) fn first_step_tools(parsed: &ParsedMessage) -> Vec<&'static dyn Tool> {
-    let least = if TOOLS.iter().any(|tool| tool.relevance(parsed) == Relevance::Named) {
-        Relevance::Named
-    } else if parsed.words.is_among(0, "who when why") {
-        // No tool answers these unless her words bring it up.
-        Relevance::Mentioned
-    } else {
-        Relevance::Possible
+/// The call that the rules are sure of. This only saves asking the model, which is offered every tool otherwise.
+pub(crate) fn word_for_word(said: &Said, last: Option<&Call>, context: &Context) -> Option<Call> {
+    let amended = || last.and_then(|last| Some(last.with(last.tool.amend(last, said, context)?)));
+    let alone = || {
+        let mut claims = TOOLS.iter().filter_map(|tool| Some(Call::new(*tool, tool.by_rule(said)?, Reader::Rules)));
+        claims.next().filter(|_| claims.next().is_none())
     };
-    TOOLS
-        .iter()
-        .copied()
-        .filter(|tool| tool.relevance(parsed) >= least || tool.name() == decline::Decline.name())
-        .collect()
+    // "Germany, 60000" is a conversion by itself, and something else as the reply to a question.
+    if said.was_asked { amended().or_else(alone) } else { alone().or_else(amended) }
 }
 
 /// One sentence on all that the agent can do.
-pub(crate) fn offer() -> String {
+pub(crate) fn offer(language: Language) -> String {
     let mut offers: Vec<&str> = TOOLS.iter().filter(|tool| tool.is_advertised()).map(|tool| tool.purpose()).collect();
     let last = offers.pop().unwrap_or_default();
-    format!("I can {} and {last}.", offers.join(", "))
+    let translation = language.translation([
+        "Main GST, HSN code, GST rate, currency, landed cost, ITC, orders aur bikri ka hisaab bata sakta hoon.",
+        "मैं GST, HSN कोड, GST की दर, मुद्रा, कुल लागत, ITC, ऑर्डर और बिक्री का हिसाब बता सकता हूँ।",
+    ]);
+    translation.map_or_else(|| format!("I can {} and {last}.", offers.join(", ")), str::to_owned)
 }
 
-/// Each tool's name, with what it does.
+/// Each thing that a message can be meant for: a tool's name, with what it does.
 pub fn purposes() -> impl Iterator<Item = (&'static str, &'static str)> {
-    TOOLS.iter().copied().map(|tool| (tool.name(), tool.purpose()))
+    TOOLS.iter().map(|tool| (tool.name(), tool.purpose())).filter(|(name, _)| *name != MISUNDERSTOOD)
 }
 
 /// The tools that another program may call, by name. None can approve anything.
@@ -235,27 +184,4 @@ pub fn signatures() -> impl Iterator<Item = (&'static str, Signature)> {
 
 fn decode<T: DeserializeOwned>(args: Value) -> Result<T, CallError> {
     serde_json::from_value(args).map_err(|error| CallError::Bad(error.to_string()))
-}
-
-/// The schema of a figure: one of `stated`, or empty when the owner gave none.
-fn figure_schema(stated: &[Decimal]) -> Value {
-    if stated.is_empty() { one_of([""]) } else { one_of(stated) }
-}
-
-/// Reads a figure that must be one of `stated`. Empty means that the owner gave none.
-fn grounded_figure(argument: &str, text: &str, stated: &[Decimal]) -> Result<Option<Decimal>, CallError> {
-    match crate::domain::money::parse_decimal(text.trim().trim_end_matches('%')) {
-        _ if text.trim().is_empty() => Ok(None),
-        Some(value) if stated.contains(&value) => Ok(Some(value.normalize())),
-        _ => Err(CallError::Bad(format!("{argument} {text:?} is not in the owner's message; copy hers, or give \"\""))),
-    }
-}
-
-/// Returns the only figure as text, or `""` if there is none. Returns `None` if there are several to choose from.
-fn only(figures: &[Decimal]) -> Option<String> {
-    match figures {
-        [] => Some(String::new()),
-        [figure] => Some(figure.to_string()),
-        _ => None,
-    }
 }

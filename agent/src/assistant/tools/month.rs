@@ -1,27 +1,26 @@
-//! The tools over a month's files. They take the month from the owner's words and give back a few
-//! totals, so no invoice ever enters the model's context.
+//! The tools over a month's files. They take only the month, so no invoice ever enters the model's context.
 
 use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::when::named_periods;
-use super::{CallError, Relevance, Signature, Tool, ToolFuture, ToolOutput, decode};
+use super::when::{When, has_only_years, says_when};
+use super::{Call, CallError, Parameter, Signature, Tool, ToolFuture, ToolOutput, decode};
 use crate::assistant::context::Context;
 use crate::assistant::job::Job;
-use crate::assistant::message::ParsedMessage;
 use crate::assistant::missing_fact::MissingFact;
+use crate::assistant::said::Said;
 use crate::data::desk::{self, Desk, Inputs, Prepared};
 use crate::data::import::{INVOICES, STATEMENTS, data_files, periods_in, read_books, read_statement};
 use crate::data::store::Decision;
 use crate::domain::gst::{Heads, Period, Standing};
 use crate::domain::reconcile::{Reconciliation, Summary};
-use crate::support::words::{counted, month_named};
+use crate::support::words::counted;
 
 const NOT_YET: &str = "It is not your claim until you approve it; ask me to prepare it.";
 const TO_PREPARE: &str = "prepare approve approval ready finalise finalize taiyar tayyar";
-const MAX_PLAIN_NAME_WORDS: &str = "itc input tax credit can claim claimable this last month reconcile purchases with against gstr 2b gstr2b is mahine pichle";
+const KNOWN_WORDS: &str = "itc input tax credit can claim claimable reconcile purchases with against gstr 2b gstr2b";
 
 #[derive(Clone, Copy)]
 pub(super) enum Month {
@@ -39,10 +38,6 @@ struct Args {
     /// The month, as YYYY-MM. Default: the latest whose files the owner has given.
     #[schemars(with = "Option<String>")]
     period: Option<Period>,
-}
-
-fn asks_to_prepare(parsed: &ParsedMessage) -> bool {
-    parsed.words.has(&TO_PREPARE.replace(' ', "|")) && parsed.words.has("claim|itc|credit")
 }
 
 impl Tool for Month {
@@ -68,53 +63,40 @@ impl Tool for Month {
         matches!(self, Self::Reconcile)
     }
 
-    fn relevance(&self, parsed: &ParsedMessage) -> Relevance {
-        match self {
-            Self::Reconcile => Relevance::mentioned_if(parsed.words.has("itc|claim|reconcile")),
-            Self::RequestApproval if asks_to_prepare(parsed) => Relevance::Possible,
-            Self::RequestApproval => Relevance::RuledOut,
-            // Neither side alone can say what may be claimed.
-            _ if parsed.words.has("claim|claimable|reconcile") => Relevance::RuledOut,
-            Self::ReadStatement if parsed.words.has("2b|gstr2b|statement|portal") => Relevance::Possible,
-            Self::ReadInvoices if parsed.words.has("book|register|purchase|invoice|bill|kharid|tally") => {
-                Relevance::Possible
-            }
-            Self::ReadStatement | Self::ReadInvoices => Relevance::RuledOut,
-        }
+    fn parameters(&self, said: &Said) -> Vec<Parameter> {
+        vec![When::parameter(said)]
     }
 
-    fn parameters(&self, _: &ParsedMessage) -> Vec<(&'static str, Value)> {
-        Vec::new()
-    }
-
-    fn by_rule(&self, parsed: &ParsedMessage) -> Option<Value> {
-        let is_known = |index: usize| {
-            parsed.words.is_among(index, MAX_PLAIN_NAME_WORDS)
-                || parsed.words.is_among(index, TO_PREPARE)
-                || month_named(&parsed.words.as_slice()[index]).is_some()
-        };
-        let only_years = parsed.figures.percents().is_empty()
-            && parsed.figures.amounts().iter().all(|figure| (2017.into()..2100.into()).contains(figure));
+    fn by_rule(&self, said: &Said) -> Option<Value> {
+        let (parsed, words) = (said.now(), &said.now().words);
+        let is_known = |at| words.is_among(at, KNOWN_WORDS) || words.is_among(at, TO_PREPARE) || says_when(parsed, at);
+        let asks_to_prepare = words.has(&TO_PREPARE.replace(' ', "|")) && words.has("claim|itc|credit");
         let is_meant = match self {
-            Self::Reconcile => parsed.words.has("itc|input tax credit|reconcile") && !asks_to_prepare(parsed),
-            Self::RequestApproval => asks_to_prepare(parsed),
+            Self::Reconcile => words.has("itc|input tax credit|reconcile") && !asks_to_prepare,
+            Self::RequestApproval => asks_to_prepare,
             Self::ReadStatement | Self::ReadInvoices => false,
         };
-        (is_meant && only_years && parsed.is_fully_understood(is_known)).then(|| json!({}))
+        (is_meant && has_only_years(parsed) && parsed.is_fully_understood(is_known))
+            .then(|| json!({"month": When::by_rule(said)}))
     }
 
-    fn run<'a>(&'a self, _: Value, parsed: &'a ParsedMessage, job: &'a mut Job<'_>) -> ToolFuture<'a> {
+    fn amend(&self, _: &Call, said: &Said, _: &Context) -> Option<Value> {
+        Some(json!({"month": When::replied(said)?}))
+    }
+
+    fn run<'a>(&'a self, call: &'a Call, said: &'a Said, job: &'a mut Job<'_>) -> ToolFuture<'a> {
         Box::pin(async move {
-            let mut periods = named_periods(parsed, Period::of(job.context.as_of));
-            let is_year = |word: &String| word.parse().is_ok_and(|year| Period::new(year, 1).is_some());
-            if periods.is_empty() && parsed.words.as_slice().iter().any(is_year) {
-                let question = "Which month? I work on one month's statement at a time, or on a few that you name.";
-                return Ok(ToolOutput::question(MissingFact::Month, question));
-            }
-            if periods.is_empty() {
-                periods.push(self.latest(job.context, parsed.words.has("this month|is mahine"))?);
-            }
-            self.work_out(&periods, job.context)
+            let periods = match When::of(call, said)? {
+                When::Months(months) => months,
+                When::LastMonth => vec![Period::of(said.today).previous()],
+                When::ThisMonth => vec![self.latest(job.context, true)?],
+                When::NotSaid => vec![self.latest(job.context, false)?],
+                When::Year(_) | When::FinancialYear { .. } => {
+                    let question = "Which month? I work on one month's statement at a time, or on a few that you name.";
+                    return Ok(ToolOutput::question(MissingFact::Month, question));
+                }
+            };
+            self.work_out(&periods, job)
         })
     }
 
@@ -134,7 +116,7 @@ impl Tool for Month {
     fn call<'a>(&'a self, args: Value, job: &'a mut Job<'_>) -> ToolFuture<'a> {
         Box::pin(async move {
             let Args { period } = decode(args)?;
-            self.work_out(&[period.map_or_else(|| self.latest(job.context, false), Ok)?], job.context)
+            self.work_out(&[period.map_or_else(|| self.latest(job.context, false), Ok)?], job)
         })
     }
 }
@@ -145,6 +127,23 @@ impl Month {
             Self::ReadStatement => &[STATEMENTS],
             Self::ReadInvoices => &[INVOICES],
             Self::Reconcile | Self::RequestApproval => &[STATEMENTS, INVOICES],
+        }
+    }
+
+    /// The result in Hinglish and in Hindi.
+    fn main_point(self, when: &str, tax: &str) -> [String; 2] {
+        match self {
+            Self::ReadStatement => [
+                format!("{when} ke GSTR-2B mein {tax} ka credit hai."),
+                format!("{when} के GSTR-2B में {tax} का क्रेडिट है।"),
+            ],
+            Self::ReadInvoices => {
+                [format!("{when} ki books mein {tax} ka tax darj hai."), format!("{when} की बही में {tax} का टैक्स दर्ज है।")]
+            }
+            Self::Reconcile | Self::RequestApproval => [
+                format!("{when} ke mile hue bills se {tax} ka ITC banta hai."),
+                format!("{when} के मिले हुए बिलों से {tax} का ITC बनता है।"),
+            ],
         }
     }
 
@@ -180,7 +179,8 @@ impl Month {
         Ok(Ok(inputs))
     }
 
-    fn work_out(self, periods: &[Period], context: &Context) -> Result<ToolOutput, CallError> {
+    fn work_out(self, periods: &[Period], job: &Job<'_>) -> Result<ToolOutput, CallError> {
+        let context = job.context;
         let inputs = match self.files(periods, context)? {
             Ok(inputs) => inputs,
             Err(question) => {
@@ -188,9 +188,8 @@ impl Month {
                 claims.retain(|claim| {
                     self.sides().len() == 2 && claim.is(Decision::Approved) && periods == [claim.request.period]
                 });
-                let known = |claim| {
-                    ToolOutput::result(Prepared::Closed(claim).to_string(), json!({"period": periods[0]}), Vec::new())
-                };
+                let known =
+                    |claim| ToolOutput::result(Prepared::Closed(claim).to_string(), json!({"period": periods[0]}));
                 return Ok(claims.pop().map_or(question, known));
             }
         };
@@ -204,9 +203,9 @@ impl Month {
             Some(ToolOutput::question(MissingFact::Files, text))
         };
         let args = json!({"period": periods.iter().map(Period::to_string).collect::<Vec<_>>().join(",")});
-        let result = |text: String, tax: Heads, caveats: Vec<String>| ToolOutput {
-            caveats,
-            ..ToolOutput::result(text, args.clone(), vec![tax.total().abs().decimal()])
+        let result = |text: String, tax: Heads, caveats: Vec<String>| {
+            let opening = job.language.translation(self.main_point(&when, &tax.total().rupees()));
+            ToolOutput::result(text, args.clone()).with_caveats(caveats).opening_with(opening)
         };
         let store = context.store()?;
         Ok(match (self, context.home.as_deref()) {
@@ -244,8 +243,7 @@ impl Month {
                 let month = desk.month(&inputs)?;
                 match misfiled(&month.summary.statement.periods) {
                     Some(question) => question,
-                    // With no key figure the model phrases nothing, so it cannot say that anything was approved.
-                    None => ToolOutput::result(desk.prepare(&month)?.to_string(), args.clone(), Vec::new()),
+                    None => ToolOutput::result(desk.prepare(&month)?.to_string(), args.clone()),
                 }
             }
             (Self::Reconcile | Self::RequestApproval, _) => {

@@ -222,7 +222,7 @@ impl Desk {
     /// Remembers which tool a message was meant for. `purpose` is what that tool does, or `None` if there is no such tool.
     pub(crate) fn remember_intended_tool(
         &self,
-        message: &str,
+        (earlier, message): (&[String], &str),
         tool: &str,
         purpose: Option<&str>,
         person: &Person,
@@ -230,7 +230,7 @@ impl Desk {
         let (message, purpose) =
             (non_blank(message, "message")?, purpose.ok_or_else(|| mistaken(format!("there is no tool {tool:?}")))?);
         let text = format!("{person} said that “{message}” asks Munshi to {purpose}.");
-        self.keep(&Fact::Meant { message: message.into(), tool: tool.into() }, person, text)
+        self.keep(&Fact::Meant { message: message.into(), earlier: earlier.into(), tool: tool.into() }, person, text)
     }
 
     pub fn set_reading(

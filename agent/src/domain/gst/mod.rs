@@ -13,4 +13,5 @@ pub use gstin::Gstin;
 pub use key::Key;
 pub use period::{Period, short_date};
 pub use records::{Books, Entry, Original, Purchase, Source, Standing, Statement};
+pub(crate) use tax::TaxError;
 pub use tax::{Heads, Supply, Tax, TaxOrder};

@@ -55,6 +55,9 @@ pub enum Fact {
     /// The tool that a message was meant for.
     Meant {
         message: String,
+        /// Her messages before it, in the same conversation.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        earlier: Vec<String>,
         tool: String,
     },
     /// Her own reading of a chat message.
@@ -111,7 +114,7 @@ impl Fact {
             Self::Pair { books, portal, .. } => format!("pair {books} {portal}"),
             Self::Blocked { document, .. } | Self::Held { document, .. } => format!("document {document}"),
             Self::Layout { columns } => format!("layout {}", Key::of(&serde_json::json!(columns).to_string())),
-            Self::Meant { message, .. } => format!("message {}", Key::of(message)),
+            Self::Meant { message, earlier, .. } => format!("message {}", Key::of(&(earlier.concat() + message))),
             Self::Reading { message, at, .. } => format!("chat {} {}", Key::of(message), at.as_deref().unwrap_or("")),
             Self::Advice { books, portal, .. } => format!("advice {books} {portal}"),
         }

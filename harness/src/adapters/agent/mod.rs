@@ -60,17 +60,16 @@ impl Adapter for AgentAdapter {
     }
 
     fn blame(&self, miss: &Miss, steps: &[Step]) -> Blame {
-        let mut sections = steps.iter().filter_map(|step| step.section.as_deref());
-        let section = if miss.kind == MissKind::RetrievalMiss {
-            None
-        } else if miss.kind == codes::wrong_code() {
-            // A wrong code is the classifier's doing, and in a conversation that is the second call.
-            sections.clone().nth(1).or(sections.next())
-        } else {
+        let sections: Vec<&str> = steps.iter().filter_map(|step| step.section.as_deref()).collect();
+        let section = match &miss.kind {
+            MissKind::RetrievalMiss => None,
+            // With the right tool, a wrong value comes from the last step: its arguments, or the specialist that it called.
+            MissKind::WrongField(field) if field != "tool" => sections.last(),
+            kind if *kind == codes::wrong_code() => sections.last(),
             // Anything else went wrong at the first choice. If there was none, rules gave the answer.
-            sections.next()
+            _ => sections.first(),
         };
-        section.map_or(Blame::NotThePrompt, |heading| Blame::Section(heading.into()))
+        section.map_or(Blame::NotThePrompt, |heading| Blame::Section((*heading).into()))
     }
 
     fn cannot_do(&self, line: &ProposedLine<'_>) -> bool {

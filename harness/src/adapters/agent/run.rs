@@ -7,7 +7,7 @@ use munshi_agent::internal::import::TariffTable;
 use munshi_agent::internal::money::parse_decimal;
 use munshi_agent::internal::sales::{Marts, Warehouse, files_in};
 use munshi_agent::internal::tariff::Tariff;
-use munshi_agent::internal::{AgentInternals, AnswerInternals, Classifier, follow_up};
+use munshi_agent::internal::{AgentInternals, AnswerInternals, Classifier, Session};
 use munshi_agent::{Agent, Answer, Ending, Failure, Step, StepKind, Traced};
 use serde_json::{Map, Value, json};
 
@@ -111,35 +111,34 @@ pub(super) async fn run(setup: &TrialSetup<'_>, classifier: &Classifier, is_exac
     })
 }
 
-/// Puts the case's earlier messages and then its input to the agent, as `munshi chat` would. Returns the last question
-/// as the agent understood it, what came of that, and what was said before it.
+/// Puts the case's earlier messages and then its input to the agent, as `munshi chat` would. Returns all that the
+/// owner wrote, what came of her last message, and what was said before it.
 async fn converse(agent: &Agent, case: &Case) -> (String, Traced<Answer>, Vec<Step>) {
-    let (mut before, mut said) = (None::<(String, Option<String>)>, Vec::new());
-    let in_full = |before: Option<(String, Option<String>)>, typed: &str| {
-        before.map_or(typed.to_owned(), |(message, asks)| follow_up(&message, asks.as_deref(), typed))
-    };
+    let (mut session, mut said) = (Session::default(), Vec::new());
+    let written = format!("{}\n{}", case.earlier.join("\n"), case.input_text());
     for message in &case.earlier {
-        let question = in_full(before.take(), message);
-        let traced = agent.ask(&question).await;
+        let traced = agent.reply(&mut session, message, None).await;
         said.push(Step::new(StepKind::Request, message));
         match &traced.result {
-            Ok(answer) => {
-                said.push(Step::new(StepKind::Reported, &answer.text));
-                before = Some((question, answer.asks.clone()));
-            }
-            Err(failure) if failure.is_setup() => return (question, traced, said),
+            Ok(answer) => said.push(Step::new(StepKind::Reported, &answer.text)),
+            Err(failure) if failure.is_setup() => return (written, traced, said),
             Err(failure) => said.push(Step::new(StepKind::Reported, failure.to_string())),
         }
     }
-    let question = in_full(before, &case.input_text());
-    let traced = agent.ask(&question).await;
-    (question, traced, said)
+    (written, agent.reply(&mut session, &case.input_text(), None).await, said)
 }
 
 /// Makes a home with the case's own files and memory, so that the case never sees the owner's.
 fn scratch_home(case: &Case, memory: Option<&Memory>) -> Result<tempfile::TempDir, Error> {
     let scratch = tempfile::tempdir().map_err(Error::writing(&std::env::temp_dir()))?;
-    case.files.iter().try_for_each(|(path, contents)| write_atomically(&scratch.path().join(path), contents))?;
+    for (path, contents) in &case.files {
+        // Under cases/, a file named rates.csv would be read as cases, so it is kept as rates.csv.txt.
+        let path = scratch.path().join(path);
+        let bare = path.with_extension("");
+        let is_disguised =
+            path.extension().is_some_and(|it| it == "txt") && bare.extension().is_some_and(|it| it == "csv");
+        write_atomically(if is_disguised { &bare } else { &path }, contents)?;
+    }
     if let Some(memory) = memory {
         let desk = Desk::open(scratch.path(), Default::default(), case.as_of)?;
         let person: Person = "The case".parse().map_err(|why: &str| Error::Usage(why.into()))?;

@@ -1,10 +1,9 @@
-//! `ask`, `chat`, `tax` and `hsn`.
+//! `ask`, `tax` and `hsn`.
 
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use munshi_agent::Traced;
-use munshi_agent::internal::follow_up;
 use munshi_agent::internal::gst::{Supply, TaxOrder};
 use munshi_agent::internal::import::{Limit, read_text};
 use munshi_agent::internal::money::{Money, parse_decimal};
@@ -13,16 +12,15 @@ use rust_decimal::Decimal;
 use serde_json::json;
 
 use crate::app::context::Context;
-use crate::app::live_agent::LiveAgent;
 use crate::cli::exit::Exit;
 use crate::engine::error::Error;
 use crate::owner::apology;
 use crate::report::Page;
-use crate::report::terminal::{note, progress_bar, prompt, warn};
+use crate::report::terminal::progress_bar;
 
 #[derive(Args)]
 pub(crate) struct AskArgs {
-    /// The question, in English or Hinglish
+    /// The question, in English, Hinglish or Hindi
     #[arg(required = true)]
     question: Vec<String>,
     /// Show the steps taken
@@ -96,40 +94,6 @@ pub(crate) async fn ask(context: &Context, args: AskArgs) -> Result<Exit, Error>
         page.verbatim(steps.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"));
     }
     context.show(&json, &page)?;
-    Ok(Exit::Done)
-}
-
-pub(crate) async fn chat(context: &Context) -> Result<Exit, Error> {
-    let (agent, mut turns, mut earlier) =
-        (LiveAgent::start(context).await?, Vec::new(), None::<(String, Option<String>)>);
-    note("Ask a question. To stop, type quit.");
-    while let Some(typed) =
-        prompt(">").filter(|typed| !["quit", "exit", "bye"].contains(&typed.to_lowercase().as_str()))
-    {
-        if typed.is_empty() {
-            continue;
-        }
-        let full_question =
-            earlier.take().map_or(typed.clone(), |(message, asks)| follow_up(&message, asks.as_deref(), &typed));
-        let text = match agent.ask(&full_question).await {
-            Ok(Ok(answer)) => {
-                earlier = Some((full_question.clone(), answer.asks));
-                Ok(answer.text)
-            }
-            Ok(Err(failure)) => apology(failure),
-            Err(error) => Err(error),
-        };
-        // One bad file or one lost reply should not end the conversation.
-        let text = text.unwrap_or_else(|error| {
-            warn(&error.to_string());
-            "I could not answer that.".into()
-        });
-        if !context.flags.json {
-            context.show(&(), &Page::of(&text))?;
-        }
-        turns.push(json!({"message": typed, "taken_as": full_question, "answer": text}));
-    }
-    context.flags.json.then(|| context.show(&json!({"turns": turns}), &Page::default())).transpose()?;
     Ok(Exit::Done)
 }
 

@@ -63,7 +63,7 @@ pub(crate) async fn memory(context: &Context, command: Option<MemoryCommand>) ->
             desk::set_code(&context.home, &desk, &agent, (&product, &code), &person.by).await?;
         }
         MemoryCommand::Meant { question, tool, person } => {
-            desk::set_intended_tool(&context.home, &desk, (&question, &tool), &person.by)?
+            desk::set_intended_tool(&context.home, &desk, (&[], &question), &tool, &person.by)?
         }
         MemoryCommand::Forget { entry, person } => {
             desk::forget(&context.home, &desk, || context.warehouse(), entry, &person.by)?

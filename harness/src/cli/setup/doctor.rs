@@ -79,7 +79,14 @@ pub(crate) async fn doctor(context: &Context, columns: &ColumnArgs) -> Result<Ex
 
 fn prompt(context: &Context) -> Result<(Health, String), Error> {
     let soul = context.home.soul()?.soul;
+    let has = |heading: &str| soul.sections().iter().any(|section| section.heading() == heading);
     Ok(match context.home.soul_path().exists() {
+        true if has("Choosing tools") && has("Answering") && !has("Giving arguments") => (
+            Health::Warning,
+            "SOUL.md was written for 0.1.0. It works, but today's understands more: `munshi init --home FOLDER` writes \
+             that, and `munshi propose FOLDER/SOUL.md` tests it against yours. Write your baselines again too"
+                .into(),
+        ),
         true => (Health::Ok, format!("SOUL.md (prompt {})", short(&soul.hash()))),
         false => (Health::Warning, "there is no SOUL.md, so the built-in one is used; `munshi init` writes it".into()),
     })

@@ -128,10 +128,11 @@ pub(crate) async fn set_code(
 pub(crate) fn set_intended_tool(
     home: &Home,
     desk: &Desk,
-    (message, tool): (&str, &str),
+    (earlier, message): (&[String], &str),
+    tool: &str,
     person: &Person,
 ) -> Result<(), Error> {
-    change_memory(home, desk, || Ok(desk.set_intended_tool(message, tool, person)?))
+    change_memory(home, desk, || Ok(desk.set_intended_tool((earlier, message), tool, person)?))
 }
 
 /// Asks the model about the first `limit` doubtful pairs, skipping those that it has already advised on, and passes

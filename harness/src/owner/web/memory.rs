@@ -65,7 +65,7 @@ pub(super) async fn change(State(app): State<App>, Form(Change { choice, text, v
             Choice::Product => {
                 desk::set_code(&context.home, &desk, &context.agent_or_rules().await?, (&text, &value), &person).await?
             }
-            Choice::Meant => desk::set_intended_tool(&context.home, &desk, (&text, &value), &person)?,
+            Choice::Meant => desk::set_intended_tool(&context.home, &desk, (&[], &text), &value, &person)?,
             Choice::Forget => desk::forget(
                 &context.home,
                 &desk,

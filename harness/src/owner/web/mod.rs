@@ -115,6 +115,7 @@ impl Site {
             .route("/sales", get(sales::show).post(sales::import).layer(DefaultBodyLimit::max(upload::LIMIT_MB << 20)))
             .route("/sales/message", post(sales::settle))
             .route("/ask", get(ask::show).post(ask::answer))
+            .route("/ask/meant", post(ask::answer_as_meant))
             .route("/memory", get(memory::show).post(memory::change))
             .route("/audit", get(audit::show).post(audit::check))
             .route("/audit.csv", get(audit::export))

@@ -23,7 +23,7 @@ fn day(iso: &str) -> String {
 fn listing(opening: String, lines: Vec<String>, args: Value) -> ToolOutput {
     let rest = Some(lines.len().saturating_sub(LISTED)).filter(|rest| *rest > 0).map(|rest| format!("and {rest} more"));
     let shown: String = lines.into_iter().take(LISTED).chain(rest).map(|line| format!("- {line}\n")).collect();
-    ToolOutput::result(format!("{opening}\n{shown}"), args, Vec::new())
+    ToolOutput::result(format!("{opening}\n{shown}"), args)
 }
 
 pub(super) fn order_status(marts: &Marts, asked: &str) -> Result<ToolOutput, SalesError> {
@@ -287,8 +287,5 @@ pub(super) fn table(rows: &Rows) -> ToolOutput {
         rows.truncated.then(|| format!("Only the first {} rows are shown.", rows.rows.len())),
         has_bare_paise.then(|| "The tables hold money in PAISE, 100 to the rupee.".into()),
     ];
-    ToolOutput {
-        caveats: caveats.into_iter().flatten().collect(),
-        ..ToolOutput::result(text + "\n", json!(rows), Vec::new())
-    }
+    ToolOutput { caveats: caveats.into_iter().flatten().collect(), ..ToolOutput::result(text + "\n", json!(rows)) }
 }

@@ -2,22 +2,23 @@
 //! with how fresh its data is.
 
 mod answers;
-mod asked;
+mod arguments;
+mod word_for_word;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-pub(crate) use asked::is_about_sales;
-
-use super::{CallError, Relevance, Signature, Tool, ToolFuture, ToolOutput, decode};
+use super::{Call, CallError, Parameter, Signature, Tool, ToolFuture, ToolOutput, decode};
+use crate::assistant::context::Context;
 use crate::assistant::job::Job;
-use crate::assistant::message::ParsedMessage;
+use crate::assistant::language::Language;
 use crate::assistant::missing_fact::MissingFact;
+use crate::assistant::said::Said;
 use crate::assistant::specialists::write_sql;
 use crate::data::sales::{KINDS, Marts};
 use crate::domain::gst::Period;
-use crate::llm::model::one_of;
 
+const CHANNELS: [&str; 3] = ["prepaid", "cod", "wholesale"];
 const ROWS_IN_AN_ANSWER: usize = 20;
 const MOST_ROWS: usize = 1000;
 
@@ -116,34 +117,27 @@ impl Tool for Sales {
         matches!(self, Self::ListExceptions | Self::RevenueSummary)
     }
 
-    fn relevance(&self, parsed: &ParsedMessage) -> Relevance {
-        if is_about_sales(parsed) && self.could_answer(parsed) { Relevance::Named } else { Relevance::RuledOut }
+    fn parameters(&self, said: &Said) -> Vec<Parameter> {
+        self.asked_of_the_model(said)
     }
 
-    fn parameters(&self, parsed: &ParsedMessage) -> Vec<(&'static str, Value)> {
-        match self {
-            Self::OrderStatus => vec![("order", one_of(asked::orders(parsed)))],
-            Self::ListExceptions if asked::kind(parsed).is_none() => {
-                vec![("kind", one_of(KINDS.iter().map(|(kind, _)| *kind).chain(["all"])))]
-            }
-            Self::FindCustomerOrders if asked::contact(parsed).is_none() => {
-                vec![("customer", json!({"type": "string", "maxLength": 60}))]
-            }
-            _ => Vec::new(),
-        }
+    fn by_rule(&self, said: &Said) -> Option<Value> {
+        self.plain_request(said)
     }
 
-    fn by_rule(&self, parsed: &ParsedMessage) -> Option<Value> {
-        (self.relevance(parsed) == Relevance::Named && self.is_plainly_asked(parsed))
-            .then(|| json!({"order": asked::orders(parsed).first()}))
+    fn amend(&self, last: &Call, said: &Said, context: &Context) -> Option<Value> {
+        self.plain_changes(last, said, context)
     }
 
-    fn run<'a>(&'a self, args: Value, parsed: &'a ParsedMessage, job: &'a mut Job<'_>) -> ToolFuture<'a> {
+    fn run<'a>(&'a self, call: &'a Call, said: &'a Said, job: &'a mut Job<'_>) -> ToolFuture<'a> {
         Box::pin(async move {
-            if *self != Self::RunSql {
-                return self.call(self.understand(&args, parsed, job.context.as_of)?, job).await;
+            if *self == Self::OrderStatus && call.text("order").is_empty() {
+                return Ok(ToolOutput::question(MissingFact::Order, "Which order? Please give its number."));
             }
-            let Some(rows) = write_sql(&parsed.text, ROWS_IN_AN_ANSWER, job).await? else {
+            if *self != Self::RunSql {
+                return self.call(self.checked(call, said)?, job).await;
+            }
+            let Some(rows) = write_sql(&said.now().text, ROWS_IN_AN_ANSWER, job).await? else {
                 return Ok(no_sales());
             };
             let mut output = answers::table(&rows);
@@ -151,7 +145,7 @@ impl Tool for Sales {
                 .caveats
                 .push(format!("The model wrote this query, so check that it asks what you meant: {}\n", rows.sql));
             output.caveats.extend(job.context.marts()?.map(|marts| marts.freshness(job.context.as_of)).transpose()?);
-            Ok(output)
+            Ok(output.opening_with(self.opening(job.language)))
         })
     }
 
@@ -187,8 +181,10 @@ impl Tool for Sales {
             let freshness = marts.freshness(job.context.as_of)?;
             let mut output = self.answer(args, marts, job.context.as_of)?;
             output.args["freshness"] = json!(freshness);
-            output.caveats.push(freshness);
-            Ok(output)
+            // The audit log keeps a private result's first line, which must stay the one that says what was found.
+            let opening = self.opening(job.language).filter(|_| output.asks.is_none());
+            output.text = opening.into_iter().chain([output.text.as_str()]).collect::<Vec<_>>().join(" ");
+            Ok(output.with_caveats([freshness]))
         })
     }
 }
@@ -211,6 +207,20 @@ fn among<'a>(given: &'a Option<String>, known: &[&str]) -> Result<Option<&'a str
 }
 
 impl Sales {
+    /// Says in her language what the list that follows is.
+    fn opening(self, language: Language) -> Option<&'static str> {
+        language.translation(match self {
+            Self::OrderStatus => ["Is order ki sthiti:", "इस ऑर्डर की स्थिति:"],
+            Self::ListExceptions | Self::ExceptionsSummary => {
+                ["Jin orders par dhyan dena hai:", "जिन ऑर्डरों पर ध्यान देना है:"]
+            }
+            Self::RevenueSummary => ["Aapki bikri:", "आपकी बिक्री:"],
+            Self::VendorContractPrice => ["Tay kiya hua daam:", "तय किया हुआ दाम:"],
+            Self::FindCustomerOrders => ["Is grahak ke orders:", "इस ग्राहक के ऑर्डर:"],
+            Self::RunSql => ["Aapki bikri ke aankdon se:", "आपकी बिक्री के आँकड़ों से:"],
+        })
+    }
+
     fn answer(self, args: Value, marts: Marts, today: jiff::civil::Date) -> Result<ToolOutput, CallError> {
         Ok(match self {
             Self::OrderStatus => answers::order_status(&marts, &decode::<OneOrder>(args)?.order)?,
@@ -223,7 +233,7 @@ impl Sales {
                 if from.zip(to).is_some_and(|(from, to)| from > to) {
                     return Err(CallError::Bad("the first month is after the last".into()));
                 }
-                answers::revenue(&marts, [from, to], among(&channel, &["prepaid", "cod", "wholesale"])?)?
+                answers::revenue(&marts, [from, to], among(&channel, &CHANNELS)?)?
             }
             Self::VendorContractPrice => {
                 let Agreement { product, vendor, as_of } = decode(args)?;

@@ -1,0 +1,174 @@
+//! GST on an amount that the owner states, at a rate that she states.
+
+mod word_for_word;
+mod wording;
+
+use rust_decimal::Decimal;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    Call, CallError, Figure, Parameter, Reader, Signature, Tool, ToolFuture, ToolOutput, decode, figure_schema,
+    grounded_figure, unused_figures,
+};
+use crate::assistant::context::Context;
+use crate::assistant::job::Job;
+use crate::assistant::language::Language;
+use crate::assistant::message::ParsedMessage;
+use crate::assistant::missing_fact::MissingFact;
+use crate::assistant::said::Said;
+use crate::domain::gst::{Supply, TaxOrder};
+use crate::domain::money::Money;
+use crate::llm::model::one_of;
+
+/// GST's highest rate. A figure with no percent sign may be a rate if it is no more than this.
+const HIGHEST_RATE: Decimal = Decimal::from_parts(40, 0, 0, false, 0);
+
+pub(super) struct ComputeTax;
+
+#[derive(Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Sale {
+    /// In rupees; the price of one, if there is a quantity.
+    amount: Figure,
+    /// The GST rate, as a percentage.
+    rate: Figure,
+    quantity: Option<Figure>,
+    /// As a percentage.
+    cess_rate: Option<Figure>,
+    /// Whether the amount already holds the tax.
+    #[serde(default)]
+    includes_tax: bool,
+    supply: Option<Supply>,
+}
+
+/// The rates that the message states. "9% CGST and 9% SGST" states 18%.
+fn stated_rates(parsed: &ParsedMessage) -> Vec<Decimal> {
+    match parsed.figures.percents().as_slice() {
+        [central, state, rest @ ..]
+            if central == state && parsed.words.has("cgst") && parsed.words.has("sgst|utgst") =>
+        {
+            [&[(central + state).normalize()], rest].concat()
+        }
+        rates => rates.to_vec(),
+    }
+}
+
+fn possible_rates(said: &Said) -> Vec<Decimal> {
+    let in_message = |message: &ParsedMessage| match stated_rates(message) {
+        rates if rates.is_empty() => message.figures.amounts().into_iter().filter(|it| *it <= HIGHEST_RATE).collect(),
+        rates => rates,
+    };
+    said.messages().flat_map(in_message).collect()
+}
+
+impl Tool for ComputeTax {
+    fn name(&self) -> &'static str {
+        "compute_tax"
+    }
+
+    fn purpose(&self) -> &'static str {
+        "work out GST on an amount"
+    }
+
+    fn parameters(&self, said: &Said) -> Vec<Parameter> {
+        let (amounts, rates) = (said.amounts(), possible_rates(said));
+        let parameters = [
+            Some(Parameter::required("amount", figure_schema(&amounts))),
+            Some(Parameter::required("rate", figure_schema(&rates))),
+            Some(Parameter::required("includes_tax", json!({"type": "boolean"}))),
+            (amounts.len() > 1).then(|| Parameter::optional("quantity", figure_schema(&amounts))),
+            (rates.len() > 1).then(|| Parameter::optional("cess_rate", figure_schema(&rates))),
+            Some(Parameter::optional("supply", one_of(["same_state", "other_state", "not_said"]))),
+        ];
+        parameters.into_iter().flatten().collect()
+    }
+
+    fn by_rule(&self, said: &Said) -> Option<Value> {
+        word_for_word::request(said.now())
+    }
+
+    fn amend(&self, last: &Call, said: &Said, _: &Context) -> Option<Value> {
+        word_for_word::changes(said.now(), last.asks)
+    }
+
+    fn run<'a>(&'a self, call: &'a Call, said: &'a Said, job: &'a mut Job<'_>) -> ToolFuture<'a> {
+        Box::pin(async move { check_and_compute(call, said, job.language) })
+    }
+
+    fn signature(&self) -> Option<Signature> {
+        Signature::of::<Sale>("Works out GST on an amount exactly, by tax head.")
+    }
+
+    fn call<'a>(&'a self, args: Value, _: &'a mut Job<'_>) -> ToolFuture<'a> {
+        Box::pin(async move { compute(&decode(args)?, Reader::Rules, Language::English) })
+    }
+}
+
+fn check_and_compute(call: &Call, said: &Said, language: Language) -> Result<ToolOutput, CallError> {
+    let (amounts, rates) = (said.amounts(), possible_rates(said));
+    let (price, quantity) = (grounded_figure(call, "amount", &amounts)?, grounded_figure(call, "quantity", &amounts)?);
+    let (rate, cess_rate) = (grounded_figure(call, "rate", &rates)?, grounded_figure(call, "cess_rate", &rates)?);
+    let Some(price) = price else {
+        return Ok(ToolOutput::question(
+            MissingFact::Amount,
+            "On what amount should I work out the GST? Please give it in digits.",
+        ));
+    };
+    let Some(rate) = rate else {
+        return Ok(ToolOutput::question(MissingFact::Rate, "At what GST rate? Please give it as a percentage."));
+    };
+    for (name, second, first, stated) in
+        [("quantity", quantity, price, &amounts), ("cess_rate", cess_rate, rate, &rates)]
+    {
+        if second == Some(first) && stated.iter().filter(|figure| **figure == first).count() < 2 {
+            return Err(CallError::Bad(format!("{first} is stated once, so it cannot also be the {name}")));
+        }
+    }
+    let sale = Sale {
+        amount: Figure(price),
+        rate: Figure(rate),
+        quantity: quantity.map(Figure),
+        cess_rate: cess_rate.map(Figure),
+        includes_tax: decode::<Option<bool>>(call.args["includes_tax"].clone())?.unwrap_or_default(),
+        supply: decode(call.args["supply"].clone())?,
+    };
+    let half_rate = Some((rate / Decimal::TWO).normalize());
+    let unused = unused_figures(call, said, &[Some(price), Some(rate), half_rate, quantity, cess_rate], language);
+    Ok(compute(&sale, call.read_by, language)?.with_caveats(unused))
+}
+
+fn compute(sale: &Sale, read_by: Reader, language: Language) -> Result<ToolOutput, CallError> {
+    let (Figure(price), Figure(rate)) = (sale.amount, sale.rate);
+    let [quantity, cess_rate] = [sale.quantity, sale.cess_rate].map(|figure| figure.map(|Figure(value)| value));
+    let too_large = || CallError::Bad("the amount is too large".into());
+    let amount = price.checked_mul(quantity.unwrap_or(Decimal::ONE)).ok_or_else(too_large)?;
+    let order = TaxOrder {
+        amount: Money::round(amount).to_string().parse().map_err(|_| too_large())?,
+        rate,
+        cess_rate: cess_rate.unwrap_or_default(),
+        includes_tax: sale.includes_tax,
+        supply: sale.supply.unwrap_or(Supply::NotSaid),
+    };
+    let working = match read_by {
+        Reader::Rules => wording::one_reading(&order, language),
+        // No small model has been found to tell reliably whether a price holds its tax.
+        Reader::Model => wording::both_readings(&order, language),
+    };
+    let working = working.map_err(|error| CallError::Bad(error.to_string()))?;
+    let text = match quantity {
+        Some(quantity) => {
+            format!("{quantity} × {} = {}. {working}", Money::round(price).rupees(), order.amount.rupees())
+        }
+        None => working,
+    };
+    let understood = json!({
+        "amount": price.to_string(),
+        "rate": rate.to_string(),
+        "quantity": quantity.map(|quantity| quantity.to_string()),
+        "cess_rate": cess_rate.map(|rate| rate.to_string()),
+        "includes_tax": order.includes_tax,
+        "supply": order.supply,
+    });
+    Ok(ToolOutput::result(text, understood))
+}

@@ -5,6 +5,7 @@ pub use crate::assistant::agent::AgentInternals;
 pub use crate::assistant::answer::AnswerInternals;
 pub use crate::assistant::context::Classifier;
 pub use crate::assistant::conversation::Session;
+pub use crate::assistant::right_reply::{RightReply, right_call, right_reading};
 pub use crate::assistant::specialists::ChatReading;
 pub use crate::assistant::tools::{MISUNDERSTOOD, Signature, purposes, signatures};
 pub use crate::domain::judgment::{Judgment, PairVerdict};

@@ -13,6 +13,7 @@ mod language;
 mod message;
 mod missing_fact;
 mod narrate;
+pub(crate) mod right_reply;
 mod said;
 pub(crate) mod specialists;
 pub(crate) mod tools;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use munshi_agent::internal::examples::Example;
-use munshi_agent::internal::{Meter, ModelInternals, Usage, without_thinking};
+use munshi_agent::internal::{Meter, ModelInternals, RightReply, Usage, without_thinking};
 use munshi_agent::model::Model;
 use munshi_agent::{Section, Soul, Step};
 use serde_json::Value;
@@ -79,6 +79,8 @@ pub struct Description {
     pub(crate) fields_set_by_code: &'static [&'static str],
     /// For a target that sends only parts of the prompt, whether a section is sent in a step that names this one.
     pub(crate) is_sent_with: Option<fn(&Section, &str) -> bool>,
+    /// For a target that takes several steps, the right reply at one of them, where a case's `expect` settles it.
+    pub(crate) right_step: fn(&Case) -> Option<RightReply>,
     /// Whether it makes a chat from the prompt, filling its `{{variables}}`.
     pub(crate) fills_prompts: bool,
     pub(crate) example_form: ExampleForm,
@@ -161,6 +163,7 @@ impl Description {
             label_key: None,
             fields_set_by_code: &[],
             is_sent_with: None,
+            right_step: |_| None,
             fills_prompts: false,
             example_form: ExampleForm::Text,
             never_sees_the_prompt: None,

@@ -216,3 +216,22 @@ fn render_prints_the_calls_that_a_trial_is_shown() {
     assert_eq!(Chat(rendered.clone()).turns(), sent.turns());
     assert_eq!(rendered["messages"][2]["tool_calls"][0], sent.0["messages"][2]["tool_calls"][0]["function"]);
 }
+
+#[test]
+fn a_case_that_the_agent_fails_becomes_an_example_of_the_right_choice() {
+    // It declines whatever it is asked, unless it has been shown a question about the same fruit.
+    let home = Home::new(|chat| match imitator(usize::MAX)(chat) {
+        Says::Text(text) if text == "dunno" => says(json!({"tool": "decline"})),
+        reply => reply,
+    });
+    let case = |(number, split)| {
+        let input = format!("plum matter {}", "x".repeat(number));
+        json!({"id": number, "task": "ask", "split": split, "input": input, "expect": {"tool": "never_mind"}})
+    };
+    let cases = (1..=12).map(|number| case((number, if number <= 6 { "train" } else { "val" })).to_string() + "\n");
+    home.write("cases/plums.jsonl", &cases.collect::<String>());
+    let result = home.json("optimize --no-gate --budget 60", 0);
+    let worth = &result["worth"];
+    assert_eq!(json!([worth["seed"]["correct"], worth["winner"]["correct"]]), json!([0, 6]));
+    assert_eq!(worth["edits"][0]["section"], "Choosing tools");
+}

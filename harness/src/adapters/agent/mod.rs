@@ -39,6 +39,7 @@ impl Adapter for AgentAdapter {
             // The agent's questions come from its tools, and are not the model's to name.
             fields_set_by_code: &["/asks"],
             is_sent_with: Some(is_sent_with),
+            right_step: task::right_step,
             example_form: ExampleForm::Blocks,
             ..Description::of(Target::Agent)
         }

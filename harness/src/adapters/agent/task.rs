@@ -2,6 +2,7 @@
 
 use munshi_agent::internal::gst::Document;
 use munshi_agent::internal::money::parse_decimal;
+use munshi_agent::internal::{RightReply, right_call, right_reading};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -67,6 +68,15 @@ impl Task {
 pub(super) fn pair(case: &Case) -> Result<Pair, String> {
     Pair::deserialize(&case.input)
         .map_err(|error| format!("a match case's input is {{\"books\": …, \"portal\": …}} ({error})"))
+}
+
+/// The other tasks' steps are shown more than the case's input, such as the codes that a search found.
+pub(super) fn right_step(case: &Case) -> Option<RightReply> {
+    match Task::of(case).ok()? {
+        Task::Ask => right_call(&case.input_text(), case.as_of, case.expect["tool"].as_str()?, &case.expect["args"]),
+        Task::Chat => right_reading(&case.input_text(), &case.expect),
+        Task::Hsn | Task::Match | Task::Sql => None,
+    }
 }
 
 pub(super) fn check(case: &Case, scorer: &dyn Scorer) -> Result<(), String> {

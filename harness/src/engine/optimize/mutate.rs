@@ -1,7 +1,7 @@
 //! Makes a child from a parent: chooses the likeliest kind of edit, finds the failures that it needs, and applies it.
 
-use munshi_agent::Soul;
 use munshi_agent::internal::examples::{Example, examples_in, with_examples, without_examples};
+use munshi_agent::{Section, Soul};
 
 use super::cluster::{Cluster, Failure, clusters, most_blamed};
 use super::edit::{Draft, Editor, KINDS, LEADS_TO, TextEdit};
@@ -75,8 +75,10 @@ impl Search<'_> {
         let (mut edits, may_spend) = (Vec::new(), self.spare() >= FEWEST_SPARE_CALLS);
         let unless_surveyed = |prospect| (!is_surveyed && may_spend).then_some((prospect, Edit::AfterSurvey));
         let section = self.section_for_examples(parent);
+        let sections = self.pool[parent].variant.soul.sections();
+        let needs_passes = section.is_none_or(|at| self.stock.for_section(&sections[at]).is_empty());
         for kind in &ARRANGEMENTS {
-            let needs_survey = !is_surveyed && (kind.needs_failures || self.stock.labelled.is_empty());
+            let needs_survey = !is_surveyed && (kind.needs_failures || needs_passes);
             edits.extend(match section.filter(|_| !needs_survey) {
                 Some(section) => self.arranged(parent, section, kind).map(|soul| (kind.prospect, Edit::Examples(soul))),
                 None => unless_surveyed(kind.prospect),
@@ -110,7 +112,14 @@ impl Search<'_> {
         let blamed = most_blamed(trials, &without_examples(soul), &*evaluator.adapter)?;
         let steps = || candidate.trials.values().flat_map(|trial| &trial.steps);
         if evaluator.description.example_form != ExampleForm::Turns && steps().any(|step| step.section.is_some()) {
-            return Some(blamed);
+            // Where several sections are sent together, the examples for all of them stand in one.
+            let is_sent_with = evaluator.description.is_sent_with.unwrap_or(|_, _| false);
+            let has_its_examples = |section: &Section| {
+                !section.is_locked()
+                    && is_sent_with(section, soul.sections()[blamed].heading())
+                    && !self.stock.for_section(section).is_empty()
+            };
+            return Some(soul.sections().iter().position(has_its_examples).unwrap_or(blamed));
         }
         // With one step, one block of examples serves, and it reads best at the end.
         let unlocked = soul.sections().iter().enumerate().filter(|(_, section)| !section.is_locked());
@@ -123,10 +132,11 @@ impl Search<'_> {
         let current = examples_in(&soul.sections()[section]);
         let failed = self.train.iter().filter(|at| self.pool[parent].passed(**at) == Some(false));
         let failed: Vec<&str> = failed.map(|at| self.runner.cases[*at].id.as_str()).collect();
+        let labelled = self.stock.for_section(&soul.sections()[section]);
         let stock = match current.list.iter().any(|example| self.worked.contains(example)) {
             true => self.worked.clone(),
-            false if self.stock.labelled.is_empty() => self.examples_from_passes(parent, section),
-            false => self.stock.labelled.clone(),
+            false if labelled.is_empty() => self.examples_from_passes(parent, section),
+            false => labelled,
         };
         let materials =
             Materials { current: &current, stock: &stock, plain_count: self.stock.plain_count, failed: &failed };

@@ -4,8 +4,8 @@ mod arrange;
 mod cover;
 mod room;
 
-use munshi_agent::Soul;
 use munshi_agent::internal::examples::Example;
+use munshi_agent::{Section, Soul};
 use serde_json::{Value, json};
 
 pub(super) use arrange::{ARRANGEMENTS, Arrangement, Materials, PLAIN};
@@ -29,6 +29,8 @@ const SCORERS_OF_A_PROPERTY: [&str; 6] = ["contains", "substring", "regex", "jso
 pub(super) struct Stock {
     /// Any number from the top cover the kinds of case as evenly as so few can.
     pub(super) labelled: Vec<Example>,
+    /// For a target that takes several steps, the heading of the section that each of those belongs in.
+    headings: Vec<Option<&'static str>>,
     /// How many of them the plain baseline shows.
     pub(super) plain_count: usize,
 }
@@ -37,19 +39,28 @@ impl Stock {
     pub(super) async fn gather(evaluator: &Evaluator, instructions: &Soul, train: &[&Case], room: &Room) -> Self {
         let (mut cases, mut examples) = (Vec::new(), Vec::new());
         for case in train.iter().filter(|case| is_one_question(case)).take(2 * MOST_IN_STOCK) {
-            let Some(answer) = right_answer(evaluator, case).await else {
-                continue;
+            let target = &evaluator.description;
+            let (heading, reply) = match ((target.right_step)(case), right_answer(evaluator, case).await) {
+                (Some((heading, reply)), _) => (Some(heading), reply),
+                (None, Some(answer)) => (None, target.label_key.map_or(answer.clone(), |key| json!({key: answer}))),
+                (None, None) => continue,
             };
-            let reply = evaluator.description.label_key.map_or(answer.clone(), |key| json!({key: answer}));
             let example = Example { reply, ..question_of(case, instructions) };
             if room.admits(&example) {
                 cases.push(*case);
-                examples.push(example);
+                examples.push((example, heading));
             }
         }
         let (order, labels) = cover::order(&cases, MOST_IN_STOCK);
-        let labelled = order.into_iter().map(|at| examples[at].clone()).collect();
-        Self { labelled, plain_count: PLAIN_EXAMPLES.max(2 * labels) }
+        let (labelled, headings) = order.into_iter().map(|at| examples[at].clone()).unzip();
+        Self { labelled, headings, plain_count: PLAIN_EXAMPLES.max(2 * labels) }
+    }
+
+    /// The labelled examples that may go in `section`.
+    pub(super) fn for_section(&self, section: &Section) -> Vec<Example> {
+        let belongs = |heading: &Option<&str>| heading.is_none_or(|it| it.eq_ignore_ascii_case(section.heading()));
+        let all = self.labelled.iter().zip(&self.headings);
+        all.filter(|(_, heading)| belongs(heading)).map(|(example, _)| example.clone()).collect()
     }
 }
 

@@ -112,14 +112,22 @@ fn a_bad_call_is_sent_back_at_most_twice() {
 #[test]
 fn a_second_request_may_use_the_result_of_the_first() {
     let home = replying(&[
-        r#"{"tool": "compute_tax", "then": "convert_currency"}"#,
         CALL,
+        r#"{"tool": "compute_tax", "amount": "47500", "rate": "18", "then": "convert_currency"}"#,
         r#"{"tool": "convert_currency", "amount": "56050", "country": "spain"}"#,
     ]);
     home.run("ask --as-of 2026-06-01 'Add_18%_to_47,500,_then_quote_it_for_Spain", 0)
         .says("the tax is ₹8,550.00")
         .says("₹56,050.00 is EUR 613.75.")
         .says("sample rate");
+}
+
+#[test]
+fn a_second_request_that_she_did_not_make_is_dropped() {
+    let first = r#"{"tool": "convert_currency", "amount": "500", "country": "united states", "then": "compute_tax"}"#;
+    let home = replying(&[first, first, r#"{"tool": "compute_tax", "amount": "500", "rate": ""}"#]);
+    let answer = home.json("ask --as-of 2026-06-01 'अमेरिका_वाले_को_₹500_का_दाम_बताना_है", 0);
+    assert_eq!(json!([answer["tool"], answer["args"]["to"], answer["asks"]]), json!(["convert_currency", "USD", null]));
 }
 
 #[test]

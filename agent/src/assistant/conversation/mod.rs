@@ -65,21 +65,23 @@ async fn by_model(
         job.note(StepKind::Request, &conversation);
     }
     let mut understanding = Understanding::new(model, conversation);
-    let (tool, then) = match meant {
-        Some(tool) => (tool, None),
+    let tool = match meant {
+        Some(tool) => tool,
         None => understanding.choose(job).await?,
     };
     said.was_asked &= session.last_call().is_some_and(|last| last.tool.name() == tool.name());
-    let (call, output) = understanding.run(tool, then, said, job).await?;
+    let (call, output) = understanding.run(tool, said, job).await?;
     let (call, output) = noted(call, output, job);
     // A question has to come last, or her reply would be taken for a reply to something else.
-    let Some(then) = then.filter(|_| output.asks.is_none()) else {
+    let Some(then) = understanding.second_tool.filter(|_| output.asks.is_none()) else {
         return Ok(vec![(call, output)]);
     };
     understanding.turn_to_second_request(&call, output.first_line());
     said.add_result(output.first_line());
-    let (second, second_output) = understanding.run(then, None, said, job).await?;
-    let second = (second.as_reply() != call.as_reply()).then(|| noted(second, second_output, job));
+    let (second, second_output) = understanding.run(then, said, job).await?;
+    // A second request that repeats the first, or for which her words lack a fact, is one that the model imagined.
+    let is_hers = second.as_reply() != call.as_reply() && second_output.asks.is_none();
+    let second = is_hers.then(|| noted(second, second_output, job));
     Ok([(call, output)].into_iter().chain(second).collect())
 }
 

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::assistant::job::Job;
 use crate::assistant::said::Said;
-use crate::assistant::tools::{self, Call, CallError, Parameter, Reader, TOOLS, Tool, ToolOutput};
+use crate::assistant::tools::{self, Call, CallError, Effect, Parameter, Reader, TOOLS, Tool, ToolOutput};
 use crate::llm::failure::Failure;
 use crate::llm::model::{Message, Model, object_schema, one_of};
 use crate::llm::soul::Role;
@@ -22,49 +22,44 @@ pub(super) struct Understanding<'a> {
     model: &'a Model,
     turns: Vec<Message>,
     repairs: usize,
+    /// The tool that the model has named for a second request.
+    pub(super) second_tool: Option<&'static dyn Tool>,
 }
 
 impl<'a> Understanding<'a> {
     pub(super) fn new(model: &'a Model, conversation: String) -> Self {
-        Self { model, turns: vec![Message::User(conversation)], repairs: 0 }
+        Self { model, turns: vec![Message::User(conversation)], repairs: 0, second_tool: None }
     }
 
-    /// Returns the tool for her request, and for a second request if she made one.
-    pub(super) async fn choose(
-        &mut self,
-        job: &mut Job<'_>,
-    ) -> Result<(&'static dyn Tool, Option<&'static dyn Tool>), Failure> {
-        let names = || one_of(TOOLS.iter().map(|tool| tool.name()));
-        let schema = schema_of(vec![Parameter::required("tool", names()), Parameter::optional(SECOND_TOOL, names())]);
+    pub(super) async fn choose(&mut self, job: &mut Job<'_>) -> Result<&'static dyn Tool, Failure> {
+        let schema = schema_of(vec![Parameter::required("tool", one_of(TOOLS.iter().map(|tool| tool.name())))]);
         loop {
             let reply: Map<String, Value> =
                 job.consult(self.model, Role::ToolChoice, &self.turns, schema.clone(), MAX_TOKENS).await?;
-            let named = |key| reply.get(key).and_then(Value::as_str).and_then(tools::named);
-            match named("tool") {
-                Some(tool) => return Ok((tool, named(SECOND_TOOL))),
+            match reply.get("tool").and_then(Value::as_str).and_then(tools::named) {
+                Some(tool) => return Ok(tool),
                 None => self.send_back(reply, "that is not one of the tools".into(), job)?,
             }
         }
     }
 
-    /// Has the model give the arguments of `tool`, and runs it. `then` is the tool that was chosen to follow it.
+    /// Has the model give the arguments of `tool`, and runs it.
     pub(super) async fn run(
         &mut self,
         tool: &'static dyn Tool,
-        then: Option<&dyn Tool>,
         said: &Said,
         job: &mut Job<'_>,
     ) -> Result<(Call, ToolOutput), Failure> {
         let parameters = tool.parameters(said);
         let has_arguments = !parameters.is_empty();
-        let chosen = [("tool", Some(tool.name())), (SECOND_TOOL, then.map(Tool::name))];
-        let chosen = chosen.into_iter().filter_map(|(key, name)| Some(Parameter::required(key, one_of([name?]))));
-        let schema = schema_of(chosen.chain(parameters).collect());
+        let chosen = Parameter::required("tool", one_of([tool.name()]));
+        let schema = schema_of([chosen].into_iter().chain(parameters).chain([second_tool_parameter()]).collect());
         loop {
             let reply: Map<String, Value> = match has_arguments {
                 true => job.consult(self.model, Role::Arguments, &self.turns, schema.clone(), MAX_TOKENS).await?,
                 false => Map::new(),
             };
+            self.second_tool = reply.get(SECOND_TOOL).and_then(Value::as_str).and_then(tools::named);
             let mut args = reply.clone();
             args.retain(|key, _| key != "tool" && key != SECOND_TOOL);
             let call = Call::new(tool, args.into(), Reader::Model);
@@ -92,6 +87,12 @@ impl<'a> Understanding<'a> {
         self.turns.extend([Message::Assistant(Value::from(reply).to_string()), Message::User(error)]);
         Ok(())
     }
+}
+
+/// It comes last and has a way out, because a model that wants to write any other key is forced to write this one.
+fn second_tool_parameter() -> Parameter {
+    let working = TOOLS.iter().filter(|tool| tool.effect() == Effect::Answers).map(|tool| tool.name());
+    Parameter::optional(SECOND_TOOL, one_of(["none"].into_iter().chain(working)))
 }
 
 fn schema_of(parameters: Vec<Parameter>) -> Value {

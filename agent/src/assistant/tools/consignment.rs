@@ -104,7 +104,8 @@ pub(super) fn sums(parsed: &ParsedMessage) -> Vec<Sum> {
 /// become Germany.
 pub(super) fn named_place<'a>(name: &str, said: &'a Said) -> Option<&'a Place> {
     let meant = places_in(name).1.first().map(|place| place.kind).filter(|kind| *kind != PlaceKind::Region);
-    said.places().find(|place| place.name == name).or_else(|| said.places().find(|place| Some(place.kind) == meant))
+    let is_named = |place: &&Place| place.name == name || place.name_in_latin_letters() == name;
+    said.places().find(is_named).or_else(|| said.places().find(|place| Some(place.kind) == meant))
 }
 
 /// The runs of words that are not `known`, a place or a figure: the product, if there is one.

@@ -63,15 +63,16 @@ impl Tool for ConvertCurrency {
     }
 
     fn parameters(&self, said: &Said) -> Vec<Parameter> {
-        let names = said.messages().flat_map(destinations).map(|place| place.name.as_str());
+        let names = said.messages().flat_map(destinations).map(Place::name_in_latin_letters);
+        let none = destinations(said.now()).is_empty().then(String::new);
         let amounts = said.amounts();
         let lacks_a_unit = amounts.iter().any(|amount| unit_of(*amount, said).is_none());
         [
             Parameter::required("amount", figure_schema(&amounts)),
-            Parameter::required("country", one_of(names.chain([""]))),
+            Parameter::required("country", one_of(names.chain(none))),
         ]
         .into_iter()
-        .chain(lacks_a_unit.then(|| Parameter::optional("into_rupees", json!({"type": "boolean"}))))
+        .chain(lacks_a_unit.then(|| Parameter::required("into_rupees", json!({"type": "boolean"}))))
         .collect()
     }
 

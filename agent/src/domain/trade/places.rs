@@ -40,6 +40,17 @@ pub(crate) enum PlaceKind {
 }
 
 impl Place {
+    /// What a model may call it. One that has read "अमेरिका" wants to write English, and would sooner pick another place.
+    pub(crate) fn name_in_latin_letters(&self) -> String {
+        match self.kind {
+            PlaceKind::Currency(currency) if !self.name.is_ascii() => currency.name().to_lowercase(),
+            PlaceKind::Country(country) if !self.name.is_ascii() => {
+                name_of(country).trim_start_matches("the ").to_lowercase()
+            }
+            _ => self.name.clone(),
+        }
+    }
+
     /// The currencies that the place may mean. Unless there is exactly one, the owner must be asked.
     pub(crate) fn currencies(&self) -> Vec<Currency> {
         match self.kind {

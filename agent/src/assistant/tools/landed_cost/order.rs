@@ -12,7 +12,7 @@ use crate::assistant::said::Said;
 use crate::assistant::specialists::settled_code;
 use crate::assistant::tools::consignment::{code_named, named_place, sums, unrecognised_phrases};
 use crate::assistant::tools::{Call, CallError, Parameter, ToolOutput, figure_schema, grounded_figure, unused_figures};
-use crate::domain::trade::{Amount, Order, PlaceKind};
+use crate::domain::trade::{Amount, Order, Place, PlaceKind};
 use crate::llm::model::one_of;
 
 /// One end of a journey is India unless she says otherwise, so she need not have named it.
@@ -28,7 +28,7 @@ fn percents(said: &Said) -> Vec<Decimal> {
 pub(super) fn parameters(said: &Said) -> Vec<Parameter> {
     let (amounts, percents) = (said.amounts(), percents(said));
     let places = said.places().filter(|place| !matches!(place.kind, PlaceKind::Currency(_)));
-    let places = one_of(places.map(|place| place.name.as_str()).chain([INDIA, ""]));
+    let places = one_of(places.map(Place::name_in_latin_letters).chain([INDIA, ""].map(String::from)));
     let mut parameters = vec![
         Parameter::required("amount", figure_schema(&amounts)),
         Parameter::required("from", places.clone()),

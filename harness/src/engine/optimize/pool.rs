@@ -11,7 +11,8 @@ use crate::engine::variant::Variant;
 /// The share of val that a thousand more characters in each request must gain, to be worth sending.
 const COST_OF_LENGTH: f64 = 0.0005;
 /// Showing the nearest examples makes a call several times as slow, since no server can keep them in its cache.
-const COST_OF_NEAREST: f64 = 0.015;
+/// On a val of the usual size, one lucky case must not buy that.
+const COST_OF_NEAREST: f64 = 0.035;
 
 pub(super) struct Candidate {
     pub(super) variant: Variant,
@@ -212,6 +213,13 @@ mod tests {
         let [none, one] = [0.0, 1.0].map(|credit| [(credit, None), (0.0, None)]);
         assert_eq!(chosen(&[("seed", none), ("short", one), ("much longer", one)]), (1, Some(1)));
         assert_eq!(chosen(&[("seed", one), ("s", one), ("t", one)]), (0, None));
+    }
+
+    #[test]
+    fn nearest_examples_must_gain_enough_to_pay_for_their_slowness() {
+        let nearest = "```munshi-examples nearest=1\n{\"input\": \"a\", \"reply\": \"b\"}\n```";
+        let leader = |credit| chosen(&[("seed", [(0.2, None); 2]), (nearest, [(credit, None); 2])]).0;
+        assert_eq!([leader(0.25), leader(0.3)], [0, 1]);
     }
 
     #[test]

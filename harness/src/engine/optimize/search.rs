@@ -241,25 +241,33 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Scores the seed and the baseline that needs no model, and finds what examples there are to be had.
-    async fn prepare(&mut self) -> Result<(), Halt> {
-        let first = &self.val[..self.val.len().min(BATCH_SIZE)];
-        self.runner.run(&mut self.pool[0], first).await?;
-        // The quickest is the one least likely to have waited for another, or for the model to load.
-        let quickest = self.pool[0].trials.values().filter_map(|trial| trial.usage.seconds).reduce(f64::min);
-        let trials = self.settings.budget as f64 * first.len() as f64 / self.runner.meter.charged().max(1) as f64;
-        if let Some(time) = quickest.and_then(|seconds| Duration::try_from_secs_f64(seconds * trials).ok()) {
-            self.runner.events.emit(Event::TimeEstimated(self.settings.time_limit.map_or(time, |it| it.min(time))));
-        }
-        // Where a case takes several calls, fewer cases fit in the same share of the budget.
-        let share = self.settings.budget / BUDGET_SHARE;
+    /// Runs the seed on as much of val as its share of the budget pays for, and says how long the search will take.
+    async fn score_the_seed(&mut self) -> Result<(), Halt> {
+        let mut is_estimated = false;
         for batch in self.val.chunks(BATCH_SIZE) {
-            if self.pool[0].trials.len() >= FEWEST_VAL_CASES && self.runner.meter.charged() >= share {
+            let (started, before) = (Instant::now(), self.runner.meter.charged());
+            if self.pool[0].trials.len() >= FEWEST_VAL_CASES && before >= self.settings.budget / BUDGET_SHARE {
                 break;
             }
             self.runner.run(&mut self.pool[0], batch).await?;
+            // The first calls wait for the model to load and to read the prompt, so they say little of its pace.
+            let calls = self.runner.meter.charged() - before;
+            let shows_the_pace = calls > 0 && (before > 0 || batch.last() == self.val.last());
+            if shows_the_pace && !std::mem::replace(&mut is_estimated, true) {
+                let seconds = started.elapsed().as_secs_f64() * self.settings.budget as f64 / calls as f64;
+                let time = Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
+                self.runner.events.emit(Event::TimeEstimated(self.settings.time_limit.map_or(time, |it| it.min(time))));
+            }
         }
+        Ok(())
+    }
+
+    /// Scores the seed and the baseline that needs no model, and finds what examples there are to be had.
+    async fn prepare(&mut self) -> Result<(), Halt> {
+        self.score_the_seed().await?;
         self.val.truncate(self.pool[0].trials.len());
+        // Where a case takes several calls, fewer cases fit in the same share of the budget.
+        let share = self.settings.budget / BUDGET_SHARE;
         let (calls, cases) = (self.runner.meter.charged(), self.val.len() as u64);
         let (in_val, mut others): (Vec<usize>, Vec<usize>) =
             self.must_hold.iter().partition(|it| self.val.contains(it));

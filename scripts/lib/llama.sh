@@ -18,7 +18,7 @@ find_llama() {
 start_llama() {
   local log=$MUNSHI_CACHE/llama.log port=$((20000 + RANDOM % 10000)) _
   LLAMA_URL=http://127.0.0.1:$port
-  "$LLAMA_BIN" --model "$1" --alias "$2" --api-key "$3" --host 127.0.0.1 --port "$port" --ctx-size 2048 --parallel 1 \
+  "$LLAMA_BIN" --model "$1" --alias "$2" --api-key "$3" --host 127.0.0.1 --port "$port" --ctx-size 4096 --parallel 1 \
     >"$log" 2>&1 &
   LLAMA_PID=$!
   # Our own server's log is the proof that it holds the port: something else may answer there.

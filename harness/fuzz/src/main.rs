@@ -7,7 +7,6 @@ use std::sync::LazyLock;
 
 use jiff::civil::{Date, date};
 use munshi::{Eval, Target, Variant, load_cases, run_eval};
-use munshi_agent::internal::{AgentInternals, Session};
 use munshi_agent::internal::desk::{Inputs, reconcile};
 use munshi_agent::internal::gst::{Gstin, Period};
 use munshi_agent::internal::import::{
@@ -17,6 +16,7 @@ use munshi_agent::internal::matching::Name;
 use munshi_agent::internal::money::Money;
 use munshi_agent::internal::sales::{Source, Warehouse};
 use munshi_agent::internal::tariff::Tariff;
+use munshi_agent::internal::{AgentInternals, Session};
 use munshi_agent::model::Endpoint;
 use munshi_agent::{Agent, Soul};
 

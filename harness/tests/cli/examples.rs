@@ -229,7 +229,7 @@ fn a_case_that_the_agent_fails_becomes_an_example_of_the_right_choice() {
         json!({"id": number, "task": "ask", "split": split, "input": input, "expect": {"tool": "never_mind"}})
     };
     let cases = (1..=12).map(|number| case((number, if number <= 6 { "train" } else { "val" })).to_string() + "\n");
-    home.write("cases/plums.jsonl", &cases.collect::<String>());
+    home.write("cases/plums.jsonl", cases.collect::<String>());
     let result = home.json("optimize --no-gate --budget 60", 0);
     let worth = &result["worth"];
     assert_eq!(json!([worth["seed"]["correct"], worth["winner"]["correct"]]), json!([0, 6]));

@@ -207,7 +207,7 @@ def main() -> None:
         write_home(home, args.cases)
         add_what_a_model_gives(run("compare", *target))
         saved = run("report", "--out", str(home / "one.html"))
-        run("gate", "--variant", "variants/new.md", *target, exit_code=1)
+        run("gate", "--full", "--variant", "variants/new.md", *target, exit_code=1)
         both = run("report")
 
         server = subprocess.Popen([*munshi, "serve", "--no-open"], stdout=subprocess.PIPE, text=True)

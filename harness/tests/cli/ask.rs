@@ -123,12 +123,13 @@ fn a_second_request_may_use_the_result_of_the_first() {
 }
 
 #[test]
-fn a_second_request_that_she_did_not_make_is_dropped() {
+fn a_second_request_that_lacks_a_fact_is_mentioned_and_not_asked_about() {
     const FIRST: &str =
         r#"{"tool": "convert_currency", "amount": "500", "country": "united states", "then": "compute_tax"}"#;
     let home = replying(&[FIRST, FIRST, r#"{"tool": "compute_tax", "amount": "500", "rate": ""}"#]);
     let answer = home.json("ask --as-of 2026-06-01 'अमेरिका_वाले_को_₹500_का_दाम_बताना_है", 0);
     assert_eq!(json!([answer["tool"], answer["args"]["to"], answer["asks"]]), json!(["convert_currency", "USD", null]));
+    assert!(answer["text"].as_str().unwrap().ends_with("उसे अलग से पूछिए।"), "{answer}");
 }
 
 #[test]

@@ -11,6 +11,7 @@ use understand::Understanding;
 
 use crate::assistant::answer::Answer;
 use crate::assistant::job::Job;
+use crate::assistant::language::Language;
 use crate::assistant::said::Said;
 use crate::assistant::tools::{self, Call, CallError, Effect, Tool, ToolOutput};
 use crate::llm::failure::Failure;
@@ -72,17 +73,33 @@ async fn by_model(
     said.was_asked &= session.last_call().is_some_and(|last| last.tool.name() == tool.name());
     let (call, output) = understanding.run(tool, said, job).await?;
     let (call, output) = noted(call, output, job);
-    // A question has to come last, or her reply would be taken for a reply to something else.
-    let Some(then) = understanding.second_tool.filter(|_| output.asks.is_none()) else {
+    let Some(then) = understanding.second_tool else {
         return Ok(vec![(call, output)]);
     };
+    // One question is put at a time, or her reply could be taken for a reply to the other request.
+    if output.asks.is_some() {
+        return Ok(vec![(call, output.with_caveats([left_undone(then, job.language)]))]);
+    }
     understanding.turn_to_second_request(&call, output.first_line());
     said.add_result(output.first_line());
     let (second, second_output) = understanding.run(then, said, job).await?;
-    // A second request that repeats the first, or for which her words lack a fact, is one that the model imagined.
-    let is_hers = second.as_reply() != call.as_reply() && second_output.asks.is_none();
-    let second = is_hers.then(|| noted(second, second_output, job));
-    Ok([(call, output)].into_iter().chain(second).collect())
+    Ok(if second.as_reply() == call.as_reply() {
+        vec![(call, output)]
+    } else if second_output.asks.is_some() {
+        // The model may have imagined a request for which her words lack a fact, so she is told and not questioned.
+        vec![(call, output.with_caveats([left_undone(then, job.language)]))]
+    } else {
+        vec![(call, output), noted(second, second_output, job)]
+    })
+}
+
+fn left_undone(tool: &dyn Tool, language: Language) -> String {
+    let translation = language.translation([
+        "Agar aapne kuch aur bhi poocha tha, to use alag se poochiye.",
+        "अगर आपने कुछ और भी पूछा था, तो उसे अलग से पूछिए।",
+    ]);
+    let in_english = || format!("If you also wanted me to {}, please ask that by itself.", tool.purpose());
+    translation.map_or_else(in_english, str::to_owned)
 }
 
 /// Puts a tool's result into her language and into the trace.

@@ -33,7 +33,7 @@ impl ToolOutput {
         Self { ending: Ending::Declined, ..Self::result(text.into(), json!({})) }
     }
 
-    pub(super) fn with_caveats(mut self, caveats: impl IntoIterator<Item = String>) -> Self {
+    pub(crate) fn with_caveats(mut self, caveats: impl IntoIterator<Item = String>) -> Self {
         self.caveats.extend(caveats);
         self
     }

@@ -76,7 +76,7 @@ impl Search<'_> {
         let unless_surveyed = |prospect| (!is_surveyed && may_spend).then_some((prospect, Edit::AfterSurvey));
         let section = self.section_for_examples(parent);
         let sections = self.pool[parent].variant.soul.sections();
-        let needs_passes = section.is_none_or(|at| self.stock.for_section(&sections[at]).is_empty());
+        let needs_passes = section.is_none_or(|at| !self.stock.has_any_for(&sections[at]));
         for kind in &ARRANGEMENTS {
             let needs_survey = !is_surveyed && (kind.needs_failures || needs_passes);
             edits.extend(match section.filter(|_| !needs_survey) {
@@ -85,7 +85,7 @@ impl Search<'_> {
             });
         }
         let has_cases_to_run = self.spare() >= BATCH_SIZE && self.asked_for_working.len() < self.train.len();
-        let working = self.prospect_of_working(parent).zip(section).filter(|_| has_cases_to_run);
+        let working = section.filter(|_| has_cases_to_run).and_then(|at| Some((self.prospect_of_working(parent, at)?, at)));
         edits.extend(working.map(|(prospect, section)| (prospect, Edit::Working(section))));
 
         let instructions = without_examples(&self.pool[parent].variant.soul);
@@ -117,7 +117,7 @@ impl Search<'_> {
             let has_its_examples = |section: &Section| {
                 !section.is_locked()
                     && is_sent_with(section, soul.sections()[blamed].heading())
-                    && !self.stock.for_section(section).is_empty()
+                    && self.stock.has_any_for(section)
             };
             return Some(soul.sections().iter().position(has_its_examples).unwrap_or(blamed));
         }
@@ -132,7 +132,7 @@ impl Search<'_> {
         let current = examples_in(&soul.sections()[section]);
         let failed = self.train.iter().filter(|at| self.pool[parent].passed(**at) == Some(false));
         let failed: Vec<&str> = failed.map(|at| self.runner.cases[*at].id.as_str()).collect();
-        let labelled = self.stock.for_section(&soul.sections()[section]);
+        let labelled: Vec<Example> = self.stock.for_section(&soul.sections()[section]).cloned().collect();
         let stock = match current.list.iter().any(|example| self.worked.contains(example)) {
             true => self.worked.clone(),
             false if labelled.is_empty() => self.examples_from_passes(parent, section),

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use munshi_agent::internal::examples::{Examples, examples_in, replacing_examples};
 
+use super::race::leads;
 use crate::engine::trial::Trial;
 use crate::engine::variant::Variant;
 
@@ -106,16 +107,25 @@ impl Ranking<'_> {
 
     /// By merit on val, less a little for what it costs to run, so that the shorter wins a tie. The seed keeps its place in a tie.
     fn best_of(&self, candidates: impl Iterator<Item = usize>) -> Option<usize> {
-        let seed = &self.pool[0];
-        let (seed_length, seed_uses_nearest) = (seed.length(), seed.uses_nearest());
         candidates.max_by_key(|at| {
-            let (candidate, length) = (&self.pool[*at], self.pool[*at].length());
-            let cost = COST_OF_LENGTH * length.saturating_sub(seed_length) as f64 / 1000.0
-                + COST_OF_NEAREST * f64::from(candidate.uses_nearest() && !seed_uses_nearest);
-            let merit = candidate.merit(self.val) - cost * self.val.len() as f64;
+            let candidate = &self.pool[*at];
+            let merit = candidate.merit(self.val) - self.cost(candidate);
             let (must_hold, train) = self.beyond_val(*at);
-            (rounded(merit + (must_hold + train) as f64 / 4.0), *at == 0, Reverse(length))
+            (rounded(merit + (must_hold + train) as f64 / 4.0), *at == 0, Reverse(candidate.length()))
         })
+    }
+
+    /// Whether a child leads its parent on val by more than the extra that it costs to run.
+    pub(super) fn has_paid(&self, child: &Candidate, parent: &Candidate) -> bool {
+        leads(child, parent, self.val) && child.lead_over(parent, self.val) > self.cost(child) - self.cost(parent)
+    }
+
+    /// The merit on val that a candidate must gain, to be worth what it takes to run beyond the seed.
+    fn cost(&self, candidate: &Candidate) -> f64 {
+        let seed = &self.pool[0];
+        let share = COST_OF_LENGTH * candidate.length().saturating_sub(seed.length()) as f64 / 1000.0
+            + COST_OF_NEAREST * f64::from(candidate.uses_nearest() && !seed.uses_nearest());
+        share * self.val.len() as f64
     }
 
     /// Its net gain over the seed on the cases that must hold, and on training cases. Those count only when val
@@ -192,8 +202,7 @@ mod tests {
     /// For each of two cases, a credit, which passes at 1, and a chance of the right answer.
     type Results = [(f64, Option<f64>); 2];
 
-    /// The leader and the finalist.
-    fn chosen(pool: &[(&str, Results)]) -> (usize, Option<usize>) {
+    fn candidates(pool: &[(&str, Results)]) -> Vec<Candidate> {
         let trial = |(credit, chance_of_right): (f64, Option<f64>)| {
             let miss = Miss { credit, ..Miss::new(MissKind::WrongAnswer, "") };
             let result = if credit < 1.0 { Err(miss.into()) } else { Ok(()) };
@@ -203,9 +212,17 @@ mod tests {
             trials: trials.map(trial).into_iter().enumerate().collect(),
             ..Candidate::new(Variant::new("", text), Vec::new(), Vec::new())
         };
-        let pool: Vec<Candidate> = pool.iter().map(candidate).collect();
-        let ranking = Ranking { pool: &pool, val: &[0, 1], must_hold: &[], train: &[] };
-        (ranking.leader(), ranking.finalist())
+        pool.iter().map(candidate).collect()
+    }
+
+    fn ranking(pool: &[Candidate]) -> Ranking<'_> {
+        Ranking { pool, val: &[0, 1], must_hold: &[], train: &[] }
+    }
+
+    /// The leader and the finalist.
+    fn chosen(pool: &[(&str, Results)]) -> (usize, Option<usize>) {
+        let pool = candidates(pool);
+        (ranking(&pool).leader(), ranking(&pool).finalist())
     }
 
     #[test]
@@ -218,8 +235,11 @@ mod tests {
     #[test]
     fn nearest_examples_must_gain_enough_to_pay_for_their_slowness() {
         let nearest = "```munshi-examples nearest=1\n{\"input\": \"a\", \"reply\": \"b\"}\n```";
-        let leader = |credit| chosen(&[("seed", [(0.2, None); 2]), (nearest, [(credit, None); 2])]).0;
-        assert_eq!([leader(0.25), leader(0.3)], [0, 1]);
+        let outcome = |credit| {
+            let pool = candidates(&[("seed", [(0.2, None); 2]), (nearest, [(credit, None); 2])]);
+            (ranking(&pool).leader(), ranking(&pool).has_paid(&pool[1], &pool[0]))
+        };
+        assert_eq!([outcome(0.25), outcome(0.3)], [(0, false), (1, true)]);
     }
 
     #[test]

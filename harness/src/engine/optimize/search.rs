@@ -17,7 +17,7 @@ use super::mutate::{FAILURES_WANTED, FEWEST_SPARE_CALLS, Mutation};
 use super::objections::objections;
 use super::odds::{EditOdds, Prospect};
 use super::pool::{Candidate, Ranking, draw, front};
-use super::race::{BATCH_SIZE, leads};
+use super::race::BATCH_SIZE;
 use super::reflect::Reflector;
 use super::runner::{Halt, Runner, interleaved};
 use crate::engine::case::{Case, Split};
@@ -30,13 +30,16 @@ use crate::engine::traces::CandidateRun;
 use crate::engine::trial::{MissKind, Trial};
 use crate::engine::variant::Variant;
 
-/// A sixth of the budget at most goes on one pass over val, or one over the EASY cases.
-const BUDGET_SHARE: u64 = 6;
 const FEWEST_VAL_CASES: usize = 6;
 const STALLED_AFTER: usize = 20;
 /// Building on a candidate that trails takes several steps to pay, so it waits for a budget with this many left.
 const VALIDATIONS_TO_EXPLORE: u64 = 6;
 const MERGE: Prospect = Prospect { name: "merge", family: "merges", prior: 0.0 };
+
+/// The most calls that go on one pass over val, or on one over the EASY cases.
+fn share_of(budget: u64) -> u64 {
+    budget / 6
+}
 
 /// Cases are referred to by their position in the runner's, and candidates by theirs in the pool.
 pub(crate) struct Search<'a> {
@@ -93,7 +96,7 @@ impl<'a> Search<'a> {
         if seed.soul.sections().iter().all(|section| section.is_locked()) {
             return Err(Error::Usage("every section of the prompt is locked, so there is nothing to edit".into()));
         }
-        let most = usize::try_from(settings.budget / BUDGET_SHARE).unwrap_or(usize::MAX).max(FEWEST_VAL_CASES);
+        let most = usize::try_from(share_of(settings.budget)).unwrap_or(usize::MAX).max(FEWEST_VAL_CASES);
         let must_hold = train.iter().chain(&val).copied().filter(|case| cases[*case].must_hold()).take(most).collect();
         if val.is_empty() {
             val.clone_from(&train);
@@ -246,7 +249,7 @@ impl<'a> Search<'a> {
         let mut is_estimated = false;
         for batch in self.val.chunks(BATCH_SIZE) {
             let (started, before) = (Instant::now(), self.runner.meter.charged());
-            if self.pool[0].trials.len() >= FEWEST_VAL_CASES && before >= self.settings.budget / BUDGET_SHARE {
+            if self.pool[0].trials.len() >= FEWEST_VAL_CASES && before >= share_of(self.settings.budget) {
                 break;
             }
             self.runner.run(&mut self.pool[0], batch).await?;
@@ -267,11 +270,10 @@ impl<'a> Search<'a> {
         self.score_the_seed().await?;
         self.val.truncate(self.pool[0].trials.len());
         // Where a case takes several calls, fewer cases fit in the same share of the budget.
-        let share = self.settings.budget / BUDGET_SHARE;
         let (calls, cases) = (self.runner.meter.charged(), self.val.len() as u64);
         let (in_val, mut others): (Vec<usize>, Vec<usize>) =
             self.must_hold.iter().partition(|it| self.val.contains(it));
-        others.truncate((share * cases / calls.max(1)).max(cases) as usize);
+        others.truncate((share_of(self.settings.budget) * cases / calls.max(1)).max(cases) as usize);
         self.must_hold.retain(|case| in_val.contains(case) || others.contains(case));
         self.reserve = calls * (cases + others.len() as u64) / cases;
         let instructions = without_examples(&self.pool[0].variant.soul);
@@ -353,7 +355,7 @@ impl<'a> Search<'a> {
             None => AttemptOutcome::Refused,
         };
         let is_kept = matches!(fate, AttemptOutcome::Pooled { .. });
-        let paid = is_kept && leads(&child, &self.pool[parents[0]], &self.val);
+        let paid = is_kept && self.ranking().has_paid(&child, &self.pool[parents[0]]);
         self.odds.note(&prospect, paid);
         let answers_alike = |(case, trial): (&usize, &Trial)| {
             self.pool[parents[0]].trials.get(case).is_none_or(|earlier| earlier.answer == trial.answer)

@@ -88,8 +88,8 @@ impl Search<'_> {
     }
 
     /// Working helps where an answer must be worked out, and seldom where it is a label or a part of the input.
-    pub(super) fn prospect_of_working(&self, parent: usize) -> Option<Prospect> {
-        let train = self.training_cases();
+    pub(super) fn prospect_of_working(&self, parent: usize, section: usize) -> Option<Prospect> {
+        let (train, section) = (self.training_cases(), &self.pool[parent].variant.soul.sections()[section]);
         let is_worked_out = |(key, value): (&String, &Value)| {
             !value.is_object()
                 && !value.is_null()
@@ -104,7 +104,7 @@ impl Search<'_> {
         };
         let prior = if self.has_room_for_working() && fields().any(is_worked_out) {
             0.9
-        } else if self.runner.teacher.is_some() && self.stock.labelled.is_empty() {
+        } else if self.runner.teacher.is_some() && !self.stock.has_any_for(section) {
             0.8
         } else if self.pool[parent].trials.iter().any(has_a_way) {
             0.7
@@ -127,7 +127,8 @@ impl Search<'_> {
             body = format!("{body}\n{asks}");
         }
         // Examples that have only answers would teach the model to leave its working out.
-        let mut kept: Vec<Example> = current.list.into_iter().filter(|it| !self.stock.labelled.contains(it)).collect();
+        let labelled: Vec<&Example> = self.stock.for_section(&soul.sections()[section]).collect();
+        let mut kept: Vec<Example> = current.list.into_iter().filter(|it| !labelled.contains(&it)).collect();
         let prompt =
             with_examples(&soul.with_body(section, &body), section, &self.room.fit(Examples::fixed(kept.clone())));
         let (instructions, heading) = (without_examples(&prompt), soul.sections()[section].heading());
@@ -149,7 +150,7 @@ impl Search<'_> {
             found.extend(batch.iter().filter_map(|at| {
                 let case = self.runner.cases[*at];
                 let example = example_from((case, runs.trials.get(at)?), (&instructions, heading), target)?;
-                let adds_something = shows_working(&example, case) || self.stock.labelled.is_empty();
+                let adds_something = shows_working(&example, case) || labelled.is_empty();
                 (adds_something && self.room.admits(&example)).then_some(example)
             }));
         }

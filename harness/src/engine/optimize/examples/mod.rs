@@ -27,10 +27,9 @@ const SCORERS_OF_A_PROPERTY: [&str; 6] = ["contains", "substring", "regex", "jso
 /// The training cases that give their right answer, as examples.
 #[derive(Default)]
 pub(super) struct Stock {
-    /// Any number from the top cover the kinds of case as evenly as so few can.
-    pub(super) labelled: Vec<Example>,
-    /// For a target that takes several steps, the heading of the section that each of those belongs in.
-    headings: Vec<Option<&'static str>>,
+    /// Any number from the top cover the kinds of case as evenly as so few can. For a target that takes several steps,
+    /// each comes with the heading of the section that it belongs in.
+    labelled: Vec<(Example, Option<&'static str>)>,
     /// How many of them the plain baseline shows.
     pub(super) plain_count: usize,
 }
@@ -52,15 +51,18 @@ impl Stock {
             }
         }
         let (order, labels) = cover::order(&cases, MOST_IN_STOCK);
-        let (labelled, headings) = order.into_iter().map(|at| examples[at].clone()).unzip();
-        Self { labelled, headings, plain_count: PLAIN_EXAMPLES.max(2 * labels) }
+        let labelled = order.into_iter().map(|at| examples[at].clone()).collect();
+        Self { labelled, plain_count: PLAIN_EXAMPLES.max(2 * labels) }
     }
 
     /// The labelled examples that may go in `section`.
-    pub(super) fn for_section(&self, section: &Section) -> Vec<Example> {
+    pub(super) fn for_section(&self, section: &Section) -> impl Iterator<Item = &Example> {
         let belongs = |heading: &Option<&str>| heading.is_none_or(|it| it.eq_ignore_ascii_case(section.heading()));
-        let all = self.labelled.iter().zip(&self.headings);
-        all.filter(|(_, heading)| belongs(heading)).map(|(example, _)| example.clone()).collect()
+        self.labelled.iter().filter(move |(_, heading)| belongs(heading)).map(|(example, _)| example)
+    }
+
+    pub(super) fn has_any_for(&self, section: &Section) -> bool {
+        self.for_section(section).next().is_some()
     }
 }
 

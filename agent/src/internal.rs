@@ -25,6 +25,7 @@ pub mod gst {
 pub mod import {
     pub use crate::data::import::*;
     pub use crate::domain::columns::Columns;
+    pub use crate::domain::header::{Column, Header, Resemblance};
 }
 
 pub mod interval {

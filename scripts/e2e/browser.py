@@ -1,4 +1,4 @@
-"""The owner's two months, and a change of prompt, in headless Chromium. No model is used.
+"""The owner's three months, and a change of prompt, in headless Chromium. No model is used.
 
 Usage: python browser.py PATH_TO_MUNSHI [FOLDER_FOR_SCREENSHOTS]
 """
@@ -41,10 +41,12 @@ class Owner:
         expect(self.page.locator("main")).to_contain_text(text)
 
     def look(self, name: str) -> None:
-        """No page may scroll sideways on a phone, or hold a control with no label."""
+        """No page may scroll sideways on a phone, cut an amount off, or hold a control with no label."""
         for width, suffix in [(360, "-phone"), (1100, "")]:
             self.page.set_viewport_size({"width": width, "height": 800})
             assert self.page.evaluate("document.documentElement.scrollWidth") <= width, name
+            cut_off = f"es => es.filter(e => e.getBoundingClientRect().right > {width}).map(e => e.innerText)"
+            assert name == "compare" or self.page.eval_on_selector_all("td.figure", cut_off) == [], name
             if self.shots:
                 self.page.screenshot(path=self.shots / f"{name}{suffix}.png", full_page=True)
         unlabelled = "es => es.filter(e => !e.labels.length && !e.ariaLabel).length"
@@ -73,6 +75,9 @@ def july(owner: Owner) -> None:
     owner.sees("Doubtful pairs (1)")
     page.get_by_text("No, or something else").click()
     page.get_by_label("If something is wrong").first.fill("Two separate orders")
+    page.keyboard.press("Enter")
+    page.wait_for_timeout(300)
+    owner.sees("Doubtful pairs (1)")
     owner.click("Not the same document")
     owner.sees("Doubtful pairs (0)")
     owner.clicks = clicks
@@ -82,7 +87,9 @@ def july(owner: Owner) -> None:
     owner.clicks += 1
     page.get_by_role("button", name="as my claim").dblclick()
     owner.sees("Your claim:")
-    owner.sees(LATE.number)
+    expect(page.get_by_role("alert")).to_have_count(0)
+    for kept in ["GSTR-3B Table 4", "suppliers whose bills are not on the portal", LATE.number]:
+        owner.sees(kept)
     owner.look("claim")
     claims = json.loads(owner.run("memory", "--json"))["claims"]
     assert [claim["total"]["igst"] for claim in claims] == [f"{sum(bill.igst for bill in clear) + vendor.igst}.00"]
@@ -114,6 +121,63 @@ def august(owner: Owner) -> None:
             break
     owner.sees("Your claim: ₹3,175.00")
     print("ok: August asks nothing of the known vendor, and claims the late invoice")
+
+
+def september(owner: Owner) -> None:
+    page = owner.page
+    unsure = [Bill(supplier, f"U/{supplier}0", "04-09-2026", 100 * supplier) for supplier in [5, 6, 7, 8]]
+    ours, theirs = Bill(9, "K/1", "02-09-2026", 783), Bill(10, "Z/77", "20-09-2026", 70_512)
+    books = [bill._replace(has_gstin=False) for bill in unsure]
+    statement, register = write_month(owner.home, "09", [*unsure, theirs], [*books, ours], HEADINGS)
+    owner.click("Months")
+    owner.choose([register, statement])
+    owner.sees("seem to be swapped")
+
+    rows = register.read_text().splitlines()
+    register.write_text("\n".join([rows[0].replace("IGST", "Other Tax,CGST,SGST"), *(f"{row},0,0" for row in rows[1:])]))
+    owner.choose([statement, register])
+    owner.sees("“Other Tax” was not read, but looks like tax")
+    page.locator("select[name=igst]").select_option("Other Tax")
+    owner.click("Preview")
+    owner.sees("5 documents with tax of ₹3,383.00")
+    owner.look("unread-column")
+    owner.click("Remember, and work out")
+    owner.sees("There is no GSTIN (4)")
+    owner.look("like-pairs")
+
+    # The second click of a slow double click lands on the next page, which must not heed it.
+    page.get_by_role("button", name="Same document").first.dblclick()
+    owner.sees("Doubtful pairs (3)")
+    heeds_clicks = """e => {
+        // Putting the page's contents back in starts their first moment again.
+        const main = document.querySelector("main"), page = main.parentNode, after = main.nextSibling;
+        page.insertBefore(page.removeChild(main), after);
+        return getComputedStyle(e).pointerEvents !== "none";
+    }"""
+    assert not page.get_by_role("button", name="Same document").first.evaluate(heeds_clicks)
+    owner.sees("Doubtful pairs (3)")
+    owner.sees("are the same document")
+    owner.click("Undo")
+    owner.sees("Doubtful pairs (4)")
+
+    page.get_by_text("No, or something else").first.click()
+    page.get_by_label("If something is wrong").first.fill("Not here yet")
+    owner.click("Leave it for next month")
+    owner.sees("Doubtful pairs (3)")
+    owner.click("I looked at all 3 above")
+    owner.sees("Pairs that you have accepted (3)")
+
+    page.get_by_text("Pair two of these yourself").click()
+    for side in ["books", "portal"]:
+        page.locator(f"select[name={side}]").select_option(index=1)
+    owner.click("See them side by side")
+    owner.sees("These are from different suppliers")
+    owner.look("by-hand")
+    owner.click("No, go back")
+    owner.click("as my claim")
+    owner.click("Undo")
+    owner.sees("September 2026 waits for you again")
+    print("ok: a column is pointed out, like pairs are settled together, and each decision can be undone")
 
 
 def change_of_prompt(owner: Owner) -> None:
@@ -179,7 +243,7 @@ def main() -> None:
             fetched: list[str] = []
             page.on("request", lambda request: fetched.append(request.url))
             page.goto(url)
-            for story in [july, august, change_of_prompt, sales, the_rest]:
+            for story in [july, august, september, change_of_prompt, sales, the_rest]:
                 story(Owner(munshi, Path(home), page, shots))
             assert all(address.startswith(url.split("?")[0]) for address in fetched)
             assert server.wait(30) == 0

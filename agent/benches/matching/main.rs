@@ -88,12 +88,10 @@ fn accuracy() {
 }
 
 fn show(name: &str, tally: &Tally) {
-    let Tally { automatic, wrong_automatic, unknowable, review, wrong_review, true_pairs, clean, clean_automatic } =
-        tally;
+    let Tally { automatic, wrong_automatic, review, wrong_review, true_pairs, clean, clean_automatic } = tally;
     println!(
         "{name}: {true_pairs} true pairs; {automatic} automatic, {wrong_automatic} wrong; {review} for review, {wrong_review} wrong"
     );
-    println!("  of the wrong automatic ones, {unknowable} had no number and were never filed");
     println!("  of {clean} that differ only in spelling and paise, {clean_automatic} automatic");
 }
 

@@ -9,8 +9,6 @@ use crate::world::World;
 pub(crate) struct Tally {
     pub(crate) automatic: usize,
     pub(crate) wrong_automatic: usize,
-    /// Those among them with no number in the books, and no true partner on the portal.
-    pub(crate) unknowable: usize,
     pub(crate) review: usize,
     pub(crate) wrong_review: usize,
     pub(crate) true_pairs: usize,
@@ -36,8 +34,6 @@ impl Tally {
             if pair.certainty == Certainty::Automatic {
                 tally.automatic += 1;
                 tally.wrong_automatic += usize::from(truth.is_none());
-                tally.unknowable +=
-                    usize::from(world.truth[pair.books].is_none() && world.books[pair.books].number.is_none());
                 tally.clean_automatic += usize::from(truth.is_some_and(|(_, is_clean)| is_clean));
             } else {
                 tally.review += 1;

@@ -4,6 +4,7 @@
 pub(crate) mod columns;
 pub(crate) mod figures;
 pub(crate) mod gst;
+pub(crate) mod header;
 pub(crate) mod judgment;
 pub(crate) mod matching;
 pub(crate) mod memory;

@@ -118,7 +118,7 @@ fn an_amendment_is_a_difference_and_never_fresh_credit() {
 fn a_late_invoice_is_found_in_a_later_period_and_a_repeated_one_is_not_claimed_twice() {
     let periods =
         [b2b("072026", json!([plain("10", 100.0)])), b2b("082026", json!([plain("20", 200.0), plain("10", 100.0)]))];
-    check(&periods, &["10,100", "20,200"], TODAY, "200 of 400, InReview 100, NotInBooks 100");
+    check(&periods, &["10,100", "20,200"], TODAY, "300 of 400, AlreadyClaimed 100");
 }
 
 #[test]
@@ -130,4 +130,74 @@ fn an_unmatched_document_names_what_came_closest() {
             && reasons.contains("The numbers differ: 451 and 452."),
         "{reasons}"
     );
+}
+
+#[test]
+fn reverse_charge_can_be_blocked_and_is_totalled_when_only_in_the_books() {
+    let july = [b2b("072026", json!([invoice("10", 500.0, json!({"rev": "Y"})), plain("20", 70.0)]))];
+    let with_rows = |rows: &str| {
+        let register = format!(
+            "GSTIN,Date,Bill No,IGST,Eligibility,Reverse Charge\n{}",
+            rows.replace('$', &format!("{KALPA},2026-07-10,"))
+        );
+        let statement = statement(&[("a", bytes(&july[0]))]).unwrap();
+        Reconciliation::new(statement, books(register, json!({})).unwrap(), &Rules::default(), TODAY.parse().unwrap())
+            .summary()
+    };
+    let summary = with_rows("$10,500,Blocked,Y\n$20,70,,Y\n$90,900,,Y");
+    let figures = ["4A(3)", "4B(1)", "4B(2)", "4C"]
+        .map(|row| summary.table4.iter().find(|it| it.row == row).unwrap().amount.unwrap().total().to_string());
+    assert_eq!(figures, ["500.00", "500.00", "70.00", "0.00"]);
+    let notes = summary.notes.join(" ");
+    assert!(
+        notes.contains("reverse charge of ₹900.00") && notes.contains("disagree on reverse charge for 20 "),
+        "{notes}"
+    );
+}
+
+#[test]
+fn what_an_accountant_would_pair_is_offered() {
+    let mut july = b2b("072026", json!([plain("2368", 100.0), plain("2369", 250.0), plain("7", 33.0)]));
+    july["docdata"]["cdnr"] = from_kalpa("nt", json!([invoice("CN-2", 36.0, json!({"typ": "C"}))]));
+    for row in ["2368/2369,350", "2368,350", "PV-900,350"] {
+        let rows = [row, "DN-1,36,Debit Note"];
+        let counts = check(&[july.clone()], &rows, TODAY, "-36 of 347, InReview 350, NotInBooks 33").counts;
+        assert_eq!((counts.review, counts.books_only), (3, 0), "{row}");
+    }
+}
+
+#[test]
+fn a_bill_entered_twice_is_flagged_and_not_chased() {
+    let july = [b2b("072026", json!([plain("598", 100.0)]))];
+    for (rows, totals) in [
+        (["598,100", "0598,100.5"], "0 of 100, InReview 100, EnteredTwice 100.5"),
+        (["598,100"; 2], "0 of 100, InReview 100"),
+    ] {
+        let summary = check(&july, &rows, TODAY, totals);
+        assert!(summary.at_risk.is_empty() && summary.notes.iter().any(|note| note.contains("entered twice")));
+    }
+}
+
+#[test]
+fn she_is_warned_two_months_before_credit_lapses() {
+    let july = [b2b("072026", json!([plain("10", 100.0), plain("20", 200.0)]))];
+    let lapsing = |as_of| reconciled(&july, &["20,200", "90,900"], as_of).summary().lapsing;
+    assert!(lapsing("2027-09-29").is_empty() && lapsing("2027-12-01").is_empty());
+    let found =
+        Vec::from_iter(lapsing("2027-09-30").iter().map(|it| format!("{} {} {:?}", it.document, it.tax, it.obstacle)));
+    assert_eq!(
+        found,
+        ["90 (KALPA ARTS, 10 Jul 2026) 900.00 NotOnPortal", "10 (KALPA ARTS, 10 Jul 2026) 100.00 NotInBooks"]
+    );
+}
+
+#[test]
+fn an_amended_notice_of_reversal_replaces_its_original() {
+    let amended = invoice("10", 60.0, json!({"oinum": "10", "oidt": "10-07-2026"}));
+    let itcrev =
+        json!({"b2b": from_kalpa("inv", json!([plain("10", 100.0)])), "b2ba": from_kalpa("inv", json!([amended]))});
+    let itcsumm = json!({"itcrev": {"nonrevsup": {"b2b": {"igst": 90}}}});
+    let month = json!({"rtnprd": "092026", "docdata": {"itcrev": itcrev}, "itcsumm": itcsumm});
+    let notes = check(&[month], &[], TODAY, "0 of 0, ToReverse 60").notes.join(" ");
+    assert!(notes.contains("add up to ₹100.00 (IGST ₹100.00), but its summary says ₹90.00"), "{notes}");
 }

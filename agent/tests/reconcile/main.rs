@@ -8,5 +8,7 @@ mod registers;
 mod statements;
 #[path = "../../benches/matching/truth.rs"]
 mod truth;
+mod unread_columns;
 #[path = "../../benches/matching/world.rs"]
 mod world;
+mod year;

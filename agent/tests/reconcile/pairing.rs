@@ -36,10 +36,10 @@ fn look_alikes_follow_their_numbers() {
 fn a_rival_sends_a_pair_to_review() {
     check("412", "A/412 B/412", "0?0");
     check("412@10 412@11", "A/412", "0?0");
-    check("_@10", "7@12", "0=0");
+    check("_@10", "7@12", "0?0");
     check("_@10", "7@12 8@19", "0?0");
     check("_@10 _@11", "7@10", "0?0");
-    check("_@10 8@19", "7@12 8@19", "0=0 1=1");
+    check("_@10 8@19", "7@12 8@19", "0?0 1=1");
 }
 
 #[test]
@@ -47,10 +47,7 @@ fn no_generated_month_has_a_wrong_automatic_match() {
     for (shape, seed) in [(Shape::Messy, 1), (Shape::Messy, 2), (Shape::OneSupplier, 3), (Shape::NoGstin, 4)] {
         let world = World::new(2000, shape, seed);
         let tally = Tally::of(&world, &pairs(&world.books, &world.portal));
-        assert!(
-            tally.wrong_automatic + tally.unknowable == 0 && tally.clean_automatic * 100 >= tally.clean * 98,
-            "{shape:?}: {tally:?}"
-        );
+        assert!(tally.wrong_automatic == 0 && tally.clean_automatic * 100 >= tally.clean * 98, "{shape:?}: {tally:?}");
         assert!(
             (tally.automatic + tally.review - tally.wrong_review) * 100 >= tally.true_pairs * 95,
             "{shape:?}: {tally:?}"

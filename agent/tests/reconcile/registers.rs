@@ -257,3 +257,11 @@ fn an_amount_under_an_eligibility_heading_blocks_only_its_part() {
         assert_eq!(read.purchases[0].blocked.as_ref().unwrap().each().map(|part| part.paise()), [0, 2000, 2000, 0]);
     }
 }
+
+#[test]
+fn a_table_that_is_zipped_by_itself_is_read() {
+    let table = ("a.csv", b"Party,Date,IGST\nK,15-07-2026,18".to_vec());
+    assert_eq!(books(crate::files::zipped(std::slice::from_ref(&table)), json!({})).unwrap().purchases.len(), 1);
+    let two = crate::files::zipped(&[("b.csv", table.1.clone()), table]);
+    assert!(books(two, json!({})).unwrap_err().contains("must hold one"));
+}

@@ -203,3 +203,20 @@ fn a_wrong_or_damaged_file_is_refused_by_name() {
         assert!(statement(&[("a", bytes(&good)), ("b", second)]).unwrap_err().contains(problem), "{problem}");
     }
 }
+
+#[test]
+fn the_workbooks_quirks_are_read_as_the_portal_means_them() {
+    let notes = format!(
+        "GSTIN of supplier|Credit note/Debit note details|||Tax Amount||||Whether ITC to be reduced (Taxpayer's Input)\n\
+        |Note number|Note type|Note date|{TAX}\n{KALPA}|5|Credit Note|10/07/2026|50|0|0|0|No"
+    );
+    // The headings from "Taxable Value" on stand one column to the left of their figures.
+    let shifted = format!(
+        "Original Details||Revised Details\nNote number|Note date|GSTIN of supplier|Debit note details||||Taxable Value|Tax Amount\n\
+        |||Note number|Note type|Note date|Note Value||{TAX}\n6|01/06/2026|{KALPA}|6|Debit Note|01/06/2026|236||200|36|0|0|0"
+    );
+    let summary = format!("S.no.|Heading|{TAX}\nPart B\nI|Others|0\n|B2B - Credit notes|0");
+    let file = workbook(&[("ITC Available", &summary), ("B2B-CDNR", &notes), ("B2B-DNRA", &shifted)]);
+    let entries = statement(&[("a", file)]).unwrap().entries;
+    assert_eq!(Vec::from_iter(entries.iter().map(|it| it.signed_tax().in_words())), ["₹0.00", "₹36.00 (IGST ₹36.00)"]);
+}

@@ -191,3 +191,19 @@ fn an_export_on_two_sheets_is_refused_and_not_half_read() {
     let refusal = home.warehouse().import(&[(Source::Shopify, path)]).map(drop).unwrap_err();
     assert!(refusal.to_string().contains("more than one sheet"), "{refusal}");
 }
+
+#[test]
+fn a_payment_method_is_matched_whole() {
+    let channel_of = |method: &str| {
+        let home = Home::new();
+        let export = format!("{HEADER},Payment Method\n#1,2026-07-14,100,paid,,,Bell,{method}");
+        home.import(&[(Source::Shopify, &export)]).map_err(|error| error.to_string())?;
+        home.sql("SELECT channel FROM orders").map(|rows| rows[0][0].clone())
+    };
+    for (method, channel) in
+        [("Cash on Delivery (COD)", "cod"), ("Gift Card + COD", "cod"), ("Cash Card", "prepaid"), ("", "prepaid")]
+    {
+        assert_eq!(channel_of(method), Ok(json!(channel)), "{method}");
+    }
+    assert!(channel_of("COD to prepaid").unwrap_err().contains("call it cod or prepaid"));
+}

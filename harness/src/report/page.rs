@@ -142,7 +142,7 @@ impl Page {
     pub(crate) fn html(&self) -> Markup {
         let cells = |rows: &[Vec<String>]| {
             html! {
-                @for row in &rows[1..] { tr { @for (cell, heading) in row.iter().zip(&rows[0]) { td .figure[is_figure_heading(heading)] { (cell) } } } }
+                @for row in &rows[1..] { tr { @for (cell, heading) in row.iter().zip(&rows[0]) { td .figure[is_figure_heading(heading)] data-heading=(heading) { (cell) } } } }
             }
         };
         html! {

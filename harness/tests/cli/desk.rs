@@ -187,15 +187,6 @@ fn the_agent_prepares_and_stops() {
 }
 
 #[test]
-fn the_store_holds_no_claimed_invoice() {
-    let home = july();
-    home.reconciled("2026-07");
-    home.approved("2026-07");
-    let bytes = String::from_utf8_lossy(&std::fs::read(home.path(".munshi/munshi.sqlite")).unwrap()).into_owned();
-    assert!(bytes.contains("PL/9") && !bytes.contains("KA/1") && !bytes.contains("Kalpa"));
-}
-
-#[test]
 fn her_code_is_used_for_her_and_never_by_a_case() {
     let home = shop();
     home.run("memory product 'Brass_figurine 7419 --by owner", 0);

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::home::Home;
+use crate::releases::of_release;
 use crate::shop::{Bill, gstin, ids, shop};
 
 const OTHER: Bill = (1, "MG/1", "01-07-2026", 100);
@@ -111,4 +112,100 @@ fn she_is_told_what_the_rules_cannot_settle() {
         ["notes"]
         .to_string();
     assert!(notes.contains("your earlier claims are of 27AAPFU0939F1ZV"), "{notes}");
+}
+
+fn table4(month: &Value, rows: &[&str]) -> Vec<Value> {
+    let amount = |name: &&str| {
+        month["table4"].as_array().unwrap().iter().find(|row| row["row"] == *name).unwrap()["amount"]["igst"].clone()
+    };
+    rows.iter().map(amount).collect()
+}
+
+#[test]
+fn a_blocked_credit_note_is_deducted_once_its_bill_is_claimed() {
+    let note = json!({"ntnum": "CN/1", "dt": "05-08-2026", "typ": "C", "igst": 400, "itcavl": "Y", "rev": "N"});
+    // The second supplier has no bill that Munshi knows to be unclaimed, so her ruling is all that there is to go by.
+    for (in_july, in_september, claimed) in [(&[][..], &[bill(1000)][..], "600.00"), (&[bill(1000)], &[], "0.00")] {
+        let home = july(&[bill(1000)], in_july, "");
+        let august = august_with(&home, "cdnr", "nt", note.clone());
+        home.run(&format!("review block {} --by owner --reason unclaimed", ids(&august, "CN/1")[1]), 0);
+        home.approved("2026-08");
+        assert_eq!(home.month("2026-09", &[], in_september).reconciled("2026-09")["claimable"]["igst"], claimed);
+        home.approved("2026-09");
+        assert_eq!(home.month("2026-10", &[], &[]).reconciled("2026-10")["claimable"]["igst"], "0.00");
+    }
+}
+
+#[test]
+fn only_credit_that_was_reported_in_time_outlives_the_deadline() {
+    let home = july(&[bill(1000)], &[], "");
+    let late = (0, "95", "06-07-2026", 70);
+    home.month("2027-12", &[late], &[bill(1000), late]);
+    let month = home.json("reconcile --gstr2b data/gstr2b/2027-12 --books data/invoices/2027-12 --as-of 2028-01-15", 0);
+    assert_eq!(table4(&month, &["4C", "4D(1)", "4D(2)"]), ["1000.00", "1000.00", "70.00"]);
+}
+
+#[test]
+fn the_rest_of_a_bill_that_was_booked_short_is_added_to_it() {
+    let home = july(&[bill(1000)], &[bill(600)], "same BOOKS PORTAL");
+    let month = home.month("2026-08", &[], &[bill(400)]).reconciled("2026-08");
+    assert_eq!(month["claimable"]["igst"], "400.00");
+    assert!(month["corrections"][0]["reason"].as_str().unwrap().starts_with("Your books have changed."));
+}
+
+#[test]
+fn one_row_for_two_bills_is_claimed_once() {
+    let (first, second) = ((0, "2368", "05-07-2026", 300), (0, "2369", "06-07-2026", 500));
+    let home = shop();
+    let month = home.month("2026-07", &[first, second], &[(0, "2368/2369", "06-07-2026", 800)]).reconciled("2026-07");
+    for number in ["2368", "2369"] {
+        home.run(&format!("review same {} --by owner", ids(&month, number).join(" ")), 0);
+    }
+    assert_eq!(home.approved("2026-07")["total"]["igst"], "800.00");
+    let august = home.month("2026-08", &[], &[(0, "2368/2369", "06-07-2026", 700)]).reconciled("2026-08");
+    assert_eq!(table4(&august, &["4B(2)", "4C"]), ["100.00", "-100.00"]);
+}
+
+#[test]
+fn an_approved_month_never_changes() {
+    let home = july(&[bill(1000)], &[bill(600)], "same BOOKS PORTAL");
+    let shown = || {
+        home.reconciled("2026-07");
+        (home.json("review show 2026-07", 0), std::fs::read(home.path("reports/itc-2026-07.xlsx")).unwrap())
+    };
+    let before = shown();
+    assert_eq!(table4(&before.0, &["4B(2)", "4C"]), ["400.00", "700.00"]);
+    home.run(&format!("memory forget {} --by owner", home.json("memory", 0)["memory"][0]["entry"]), 0);
+    assert!(before == shown());
+    // The pair is doubtful again, so the next month gives its credit back until she decides.
+    assert_eq!(home.month("2026-08", &[], &[]).reconciled("2026-08")["claimable"]["igst"], "-600.00");
+
+    home.store().execute_batch("DROP TRIGGER records_no_update; UPDATE records SET record = record || ' '").unwrap();
+    home.run("audit verify", 1).says("The record of July 2026 is not the one that was approved");
+}
+
+#[test]
+fn a_claim_of_the_first_release_is_corrected_like_any_other() {
+    let home = of_release("0.1.0");
+    let waiting = home.json("review list", 0)["months"][0]["id"].as_str().unwrap().to_owned();
+    assert_eq!(table4(&home.json("review show 2026-07", 0), &["4B(1)", "4C"]), ["70.00", "1200.00"]);
+    assert_eq!(home.json(&format!("review approve {waiting} --by owner"), 0)["total"]["igst"], "50530.00");
+    let corrected = [(0, "KA/1", "03-07-2026", 600), (1, "MG/2", "20-07-2026", 70)];
+    assert_eq!(home.month("2026-09", &[], &corrected).reconciled("2026-09")["claimable"]["igst"], "-400.00");
+    home.approved("2026-09");
+    assert_eq!(home.json("audit verify", 0)["claims"], 3);
+}
+
+#[test]
+fn a_wrong_or_swapped_file_is_named_as_such() {
+    let home = july(&[], &[], "");
+    home.month("2026-11", &[(0, "70", "05-11-2026", 10)], &[bill(1000)]);
+    for (statement, books, exit, said) in [
+        ("invoices", "gstr2b", 2, "seem to be swapped"),
+        ("gstr2b", "gstr2b", 2, "is a GSTR-2B, not a purchase register"),
+        ("invoices", "invoices", 2, "looks like a purchase register"),
+        ("gstr2b", "invoices", 0, "another month's register: its bills are of July 2026"),
+    ] {
+        home.run(&format!("reconcile --gstr2b data/{statement}/2026-11 --books data/{books}/2026-11"), exit).says(said);
+    }
 }

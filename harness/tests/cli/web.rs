@@ -89,8 +89,11 @@ fn only_her_own_page_gets_in() {
     }
     assert!(site.get("/").contains("HttpOnly; SameSite=Strict") && site.host.starts_with("127.0.0.1:"));
     assert_ne!(Site::of(&home).token, site.token);
-    assert!(site.post(&format!("/month/{id}"), "choice=approve").contains("Your claim for July 2026 is ₹1,000.00"));
-    assert!(site.post(&format!("/month/{id}"), "choice=approve").contains("already approved by owner"));
+    // A double click sends the form twice.
+    for _ in 0..2 {
+        assert!(site.post(&format!("/month/{id}"), "choice=approve").contains("Your claim for July 2026 is ₹1,000.00"));
+    }
+    assert!(site.post(&format!("/month/{id}"), "choice=reject&reason=no").contains("already approved by owner"));
 }
 
 #[test]
@@ -153,4 +156,34 @@ fn a_proposal_says_what_was_tested_and_why_it_is_refused() {
     home.write("codes.jsonl", r#"{"id": 1, "task": "hsn", "input": "brass bell", "expect": "8306"}"#);
     let untested = page_of(variant("").trim_end_matches("## Words\n\n"), "--model none --cases codes.jsonl", 0);
     assert!(untested.contains("deletes the instructions on “Words”. No model read"), "{untested}");
+}
+
+#[test]
+fn an_unread_column_stands_in_the_way_of_any_total() {
+    let (home, books) = (july(), "data/invoices/2026-07/books.csv");
+    home.write(books, home.read(books).replace("IGST", "Other Tax,CGST,SGST"));
+    home.write(books, home.read(books).replace("\n", ",0,0\n").replacen(",0,0", "", 1));
+    let id =
+        home.json("reconcile --gstr2b data/gstr2b/2026-07 --books data/invoices/2026-07", 3)["action"]["id"].clone();
+    let (page, site) = (format!("/month/{}", id.as_str().unwrap()), Site::of(&home));
+    let asked = site.get(&page);
+    assert!(asked.contains("“Other Tax” was not read, but looks like tax") && !asked.contains("Credit supported"));
+    assert!(site.post(&page, "choice=approve").contains("could not be read"));
+    // A wrong choice is replaced by the next, and that can be undone.
+    site.post(&format!("{page}/columns"), "cess=Other+Tax");
+    assert!(site.post(&format!("{page}/columns"), "igst=Other+Tax").contains("₹1,000.00"));
+    let entry = &home.json("memory", 0)["memory"][0]["entry"];
+    assert!(!site.post("/undo", &format!("entries={entry}")).contains("₹1,000.00"));
+    assert!(home.json("memory", 0)["memory"][0]["text"].as_str().unwrap().contains("cess is “Other Tax”"));
+}
+
+#[test]
+fn a_second_registrations_files_do_not_displace_the_firsts() {
+    let (home, other) = (july(), crate::shop::gstin(3));
+    let (statement, books) = (home.read("data/gstr2b/2026-07/2b.json"), home.read("data/invoices/2026-07/books.csv"));
+    home.reconciled("2026-07");
+    let files =
+        [("statement", "2b.json", &*statement.replace("27AAPFU0939F1ZV", &other)), ("register", "b.csv", &books)];
+    assert_eq!(Site::of(&home).upload("/months", &files).matches("Review July 2026").count(), 2);
+    assert_eq!(home.read("data/gstr2b/2026-07/2b.json"), statement);
 }

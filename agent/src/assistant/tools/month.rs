@@ -236,7 +236,8 @@ impl Month {
                     counted(books.purchases.len(), "document"),
                     tax.in_words()
                 );
-                result(text, tax, incomplete(&books.unreadable).into_iter().chain(books.notes).collect())
+                let doubts = books.headers.iter().flat_map(|header| header.warnings());
+                result(text, tax, incomplete(&books.unreadable).into_iter().chain(doubts).chain(books.notes).collect())
             }
             (Self::RequestApproval, Some(home)) => {
                 let desk = Desk::open(home, context.rules.clone(), context.as_of)?;

@@ -1,7 +1,7 @@
 //! A person's decision on a month's credit. Each happens once, in one transaction.
 
 use super::{Desk, DeskError, Person, reason_sentence};
-use crate::data::store::{Action, Decision};
+use crate::data::store::{Action, Decision, Record, Request, StoreError};
 
 impl Desk {
     /// The latest action with this id.
@@ -26,7 +26,7 @@ impl Desk {
                 Err(refused(format!("the credit for {month} was already {} by {}", done.decision.name(), done.by)))
             }
             None if self.waiting()?.iter().all(|waiting| waiting.entry != action.entry) => Err(refused(format!(
-                "the credit for {month} has been worked out again since you saw it; look at it again"
+                "the credit for {month} no longer works out as you saw it, and has been worked out again; look at it again"
             ))),
             None => Ok(action),
         }
@@ -35,7 +35,7 @@ impl Desk {
     /// Makes the action the owner's claim, provided that the files and every figure are still the ones that she saw.
     pub fn approve(&self, id: &str, person: &Person) -> Result<Action, DeskError> {
         self.store.atomically(|| {
-            let action = self.undecided(id)?;
+            let mut action = self.undecided(id)?;
             self.check_turn(&action)?;
             let (inputs, name) = (self.inputs_of(&action), action.request.period.in_words());
             let unchanged = || {
@@ -50,10 +50,16 @@ impl Desk {
                 }
             };
             unchanged()?;
-            let (request, lines, carried) = self.month(&inputs)?.request()?;
+            let month = self.month(&inputs)?;
+            let (request, lines, carried) = month.request()?;
             unchanged()?;
             if !request.complete {
-                return Err(refused(format!("some rows of the books for {name} could not be read; mend them first")));
+                return Err(refused(format!("part of the books for {name} could not be read; mend that first")));
+            }
+            // Format 1 hashed its lines in another form, so its request is asked again if the figures are the same.
+            let figures = |it: &Request| (it.total, it.doubtful, it.complete);
+            if action.request.format.is_none() && figures(&action.request) == figures(&request) {
+                action = self.ask(&request)?;
             }
             if request != action.request {
                 return Err(refused(format!(
@@ -61,9 +67,10 @@ impl Desk {
                 )));
             }
             let text = format!("{person} approved {} as the claim for {name}.", request.total.in_words());
-            self.store.add_decision(&action, Decision::Approved, person, text)?;
-            self.store.add_claim(&action, &lines, &carried)?;
-            self.action(id)
+            let record = Record::text_of(&month.summary, month.rows()).map_err(StoreError::from)?;
+            self.store.add_decision(&action, Decision::Approved, person, text, Some(&record))?;
+            self.store.add_claim(&action, &lines, &carried, &record)?;
+            self.action(&action.id)
         })
     }
 
@@ -97,7 +104,7 @@ impl Desk {
             let action = self.undecided(id)?;
             let text =
                 format!("{person} rejected the credit prepared for {}. {reason}", action.request.period.in_words());
-            self.store.add_decision(&action, Decision::Rejected, person, text)?;
+            self.store.add_decision(&action, Decision::Rejected, person, text, None)?;
             self.action(id)
         })
     }
@@ -117,7 +124,7 @@ impl Desk {
                 ))),
                 _ => {
                     let text = format!("{person} withdrew the claim for {name}. {reason}");
-                    self.store.add_decision(&action, Decision::Withdrawn, person, text)?;
+                    self.store.add_decision(&action, Decision::Withdrawn, person, text, None)?;
                     self.action(id)
                 }
             }

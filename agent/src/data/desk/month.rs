@@ -8,8 +8,10 @@ use sha2::{Digest, Sha256};
 
 use super::{Desk, DeskError};
 use crate::data::import::read_both;
-use crate::data::store::{Action, Bound, Decision, Request, Store, StoreError};
-use crate::domain::gst::{Gstin, Heads, Period};
+use crate::data::store::{Action, Bound, Decision, Record, Request, Store, StoreError};
+use crate::domain::columns::Columns;
+use crate::domain::gst::{Books, Gstin, Heads, Period, Statement};
+use crate::domain::header::Header;
 use crate::domain::memory::{Calibration, Memory};
 use crate::domain::reconcile::{EarlierClaims, Line, Reconciliation, Row, Rules, Side, Status, Summary, Treatment};
 use crate::support::file_error::FileError;
@@ -21,11 +23,37 @@ pub struct Inputs {
     pub registers: Vec<PathBuf>,
 }
 
+impl Inputs {
+    /// Names each file by as little of its path as tells it from the others of its side. These names go into the
+    /// accountant's workbook, where the folders of her computer have no place.
+    fn leave_out_folders(&self, statement: &mut Statement, books: &mut Books) {
+        let of_books =
+            books.notes.iter_mut().chain(&mut books.files).chain(books.headers.iter_mut().map(|it| &mut it.file));
+        for (paths, texts) in
+            [(&self.statements, Vec::from_iter(&mut statement.notes)), (&self.registers, of_books.collect())]
+        {
+            let mut folders = paths.iter().take(1).flat_map(|path| path.ancestors().skip(1));
+            let shared =
+                folders.find(|folder| paths.iter().all(|path| path.starts_with(folder))).unwrap_or(Path::new(""));
+            for text in texts {
+                for path in paths {
+                    *text = text.replace(
+                        &*path.to_string_lossy(),
+                        &path.strip_prefix(shared).unwrap_or(path).to_string_lossy(),
+                    );
+                }
+            }
+        }
+    }
+}
+
 pub struct Month {
     pub reconciliation: Reconciliation,
     pub summary: Summary,
     pub memory: Memory,
     pub calibration: Calibration,
+    /// How the columns of each table in the books were read.
+    pub headers: Vec<Header>,
     pub(super) files: Vec<Bound>,
     salt: String,
     spot_check_percent: f64,
@@ -47,7 +75,7 @@ impl std::fmt::Display for Prepared {
                     count => format!(" Doubtful pairs, which are not in it: {count}."),
                 };
                 let incomplete =
-                    if request.complete { "" } else { " It is incomplete, as some rows could not be read." };
+                    if request.complete { "" } else { " It is incomplete, as part of the books could not be read." };
                 write!(f, "{}{doubtful}{incomplete} It waits in your inbox; only you can approve it.", request.summary)
             }
             Self::Closed(Action { request, decided, .. }) => {
@@ -61,8 +89,10 @@ impl std::fmt::Display for Prepared {
 /// Reconciles a month without writing anything to the store.
 pub fn reconcile(store: Option<&Store>, inputs: &Inputs, rules: &Rules, as_of: Date) -> Result<Month, DeskError> {
     let memory = store.map(Store::memory).transpose()?.unwrap_or_default();
-    let (statement, books) = read_both(&inputs.statements, &inputs.registers, &rules.columns.or(memory.layouts()))?;
-    let period = statement.period(as_of);
+    let (mut statement, mut books) =
+        read_both(&inputs.statements, &inputs.registers, &rules.columns.or(memory.layouts()))?;
+    inputs.leave_out_folders(&mut statement, &mut books);
+    let (period, headers) = (statement.period(as_of), books.headers.clone());
     let earlier: Option<EarlierClaims> = store.map(|store| store.earlier(statement.gstin, period)).transpose()?;
     let reconciliation =
         Reconciliation::with_history(statement, books, rules, as_of, &memory, &earlier.unwrap_or_default());
@@ -71,6 +101,7 @@ pub fn reconcile(store: Option<&Store>, inputs: &Inputs, rules: &Rules, as_of: D
         reconciliation,
         calibration: memory.calibration(),
         memory,
+        headers,
         files: Vec::new(),
         salt: store.map(Store::salt).transpose()?.unwrap_or_default(),
         spot_check_percent: rules.spot_check_percent,
@@ -81,7 +112,7 @@ impl Month {
     /// Returns a warning if `claim` is for this month and the files no longer give the total that was approved.
     pub fn departs_from(&self, claim: &Action) -> Option<String> {
         (claim.request.period == self.reconciliation.period && claim.request.total != self.summary.claimable).then(|| {
-            format!("These files now give {}, which is not what you approved. Withdraw the claim if it is not yet filed, or give these files again with next month's.", self.summary.claimable.total().rupees())
+            format!("These files now give {}, which is not what you approved. The approved month stays as it is. If it is not yet filed you can withdraw it. Otherwise give these files again with next month's, and that month makes up the difference.", self.summary.claimable.total().rupees())
         })
     }
 
@@ -112,6 +143,7 @@ impl Month {
         let apart =
             |(treatment, tax): (&Treatment, &Heads)| format!("{}: {}.", treatment.in_words(), tax.total().rupees());
         reasoning.extend(summary.apart.iter().map(apart));
+        reasoning.extend(self.headers.iter().flat_map(Header::warnings));
         reasoning.extend(self.reconciliation.cautions.iter().cloned());
         reasoning.push(format!("Documents left open, to carry forward: {}.", carried.len()));
         reasoning.push(format!("Not checked: {}.", summary.not_checked.join("; ")));
@@ -127,11 +159,12 @@ impl Month {
                 summary.claimable.in_words()
             ),
             reasoning,
-            doubtful: summary.counts.review,
+            doubtful: summary.counts.undecided,
             complete: summary.complete,
             files: self.files.clone(),
             lines_hash: Line::hash_of(&lines),
             carried_hash: fingerprint(&carried),
+            format: Some(2),
         };
         Ok((request, lines, carried))
     }
@@ -148,6 +181,16 @@ impl Desk {
     /// Reconciles an action's month again, from the current contents of its files.
     pub fn reopen(&self, action: &Action) -> Result<Month, DeskError> {
         self.month(&self.inputs_of(action))
+    }
+
+    /// Works a claim of format 1 out again, as of the day on which it was asked for. Returns `None` unless that gives the
+    /// total that was approved.
+    pub fn rework(&self, claim: &Action) -> Result<Option<Record>, DeskError> {
+        let asked_on =
+            claim.at.get(..10).and_then(|day| day.parse().ok()).map_or(self.as_of, |day| self.as_of.min(day));
+        let month = reconcile(Some(&self.store), &self.inputs_of(claim), &self.rules, asked_on)?;
+        let record = || serde_json::from_str(&Record::text_of(&month.summary, month.rows())?);
+        Ok((month.summary.claimable == claim.request.total).then(record).transpose().map_err(StoreError::from)?)
     }
 
     pub fn inputs_of(&self, action: &Action) -> Inputs {
@@ -179,10 +222,18 @@ impl Desk {
             if let Some(same) = self.waiting()?.into_iter().find(|action| action.request == request) {
                 return Ok(Prepared::Waiting(same));
             }
-            self.store.add_action(&request)?;
-            let added = self.store.actions()?.pop();
-            added.map(Prepared::Waiting).ok_or_else(|| DeskError::Refused("the request was not stored".into()))
+            self.ask(&request).map(Prepared::Waiting)
         })
+    }
+
+    pub(super) fn ask(&self, request: &Request) -> Result<Action, DeskError> {
+        self.store.add_action(request)?;
+        self.store.actions()?.pop().ok_or_else(|| DeskError::Refused("the request was not stored".into()))
+    }
+
+    /// Her settings for the columns of a register, with the layouts that she has pointed out.
+    pub fn columns(&self) -> Result<Columns, StoreError> {
+        Ok(self.rules.columns.or(self.store.memory()?.layouts()))
     }
 
     /// Finds an approved claim for this month or a later one. While one exists, no other claim can be made for this

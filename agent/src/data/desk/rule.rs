@@ -1,7 +1,7 @@
 //! Records the owner's decisions about a document, a pair, a supplier or a product as facts in memory.
 
 use super::{Desk, DeskError, Month, Person, reason_sentence};
-use crate::data::store::MUNSHI;
+use crate::data::store::{Entry, MUNSHI};
 use crate::domain::columns::Columns;
 use crate::domain::gst::{Document, Gstin, Key, Kind};
 use crate::domain::judgment::{Judgment, PairVerdict};
@@ -52,8 +52,14 @@ fn mistaken(problem: impl Into<String>) -> DeskError {
 }
 
 impl Month {
+    /// Finds a document of this month, or one that an earlier claim settled.
     pub fn row_of(&self, key: Key) -> Result<Row<'_>, DeskError> {
-        let found = self.rows().find(|row| row.books_id == Some(key) || row.portal_id == Some(key));
+        let all = self.rows().chain(self.reconciliation.settled_rows());
+        let holding = all.filter(|row| row.books_id == Some(key) || row.portal_id == Some(key));
+        // A document that is listed again has a row of its own, which says no more than that.
+        let found = holding.min_by_key(|row| {
+            row.status != Status::Review && row.ids().is_none() && row.treatment == Treatment::AlreadyClaimed
+        });
         found.ok_or_else(|| mistaken(format!("document {key} is not in this month's files; look at the month again")))
     }
 
@@ -124,7 +130,8 @@ impl Month {
         if same && (ours.kind == Kind::CreditNote) != (theirs.kind == Kind::CreditNote) {
             return Err(mistaken("a credit note and a bill cannot be the same document"));
         }
-        if same && books_row.portal.is_none() && books_row.treatment == Treatment::AlreadyClaimed {
+        let is_spent = books_row.treatment == Treatment::AlreadyClaimed && row.ids() != Some((books, portal));
+        if same && is_spent && !self.reconciliation.can_also_cover(books, &theirs) {
             return Err(DeskError::Refused(format!("{} is in an earlier claim", ours.described())));
         }
         let (said, is_correction) = self.earlier_opinion(&row, (books, portal), same);
@@ -147,20 +154,23 @@ fn supplier_fact(name: &str, gstin: Gstin, person: &Person) -> (Fact, String) {
 
 impl Desk {
     /// Remembers all of `rulings`, or none of them if one fails. The caller must then reconcile the month again.
-    pub fn rule(&self, month: &Month, rulings: &[Ruling], person: &Person) -> Result<(), DeskError> {
+    /// Returns the entries of the audit log that hold them.
+    pub fn rule(&self, month: &Month, rulings: &[Ruling], person: &Person) -> Result<Vec<Entry>, DeskError> {
         self.store.atomically(|| {
             let (period, registration) = (month.reconciliation.period, month.summary.statement.gstin);
             if let Some(claim) = self.closing(period, registration)? {
                 let name = claim.request.period.in_words();
                 return Err(DeskError::Refused(format!("{name} is approved; withdraw its claim to change anything")));
             }
+            let mut entries: Vec<Entry> = Vec::new();
             for ruling in rulings {
-                month
-                    .facts(*ruling, person)?
-                    .into_iter()
-                    .try_for_each(|(fact, text)| self.keep(&fact, person, text))?;
+                for (fact, text) in month.facts(*ruling, person)? {
+                    self.keep(&fact, person, text)?;
+                    let entry = self.store.latest_on(&fact.subject())?;
+                    entries.extend(entry.filter(|entry| entries.iter().all(|other| other.id != entry.id)));
+                }
             }
-            Ok(())
+            Ok(entries)
         })
     }
 
@@ -172,6 +182,13 @@ impl Desk {
             }
             Ok(())
         })
+    }
+
+    /// Puts memory back as it was before these entries of the audit log. Returns false if that was already done, or if
+    /// later entries have replaced them all.
+    pub fn undo(&self, entries: &[i64], person: &Person) -> Result<bool, DeskError> {
+        self.store
+            .atomically(|| entries.iter().try_fold(false, |any, entry| Ok(self.store.undo(*entry, person)? || any)))
     }
 
     pub fn keep_advice(&self, row: &Row, judgment: &Judgment, source: &str) -> Result<(), DeskError> {

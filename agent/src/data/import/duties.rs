@@ -110,9 +110,10 @@ fn duties(path: &Path, sheets: &[Sheet]) -> Result<Duties, FileError> {
                 words.iter().find(|(word, _)| *word == heading_key(text)).map(|(_, meaning)| *meaning)
             })
         };
-        let charge = record.read("charge", "shipping, insurance, duty, surcharge, anti_dumping or vat", |text| {
-            Charge::named(&heading_key(text))
-        })?;
+        let charge =
+            record.read("charge", "shipping, insurance, duty, aidc, surcharge, anti_dumping or vat", |text| {
+                Charge::named(&heading_key(text))
+            })?;
         let currency =
             record.read("currency", "a currency code such as EUR", |code| Currency::from_code(&code.to_uppercase()))?;
         let levy = match (percent(record, charge)?, record.amount("amount")?, currency) {

@@ -23,7 +23,7 @@ pub use duties::{GST_RATES, SAMPLE_DUTIES, read_duties, read_gst_rates};
 pub(crate) use exports::{Export, RawRow, day_of, paise_of};
 pub use limit::{Limit, json_problem};
 pub(crate) use month::open_data;
-pub use month::{INVOICES, STATEMENTS, data_files, periods_in, read_both};
+pub use month::{INVOICES, STATEMENTS, data_files, misplaced, periods_in, read_both};
 pub use rates::{IMPORTED_RATES, rates_as_csv, read_rate_file, read_rates};
 pub use register::{Unknown, read_books, unknown_layout};
 pub use statement::read_statement;

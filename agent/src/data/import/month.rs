@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::register::IS_A_STATEMENT;
 use super::table::ENDINGS;
 use super::{Limit, read_books, read_statement};
 use crate::domain::columns::Columns;
@@ -63,5 +64,29 @@ pub fn read_both(
     map: &Columns,
 ) -> Result<(Statement, Books), FileError> {
     let (statement, books) = rayon::join(|| read_statement(statements), || read_books(registers, map));
-    Ok((statement?, books?))
+    match (statement, books) {
+        (Ok(statement), Ok(books)) => Ok((statement, books)),
+        (Err(error), _) | (_, Err(error)) => Err(misplaced(statements, registers, map).unwrap_or(error)),
+    }
+}
+
+/// Says so if a file could not be read because it was given as the wrong side.
+pub fn misplaced(statements: &[PathBuf], registers: &[PathBuf], map: &Columns) -> Option<FileError> {
+    let statement_of = |path: &PathBuf| read_statement(std::slice::from_ref(path)).ok();
+    let stray_statement = registers.iter().find(|path| statement_of(path).is_some_and(|it| !it.periods.is_empty()));
+    let is_register =
+        |path: &&PathBuf| statement_of(path).is_none() && read_books(std::slice::from_ref(path), map).is_ok();
+    let is_swapped = stray_statement.is_some() && statements.iter().all(|path| statement_of(path).is_none());
+    match (stray_statement, statements.iter().find(is_register)) {
+        (Some(path), _) if is_swapped => {
+            Some(FileError::new(path, "is a GSTR-2B, and was given as the register; the two files seem to be swapped"))
+        }
+        (Some(path), _) => Some(FileError::new(path, IS_A_STATEMENT)),
+        (None, path) => path.map(|path| {
+            FileError::new(
+                path,
+                "is not a GSTR-2B, but looks like a purchase register; download the GSTR-2B from the portal",
+            )
+        }),
+    }
 }

@@ -8,9 +8,7 @@ use rust_decimal::Decimal;
 
 use super::Limit;
 use super::records::{Record, Records};
-use super::table::{Sheet, sheets};
-use super::text::read_bytes;
-use super::zip::Zip;
+use super::table::{Sheet, read_sheets};
 use crate::domain::money::{GARBLED_RUPEE_SIGN, parse_decimal};
 use crate::domain::trade::{Quote, Rate, Rates};
 use crate::support::file_error::FileError;
@@ -41,14 +39,7 @@ pub fn read_rates(home: Option<&Path>) -> Result<Rates, FileError> {
 }
 
 pub fn read_rate_file(path: &Path) -> Result<Vec<Rate>, FileError> {
-    let mut bytes = read_bytes(path, Limit::LIST)?;
-    if let Some(mut zip) = Zip::open(path, &bytes)?.filter(|zip| !zip.is_workbook()) {
-        let Ok([(_, only)]) = <[_; 1]>::try_from(zip.files(Limit::LIST, &|name| name.ends_with(".csv"))?) else {
-            return Err(FileError::new(path, "must hold one CSV file; unzip it, and import each file"));
-        };
-        bytes = only;
-    }
-    parse(path, &sheets(path, bytes, Limit::LIST)?)
+    parse(path, &read_sheets(path, Limit::LIST)?)
 }
 
 fn parse(path: &Path, sheets: &[Sheet]) -> Result<Vec<Rate>, FileError> {
@@ -100,7 +91,7 @@ fn above_zero(record: Record, name: &str) -> Result<Option<Decimal>, FileError> 
 }
 
 /// The currency and the number of units in a heading such as `JPY (INR / 100 JPY)`.
-fn priced_lot(heading: &str) -> Option<(Currency, Decimal)> {
+pub(super) fn priced_lot(heading: &str) -> Option<(Currency, Decimal)> {
     let packed = heading.to_uppercase().replace(char::is_whitespace, "");
     let lot = packed.split_once("INR/")?.1.trim_end_matches(')');
     let (units, code) = lot.split_at(lot.find(|c: char| !c.is_ascii_digit())?);
@@ -212,8 +203,8 @@ mod tests {
     #[test]
     fn divides_the_rbis_rates_by_their_lots() {
         let header = "Reference Rate\nDate,Time,USD (INR / 1 USD),INR/100 JPY,INR / 1 AED";
-        let read = |row: &str| read(&format!("{header}\n30/04/2026,13:30:00,{row}"));
-        assert_eq!(read("84.1000,56.10,").unwrap(), "2026-04-30,JPY,0.561, 2026-04-30,USD,84.1,");
+        let read = |row: &str| read(&format!("{header}\n03/04/2026,13:30:00,{row}"));
+        assert_eq!(read("84.1000,56.10,").unwrap(), "2026-04-03,JPY,0.561, 2026-04-03,USD,84.1,");
         assert!(read("84.1,0,").unwrap_err().problem.contains("above zero"));
     }
 

@@ -9,6 +9,7 @@ use rust_decimal::Decimal;
 use super::Row;
 use super::dates::{detect_order, parse_date};
 use super::decimals::DecimalMark;
+use super::rates::priced_lot;
 use super::table::{Sheet, check_one};
 use crate::domain::columns::DateOrder;
 use crate::domain::money::{GARBLED_RUPEE_SIGN, UNAMBIGUOUS_AMOUNT, may_mark_thousands, parse_decimal};
@@ -41,7 +42,9 @@ fn date_order(path: &Path, header: &Row, rows: &[Row]) -> Result<DateOrder, File
     if let Some(order) = detect_order(dates().map(|(_, text)| text)) {
         return Ok(order);
     }
-    match dates().find(|(_, text)| text.contains('/') && reads_both_ways(text)) {
+    // The Reserve Bank writes the day first, and with two digits, which a spreadsheet in America does not keep.
+    let is_reserve_banks = |text: &str| text.len() == 10 && header.cells.iter().any(|it| priced_lot(it).is_some());
+    match dates().find(|(_, text)| text.contains('/') && reads_both_ways(text) && !is_reserve_banks(text)) {
         Some((line, text)) => Err(FileError::at(
             path,
             line,

@@ -40,41 +40,47 @@ pub(super) fn decode(path: &Path, bytes: Vec<u8>) -> Result<String, FileError> {
     text_of(bytes).map_err(FileError::of(path))
 }
 
-fn text_of(mut bytes: Vec<u8>) -> Result<String, String> {
-    const NOT_TEXT: &str = "is not a text file; save it as UTF-8 text";
-    let (marked, mark_length) =
-        Encoding::for_bom(&bytes).map_or((None, 0), |(encoding, length)| (Some(encoding), length));
-    bytes.drain(..mark_length);
-    let wide = marked.filter(|encoding| *encoding != UTF_8).or(match bytes.as_slice() {
-        [1..=255, 0, _, 0, ..] => Some(UTF_16LE),
-        [0, 1..=255, 0, _, ..] => Some(UTF_16BE),
-        _ => None,
-    });
-    // Decoding another encoding allocates up to three times the file's size, so such files have a lower limit.
-    if bytes.len() > Limit::NOT_UTF_8_MB << 20 && (wide.is_some() || std::str::from_utf8(&bytes).is_err()) {
+fn text_of(bytes: Vec<u8>) -> Result<String, String> {
+    // Nearly every file is plain UTF-8, and is taken as it is, since a copy of a large one would not fit in memory.
+    let bytes = match String::from_utf8(bytes) {
+        Ok(text) if !text.contains('\0') => return Ok(trimmed(text)),
+        Ok(text) => text.into_bytes(),
+        Err(error) => error.into_bytes(),
+    };
+    if bytes.len() > Limit::NOT_UTF_8_MB << 20 {
         return Err(format!(
             "is over the limit of {} MB for text that is not UTF-8; save it as UTF-8",
             Limit::NOT_UTF_8_MB
         ));
     }
-    let mut text = match wide {
-        Some(encoding) => {
-            encoding.decode_without_bom_handling_and_without_replacement(&bytes).ok_or(NOT_TEXT)?.into_owned()
-        }
-        None => String::from_utf8(bytes).or_else(|error| from_windows(error.as_bytes()))?,
-    };
-    // Old DOS tools end a file with Ctrl-Z.
-    text.truncate(text.trim_end_matches(['\u{1a}', '\0']).len());
-    if text.contains('\0') { Err(NOT_TEXT.into()) } else { Ok(text) }
+    let (text, _, is_damaged) = encoding_if_unmarked(&bytes).decode(&bytes);
+    if is_damaged {
+        return Err("is damaged, or mixes UTF-8 with another encoding; save it again as UTF-8".into());
+    }
+    // Real exports have had a stray NUL in a field. Only a binary file is full of them.
+    let text = text.trim_end_matches('\0');
+    match text.matches('\0').count() * 20 > text.len() {
+        true => Err("is not a text file; save it as UTF-8 text".into()),
+        false => Ok(trimmed(text.replace('\0', ""))),
+    }
 }
 
-/// Decodes the encoding of Excel's "CSV" on Windows. A file that is partly UTF-8 is refused as damaged, since it would
-/// be garbled here.
-fn from_windows(bytes: &[u8]) -> Result<String, &'static str> {
-    if !bytes.contains(&0) && bytes.utf8_chunks().any(|chunk| chunk.valid().chars().any(|c| c.len_utf8() > 2)) {
-        return Err("mixes UTF-8 with another encoding; save it again as UTF-8");
+/// A byte order mark overrules this. Windows-1252 is what Excel saves as "CSV".
+fn encoding_if_unmarked(bytes: &[u8]) -> &'static Encoding {
+    let has_utf_8 = || bytes.utf8_chunks().any(|chunk| chunk.valid().chars().any(|c| c.len_utf8() > 2));
+    match bytes {
+        [1..=255, 0, _, 0, ..] => UTF_16LE,
+        [0, 1..=255, 0, _, ..] => UTF_16BE,
+        _ if std::str::from_utf8(bytes).is_ok() || has_utf_8() => UTF_8,
+        _ => WINDOWS_1252,
     }
-    Ok(WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned())
+}
+
+/// Removes a byte order mark, and the Ctrl-Z with which old DOS tools end a file.
+fn trimmed(mut text: String) -> String {
+    text.truncate(text.trim_end_matches('\u{1a}').len());
+    text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
+    text
 }
 
 #[cfg(test)]
@@ -93,6 +99,12 @@ mod tests {
         ] {
             assert_eq!(text_of(bytes).as_deref(), Ok("Café"));
         }
+    }
+
+    #[test]
+    fn a_stray_nul_is_dropped() {
+        let address = "12 Made-up Lane, behind the old water tank, Jaipur";
+        assert_eq!(text_of(format!("{address}\0\0,₹5").into()), Ok(format!("{address},₹5")));
     }
 
     #[test]

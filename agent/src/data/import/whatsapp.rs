@@ -21,15 +21,9 @@ const STAMP: &str = r"(?ix) ^ \[? (?<date> [0-9]{1,4} [./-] [0-9]{1,2} [./-] [0-
     (?: \] \s* | \s+ [-–] \s+ ) (?<rest> .* ) $";
 const EDITED: &str = "<This message was edited>";
 const DELETED: [&str; 2] = ["this message was deleted", "you deleted this message"];
-const NOT_WORDS: [&str; 7] = [
-    "<media omitted>",
-    "(file attached)",
-    "<attached:",
-    "image omitted",
-    "video omitted",
-    "audio omitted",
-    "document omitted",
-];
+const NOT_WORDS: [&str; 3] = ["<media omitted>", "(file attached)", "document omitted"];
+/// An iPhone writes a picture's caption on the same line, before one of these.
+const AFTER_A_CAPTION: [&str; 4] = ["<attached:", "image omitted", "video omitted", "audio omitted"];
 
 #[expect(clippy::unwrap_used, reason = "a constant pattern, which every test here compiles")]
 static STAMPED: LazyLock<Regex> = LazyLock::new(|| Regex::new(STAMP).unwrap());
@@ -129,14 +123,7 @@ fn parse(text: &str) -> Parsed {
     let message = |((_, found, more), at): (&(usize, regex::Captures, Vec<&str>), DateTime)| {
         // A line from WhatsApp itself has no sender.
         let (sender, first) = found["rest"].split_once(": ")?;
-        let is_words = |line: &&str| !NOT_WORDS.iter().any(|mark| line.to_lowercase().contains(mark));
-        let text = [first]
-            .into_iter()
-            .chain(more.iter().copied())
-            .map(str::trim_end)
-            .filter(is_words)
-            .collect::<Vec<_>>()
-            .join("\n");
+        let text = [first].into_iter().chain(more.iter().copied()).filter_map(words_of).collect::<Vec<_>>().join("\n");
         let is_deleted = DELETED.iter().any(|mark| text.trim().trim_end_matches('.').eq_ignore_ascii_case(mark));
         let is_edited = is_deleted || text.trim().ends_with(EDITED);
         let text = if is_deleted { "" } else { text.trim().trim_end_matches(EDITED).trim() }.to_owned();
@@ -148,6 +135,16 @@ fn parse(text: &str) -> Parsed {
         })
     };
     Ok((stamped.iter().zip(moments).filter_map(message).collect(), is_order_certain))
+}
+
+/// What the sender typed on a line. `None` if it only stands for an attachment.
+fn words_of(line: &str) -> Option<&str> {
+    let lower = line.to_ascii_lowercase();
+    match AFTER_A_CAPTION.iter().find_map(|mark| lower.find(mark)) {
+        // What stands before an attached document is its name and size, as in "bill.pdf • 2 pages".
+        Some(end) => Some(line[..end].trim_end()).filter(|caption| !caption.is_empty() && !caption.contains('•')),
+        None => (!NOT_WORDS.iter().any(|mark| lower.contains(mark))).then(|| line.trim_end()),
+    }
 }
 
 fn moment(found: &regex::Captures, order: DateOrder) -> Option<DateTime> {
@@ -186,6 +183,12 @@ mod tests {
             );
             assert_eq!(shown(&text), ["2025-11-13 14:05 Neem: size: 6\n40 pcs"], "{opening}");
         }
+    }
+
+    #[test]
+    fn a_caption_outlives_its_attachment() {
+        let chat = "[13/11/25, 14:05:09] A: 40 of these \u{200e}<attached: 1-PHOTO.jpg>\n[13/11/25, 14:06:09] A: bill.pdf • 2 pages <attached: 2.pdf>";
+        assert_eq!(shown(chat), ["2025-11-13 14:05 A: 40 of these"]);
     }
 
     #[test]

@@ -9,7 +9,7 @@ use crate::data::import::{day_of, paise_of};
 use crate::domain::memory::Memory;
 use crate::domain::sales::{goods_key, order_key};
 use crate::support::sqlite::Pending;
-use crate::support::words::Words;
+use crate::support::words::{Words, heading_key};
 
 /// In the order in which they depend on one another.
 const STEPS: [&str; 5] = [
@@ -45,9 +45,7 @@ pub(super) fn add_functions(connection: &Connection) -> rusqlite::Result<()> {
     add(connection, "paise", |text, _| paise_of(text))?;
     add(connection, "phone", |text, _| phone(text))?;
     add(connection, "goods_key", |text, _| goods_key(text))?;
-    add(connection, "is_cod", |method, _| {
-        Words::of(method).as_slice().iter().any(|word| word == "cod" || word == "cash")
-    })?;
+    add(connection, "channel", |method, _| channel(method))?;
     add(connection, "title", |text, _| {
         let word = |word: &str| {
             word.chars()
@@ -58,6 +56,19 @@ pub(super) fn add_functions(connection: &Connection) -> rusqlite::Result<()> {
         };
         Some(text.split_whitespace().map(word).collect::<Vec<_>>().join(" ")).filter(|title| !title.is_empty())
     })
+}
+
+/// Whether a payment method is `cod` or `prepaid`. Shopify joins an order's methods with `+`, and each is matched whole,
+/// with or without GoKwik's name before it. Returns `None` for any other that mentions cash on delivery, since "Partial COD"
+/// may be that and "COD to prepaid" is not.
+fn channel(methods: &str) -> Option<&'static str> {
+    const ON_DELIVERY: [&str; 6] =
+        ["cod", "cash", "cashondelivery", "cashondeliverycod", "codcashondelivery", "payondelivery"];
+    if methods.split('+').any(|method| ON_DELIVERY.contains(&heading_key(method).trim_start_matches("gokwik"))) {
+        Some("cod")
+    } else {
+        (!Words::of(methods).has("cod|on delivery")).then_some("prepaid")
+    }
 }
 
 /// Returns the last ten digits of a phone number. A number that a spreadsheet has shortened to `9.19E+11` gives `None`.

@@ -135,7 +135,7 @@ impl Marts {
             .join(" "))
     }
 
-    pub(crate) fn has(&self, source: Source) -> Result<bool, SalesError> {
+    pub fn has(&self, source: Source) -> Result<bool, SalesError> {
         Ok(self
             .connection
             .prepare("SELECT 1 FROM freshness WHERE source = ? AND latest_day IS NOT NULL")?

@@ -2,15 +2,12 @@
 
 use std::path::PathBuf;
 
-use rayon::prelude::*;
-use rusqlite::OptionalExtension;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{EntryKind, MUNSHI, Note, Store, StoreError};
-use crate::domain::gst::{Gstin, Heads, Key, Period};
-use crate::domain::money::Money;
-use crate::domain::reconcile::{Carried, EarlierClaims, Line, Side};
+use crate::domain::gst::{Gstin, Heads, Period};
+use crate::domain::reconcile::Side;
 use crate::support::fingerprint::fingerprint;
 
 /// A request that the owner approve a month's credit. Its hash covers everything that approving it would record.
@@ -28,6 +25,9 @@ pub struct Request {
     pub files: Vec<Bound>,
     pub(crate) lines_hash: String,
     pub(crate) carried_hash: String,
+    /// The format of the store whose lines it hashes. `None` stands for format 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) format: Option<u32>,
 }
 
 /// An input file, as it was when the request was made.
@@ -99,15 +99,6 @@ impl Action {
     }
 }
 
-impl Line {
-    /// Hashes lines that are sorted by key. Existing stores contain these hashes, so the computation must never change.
-    pub(crate) fn hash_of(lines: &[Self]) -> String {
-        let hashes: Vec<String> =
-            lines.par_chunks(4096).map(|chunk| fingerprint(serde_json::to_vec(chunk).unwrap_or_default())).collect();
-        fingerprint(hashes.concat())
-    }
-}
-
 impl Store {
     /// Every action, replaced ones included, oldest first.
     pub fn actions(&self) -> Result<Vec<Action>, StoreError> {
@@ -155,14 +146,17 @@ impl Store {
         })
     }
 
+    /// `record` is the month's record, if the decision is an approval.
     pub(crate) fn add_decision(
         &self,
         action: &Action,
         decision: Decision,
         person: &str,
         text: String,
+        record: Option<&str>,
     ) -> Result<(), StoreError> {
-        let details = json!({"action": action.entry, "hash": action.hash, "files": action.request.files});
+        let Action { entry, hash, request, .. } = action;
+        let details = json!({"action": entry, "hash": hash, "files": request.files, "record": record.map(fingerprint)});
         self.atomically(|| {
             let id =
                 self.log(Note::new(decision.entry_kind(), person, text).about(action.request.subject(), details))?;
@@ -170,81 +164,5 @@ impl Store {
             self.connection.execute("INSERT INTO decisions VALUES (?, ?, ?, ?, ?)", values)?;
             Ok(())
         })
-    }
-
-    pub(crate) fn add_claim(&self, action: &Action, lines: &[Line], carried: &str) -> Result<(), StoreError> {
-        let mut insert = self.connection.prepare("INSERT INTO claim_lines VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?;
-        for line in lines {
-            let [igst, cgst, sgst, cess] = line.tax.each().map(|amount| amount.paise() as i64);
-            insert.execute((
-                line.document.to_string(),
-                action.entry,
-                line.books.map(String::from),
-                igst,
-                cgst,
-                sgst,
-                cess,
-                serde_json::to_string(&line.history)?,
-            ))?;
-        }
-        self.connection.execute("INSERT INTO carried VALUES (?, ?)", (action.entry, carried))?;
-        Ok(())
-    }
-
-    /// The lines of an action's claim, sorted by key.
-    pub(super) fn lines(&self, action: &Action) -> Result<Vec<Line>, StoreError> {
-        let mut select = self.connection.prepare(
-            "SELECT document, books, igst, cgst, sgst, cess, history FROM claim_lines WHERE action = ? ORDER BY document",
-        )?;
-        let read = |row: &rusqlite::Row| -> Result<Line, StoreError> {
-            let (document, books, igst, cgst, sgst, cess, history): (String, Option<String>, _, _, _, _, String) =
-                row.try_into()?;
-            let key = |text: String| serde_json::from_value::<Key>(text.into());
-            let [igst, cgst, sgst, cess] = [igst, cgst, sgst, cess].map(Money::from_paise);
-            Ok(Line {
-                document: key(document)?,
-                books: books.map(key).transpose()?,
-                tax: Heads { igst, cgst, sgst, cess },
-                history: serde_json::from_str(&history)?,
-            })
-        };
-        select.query_and_then([action.entry], read)?.collect()
-    }
-
-    pub(super) fn carried_text(&self, action: &Action) -> Result<Option<String>, StoreError> {
-        let select = "SELECT documents FROM carried WHERE action = ?";
-        Ok(self.connection.query_row(select, [action.entry], |row| row.get(0)).optional()?)
-    }
-
-    /// What an approved claim left open.
-    pub fn carried(&self, action: &Action) -> Result<Vec<Carried>, StoreError> {
-        Ok(serde_json::from_str(self.carried_text(action)?.as_deref().unwrap_or("[]"))?)
-    }
-
-    /// Collects what the approved claims for the months before `period` have settled.
-    pub(crate) fn earlier(&self, registration: Option<Gstin>, period: Period) -> Result<EarlierClaims, StoreError> {
-        let (mut earlier, months) = (EarlierClaims::default(), self.months()?);
-        let (own, others): (Vec<Action>, Vec<Action>) =
-            months.into_iter().partition(|it| it.request.is_of(registration));
-        let (claims, unapproved): (Vec<&Action>, Vec<&Action>) =
-            own.iter().filter(|it| it.request.period < period).partition(|it| it.is(Decision::Approved));
-        for claim in &claims {
-            let lines = self.lines(claim)?;
-            earlier.periods.extend(&claim.request.periods);
-            earlier.booked.push((claim.request.period, lines.iter().filter_map(|line| line.books).collect()));
-            for history in lines.into_iter().filter_map(|line| line.history) {
-                earlier.settled.extend(history.keys.iter().map(|key| (*key, history.clone())));
-            }
-        }
-        let is_since = |month: &Period| earlier.periods.last().is_none_or(|last| month > last);
-        earlier.unapproved = unapproved.iter().map(|it| it.request.period).filter(is_since).collect();
-        let other = others
-            .iter()
-            .find(|it| it.is(Decision::Approved))
-            .filter(|_| own.iter().all(|it| !it.is(Decision::Approved)));
-        earlier.other_registration = other.and_then(|it| it.request.registration);
-        // Each claim carries forward everything that the previous one left open, so only the last is needed.
-        earlier.carried = claims.last().map(|claim| self.carried(claim)).transpose()?.unwrap_or_default();
-        Ok(earlier)
     }
 }

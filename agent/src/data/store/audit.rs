@@ -4,7 +4,7 @@ use rusqlite::OptionalExtension;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Store, StoreError};
+use super::{Decision, Store, StoreError};
 use crate::support::fingerprint::fingerprint;
 
 /// The actor that is recorded for anything that no person did.
@@ -83,7 +83,7 @@ pub struct Entry {
 
 #[derive(Default)]
 pub struct Search<'a> {
-    /// Every one of these must be in the entry's text or its actor's name.
+    /// Every one of these must be in the entry's text, its kind or its actor's name.
     pub words: &'a str,
     pub kind: Option<&'a str>,
     pub before: Option<i64>,
@@ -155,9 +155,14 @@ impl Store {
         );
         let mut select = self.connection.prepare(&select)?;
         // Words are matched in Rust, since SQLite ignores case only for ASCII letters.
-        let words = search.words.to_lowercase();
+        // Commas are dropped, so that a figure is found however it is grouped.
+        let plain = |text: &str| text.to_lowercase().replace(',', "");
+        let words = plain(search.words);
         let is_wanted = |entry: &Entry| {
-            let text = format!("{} {} {}", entry.at, entry.actor, entry.text).to_lowercase();
+            let decisions = [Decision::Approved, Decision::Rejected, Decision::Withdrawn];
+            let decision = decisions.into_iter().find(|it| it.entry_kind().name() == entry.kind).map(Decision::name);
+            let Entry { at, actor, kind, text, .. } = entry;
+            let text = plain(&format!("{at} {actor} {kind} {} {text}", decision.unwrap_or_default()));
             words.split_whitespace().all(|word| text.contains(word))
         };
         let found = select.query_map((search.kind, search.before), Entry::read)?;

@@ -18,6 +18,26 @@ impl Store {
         self.log(Note { subject: Some(remembered.fact.subject()), ..Note::new(EntryKind::Memory, person, text) })
     }
 
+    /// Puts the subject of an entry back as it was before that entry. Returns false, and changes nothing, if the entry is
+    /// not the latest word of memory on its subject.
+    pub(crate) fn undo(&self, id: i64, person: &str) -> Result<bool, StoreError> {
+        let entry = self.entry(id)?.filter(|entry| entry.kind == EntryKind::Memory.name());
+        let Some((entry, subject)) = entry.and_then(|entry| entry.subject.clone().map(|subject| (entry, subject)))
+        else {
+            return Ok(false);
+        };
+        if self.latest_on(&subject)?.is_none_or(|latest| latest.id != id) {
+            return Ok(false);
+        }
+        let before = entry.corrects.map(|before| self.entry(before)).transpose()?.flatten();
+        let (text, details) = match before.and_then(|before| Some((before.text, before.details?))) {
+            Some((text, details)) => (text, Some(serde_json::from_str(&details)?)),
+            None => (format!("{person} took back entry {id}, which said: {}", entry.text), None),
+        };
+        self.log(Note { subject: Some(subject), details, ..Note::new(EntryKind::Memory, person, text) })?;
+        Ok(true)
+    }
+
     pub fn memory(&self) -> Result<Memory, StoreError> {
         let mut select = self.connection.prepare("SELECT id, at, actor, text, details FROM memory")?;
         let read = |row: &rusqlite::Row| -> Result<Remembered, StoreError> {

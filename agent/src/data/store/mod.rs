@@ -2,6 +2,7 @@
 
 mod actions;
 mod audit;
+mod claims;
 mod memory;
 mod verify;
 
@@ -11,12 +12,13 @@ use rusqlite::{Connection, Transaction, TransactionBehavior};
 
 pub use actions::{Action, Bound, Decided, Decision, Request};
 pub use audit::{Entry, EntryKind, MUNSHI, Note, Search};
+pub use claims::Record;
 pub use verify::Verification;
 
 use crate::llm::failure::Failure;
 use crate::support::sqlite::{self, OpenError, Pending};
 
-const MIGRATIONS: [&str; 1] = [include_str!("schema-1.sql")];
+const MIGRATIONS: [&str; 2] = [include_str!("schema-1.sql"), include_str!("schema-2.sql")];
 
 pub struct Store {
     connection: Connection,

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use rusqlite::Connection;
+use rusqlite::{Connection, OptionalExtension};
 use serde::Serialize;
 
 use super::audit::COLUMNS;
@@ -94,7 +94,7 @@ impl Store {
                 "has lost its record",
             ),
             (
-                "SELECT action FROM claim_lines UNION SELECT action FROM carried
+                "SELECT action FROM claim_lines UNION SELECT action FROM carried UNION SELECT action FROM records
                  EXCEPT SELECT action FROM decisions WHERE verdict = 'approved'",
                 "was carried out without an approval",
             ),
@@ -136,6 +136,12 @@ impl Store {
                 found
                     .problems
                     .push(format!("The documents of the claim for {month} are not those that were approved."));
+            }
+            let approval = "SELECT e.details ->> 'record' FROM decisions d JOIN audit_log e USING (id)
+                WHERE d.action = ? AND d.verdict = 'approved'";
+            let approved = self.connection.query_row(approval, [claim.entry], |row| row.get::<_, Option<String>>(0));
+            if approved.optional()?.flatten() != self.record_text(claim)?.map(fingerprint) {
+                found.problems.push(format!("The record of {month} is not the one that was approved."));
             }
             if claim.is(Decision::Approved) {
                 found.claims += 1;

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use compact_str::CompactString;
 use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
 
 use super::{Document, Gstin, Heads, Kind, Period};
+use crate::domain::header::Header;
 use crate::support::file_error::FileError;
 
 /// The row of GSTR-3B Table 4A under which credit is claimed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Source {
     Import,
@@ -20,7 +22,8 @@ pub enum Source {
 }
 
 /// What the portal says about a document's credit.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Standing {
     #[default]
     Available,
@@ -32,8 +35,9 @@ pub enum Standing {
     Reversal,
 }
 
-/// One document of a GSTR-2B.
-#[derive(Clone, Debug, Default, PartialEq)]
+/// One document of a GSTR-2B. Approved claims store and hash it, so a field may be added only if it is left out when
+/// it is empty.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     pub document: Document,
     pub source: Source,
@@ -41,6 +45,7 @@ pub struct Entry {
     pub period: Option<Period>,
     /// For an amendment, the document that it replaces. An amendment carries the full revised amounts, not the
     /// difference.
+    #[serde(skip)]
     pub amends: Option<Box<Original>>,
     /// The smaller reduction that the buyer declared on a credit note.
     pub declared: Option<Box<Heads>>,
@@ -66,16 +71,18 @@ pub struct Statement {
     pub notes: Vec<String>,
 }
 
-/// One document of a purchase register, however many rows it took.
-#[derive(Clone, Debug, Default, PartialEq)]
+/// One document of a purchase register, however many rows it took. It is stored as an [`Entry`] is.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Purchase {
     pub document: Document,
     /// The part of its tax that the books mark as not eligible.
     pub blocked: Option<Box<Heads>>,
-    pub reverse_charge: bool,
+    /// `None` if the books do not say.
+    pub reverse_charge: Option<bool>,
     /// Booked as a "debit note", which is usually the buyer's name for a supplier's credit note.
     pub either_note: bool,
     /// Where it was read from: its file's index in [`Books::files`], and its first row in that file.
+    #[serde(skip)]
     pub origin: (u32, u32),
 }
 
@@ -85,7 +92,16 @@ pub struct Books {
     pub purchases: Vec<Purchase>,
     /// The rows that could not be read. If there are any, every total is incomplete.
     pub unreadable: Vec<FileError>,
+    /// How the columns of each table were read.
+    pub headers: Vec<Header>,
     pub notes: Vec<String>,
+}
+
+impl Books {
+    /// Returns false if a row could not be read, or a column that seems to matter was not.
+    pub fn is_complete(&self) -> bool {
+        self.unreadable.is_empty() && self.headers.iter().all(|header| header.unread().next().is_none())
+    }
 }
 
 impl Statement {
@@ -98,13 +114,31 @@ impl Statement {
 }
 
 impl Purchase {
-    /// The part of its tax that the books take as credit.
-    pub(crate) fn unblocked(&self) -> Heads {
-        self.document.tax - self.blocked.as_deref().copied().unwrap_or_default()
+    pub(crate) fn blocked_part(&self) -> Heads {
+        self.blocked.as_deref().copied().unwrap_or_default()
+    }
+
+    pub(crate) fn is_wholly_blocked(&self) -> bool {
+        self.blocked.as_deref() == Some(&self.document.tax)
+    }
+
+    pub(crate) fn is_reverse_charge(&self) -> bool {
+        self.reverse_charge == Some(true)
     }
 }
 
 impl Entry {
+    /// The credit that the portal calls available on it.
+    pub(crate) fn available(&self) -> Heads {
+        if self.standing == Standing::Available { self.signed_tax() } else { Heads::default() }
+    }
+
+    /// Whether another version of the same document agrees with this on all that bears on credit.
+    pub(crate) fn says_the_same_as(&self, other: &Self) -> bool {
+        (self.standing, self.signed_tax(), self.document.date)
+            == (other.standing, other.signed_tax(), other.document.date)
+    }
+
     /// Its effect on credit: negative for a credit note.
     pub fn signed_tax(&self) -> Heads {
         match (self.document.kind, &self.declared) {

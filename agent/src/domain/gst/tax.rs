@@ -47,6 +47,20 @@ impl Heads {
         }
     }
 
+    pub fn is_zero(&self) -> bool {
+        self.each().into_iter().all(Money::is_zero)
+    }
+
+    /// Each head, but no more than `other` has of it.
+    pub(crate) fn at_most(self, other: Self) -> Self {
+        self.zip(other, Money::min)
+    }
+
+    /// Each head, but no less than `other` has of it.
+    pub(crate) fn at_least(self, other: Self) -> Self {
+        self.zip(other, Money::max)
+    }
+
     /// Whether no head differs by more than `tolerance`.
     pub(crate) fn within(&self, other: &Self, tolerance: Money) -> bool {
         let close = |(a, b): (Money, Money)| (a.paise() - b.paise()).abs() <= tolerance.paise();

@@ -53,13 +53,12 @@ impl<'a> Side<'a> {
         let by_number = |(block, number): (Block, Number)| self.numbers.sharing(&number, salt(block)).0;
         let mut found: Vec<u32> = block.zip(number_of(document)).map(by_number).into_iter().flatten().collect();
         found.extend(
-            block.iter().flat_map(|block| self.tax_index.nearest_tax(*block, document).found).map(|(index, _)| index),
+            block.iter().flat_map(|block| self.tax_index.nearest_tax(*block, document)).map(|(index, _)| index),
         );
         if found.is_empty() {
             let near = self
                 .tax_index
                 .same_tax(ANY_SUPPLIER, document, thresholds.date_days)
-                .found
                 .into_iter()
                 .map(|(index, _)| index);
             found.extend(

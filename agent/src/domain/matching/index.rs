@@ -29,12 +29,8 @@ pub(super) struct TaxIndex {
 
 type Slot = (Block, Kind, i64, i32, u32);
 
-pub(super) struct Candidates {
-    /// The documents found, each with the slot by which it can be removed from the index.
-    pub(super) found: SmallVec<[(u32, Slot); 8]>,
-    /// Whether more were in range than were looked at.
-    pub(super) truncated: bool,
-}
+/// The documents found, each with the slot by which it can be removed from the index.
+type Candidates = SmallVec<[(u32, Slot); 8]>;
 
 fn day(document: &Document) -> i32 {
     document.date.map_or(0, |date| (date.duration_since(jiff::civil::Date::ZERO).as_hours() / 24) as i32)
@@ -66,15 +62,14 @@ impl TaxIndex {
     pub(super) fn same_tax(&self, block: Block, document: &Document, days: u32) -> Candidates {
         let (_, kind, bucket, day, _) = self.slot(block, document, 0);
         let days = if document.date.is_some() { days.min(1 << 20) as i32 } else { 1 << 20 };
-        let mut near = Candidates { found: SmallVec::new(), truncated: false };
+        let mut near = Candidates::new();
         for bucket in [bucket, bucket - 1, bucket + 1] {
             let at = |day, rank| (block, kind, bucket, day, rank);
             let (later, earlier) = (
                 self.slots.range(at(day, 0)..=at(day + days, u32::MAX)),
                 self.slots.range(at(day - days, 0)..at(day, 0)),
             );
-            near.truncated |= later.clone().nth(MAX_PER_SIDE).is_some() || earlier.clone().nth(MAX_PER_SIDE).is_some();
-            near.found.extend(
+            near.extend(
                 later
                     .take(MAX_PER_SIDE)
                     .chain(earlier.rev().take(MAX_PER_SIDE))
@@ -89,12 +84,11 @@ impl TaxIndex {
         let middle = self.slot(block, document, 0);
         let end = |bucket| (block, document.kind, bucket, 0, 0);
         let (above, below) = (self.slots.range(middle..end(i64::MAX)), self.slots.range(end(i64::MIN)..middle));
-        let found = above
+        above
             .take(MAX_PER_SIDE)
             .chain(below.rev().take(MAX_PER_SIDE))
             .map(|slot| (self.documents[slot.4 as usize], *slot))
-            .collect();
-        Candidates { found, truncated: true }
+            .collect()
     }
 
     pub(super) fn remove(&mut self, slot: &Slot) {

@@ -2,6 +2,7 @@
 
 mod closest;
 mod index;
+mod leftovers;
 mod name;
 mod number;
 mod pairing;
@@ -9,6 +10,7 @@ mod signals;
 mod suppliers;
 
 pub(crate) use closest::Closest;
+pub(crate) use leftovers::{bills_covered, entered_twice};
 pub use name::Name;
 pub(crate) use pairing::pair_up_except;
 pub use pairing::{Certainty, Doubt, Pair, pair_up};

@@ -134,6 +134,11 @@ impl<'a> Number<'a> {
         widest.into_iter().chain(digits().next_back().filter(move |last| last.width >= 3 && Some(*last) != widest))
     }
 
+    /// The likeliest of them, without its leading zeros.
+    pub(super) fn serial(&self) -> Option<&'a str> {
+        self.serials().next().map(|token| token.text)
+    }
+
     fn letters(&self) -> impl Iterator<Item = &Token<'a>> {
         self.tokens.iter().filter(|token| token.width == 0)
     }

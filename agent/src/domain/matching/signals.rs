@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::name::Name;
 use super::number::{Number, Relation};
-use crate::domain::gst::{Document, financial_year};
+use crate::domain::gst::{Document, Kind, financial_year};
 use crate::domain::memory::Level;
 use crate::domain::money::Money;
 
@@ -19,7 +19,7 @@ pub struct Thresholds {
     pub(crate) date_days: u32,
     /// The largest difference in tax that still agrees, in rupees for each head.
     pub(crate) tax_rupees: f64,
-    /// The date limit for an automatic match with no number to compare.
+    /// The date limit for a pair whose numbers are unrelated.
     pub(crate) unnumbered_days: u32,
 }
 
@@ -43,7 +43,7 @@ impl Thresholds {
         }
     }
 
-    pub(super) fn tax_tolerance(&self) -> Money {
+    pub(crate) fn tax_tolerance(&self) -> Money {
         Money::from_paise((self.tax_rupees * 100.0).round() as i64)
     }
 
@@ -102,7 +102,9 @@ pub struct Assessment {
     pub(super) days_apart: Option<u32>,
     pub(super) relation: Option<Relation>,
     gstins: Option<Gstins>,
-    same_year_and_kind: bool,
+    /// The kind of both documents, if they are of one kind.
+    kind: Option<Kind>,
+    pub(super) is_same_year: bool,
 }
 
 pub(super) fn number_of(document: &Document) -> Option<Number<'_>> {
@@ -165,8 +167,8 @@ impl Assessment {
             days_apart,
             relation,
             gstins,
-            same_year_and_kind: books.kind == portal.kind
-                && dates.is_none_or(|(a, b)| financial_year(a) == financial_year(b)),
+            kind: (books.kind == portal.kind).then_some(books.kind),
+            is_same_year: dates.is_none_or(|(a, b)| financial_year(a) == financial_year(b)),
         };
         pair.class = pair.classify(thresholds);
         pair
@@ -184,12 +186,20 @@ impl Assessment {
         };
         let ambiguous_if = |plausible: bool| if plausible { Class::Ambiguous } else { Class::None };
         match (self.relation, supplier) {
-            _ if !self.same_year_and_kind => Class::None,
+            _ if self.kind.is_none() => Class::None,
+            // Her debit note and their credit note are one return, though each has a number from its own series.
+            (Some(Relation::Neighbours | Relation::Conflicting), Agrees) if self.kind == Some(Kind::CreditNote) => {
+                ambiguous_if(self.tax_agrees && self.date == Agrees)
+            }
+            // Numbers start again each year, so a bill of March that was entered in April must be near in date.
+            (Some(Relation::Same | Relation::Shortened | Relation::Similar) | None, Agrees) if !self.is_same_year => {
+                ambiguous_if(self.date == Agrees && (self.tax_agrees || self.number == Agrees && self.amount == Agrees))
+            }
+            _ if !self.is_same_year => Class::None,
             (Some(Relation::Same | Relation::Shortened), Agrees) if sure => Class::Match,
             (Some(Relation::Same | Relation::Shortened), Agrees) => {
                 ambiguous_if(self.gstin == Agrees || self.agreeing() >= 2)
             }
-            (None, Agrees) if sure && self.agreeing() == 4 && close_in_time => Class::Match,
             (None | Some(Relation::Similar), Agrees) => {
                 ambiguous_if(self.amount == Agrees || self.date == Agrees && self.tax_agrees)
             }
@@ -214,6 +224,23 @@ impl Assessment {
             Some(Relation::Same) => Level::SameNumber,
             Some(_) => Level::ShortNumber,
             None => Level::NoNumber,
+        }
+    }
+
+    /// The main reason why the pair is not a clear match, as a heading for all pairs that share it.
+    pub(crate) fn doubt_in_words(&self) -> &'static str {
+        if !self.tax_agrees {
+            "The tax differs"
+        } else if self.number == Signal::Missing {
+            "There is no bill number"
+        } else if self.number == Signal::Differs {
+            "The numbers differ"
+        } else if self.gstins.is_none() {
+            "There is no GSTIN"
+        } else if self.gstins != Some(Gstins::Same) {
+            "The GSTINs differ"
+        } else {
+            "The financial years differ"
         }
     }
 
@@ -265,15 +292,10 @@ impl Assessment {
         if !self.tax_agrees {
             sentences.push(tax_difference(books, portal));
         }
-        if !self.same_year_and_kind {
-            sentences.push(
-                if books.kind == portal.kind {
-                    "They fall in different financial years."
-                } else {
-                    "They are different kinds of document."
-                }
-                .into(),
-            );
+        if self.kind.is_none() {
+            sentences.push("They are different kinds of document.".into());
+        } else if !self.is_same_year {
+            sentences.push("They fall in different financial years.".into());
         }
         sentences
     }
@@ -325,14 +347,25 @@ mod tests {
     }
 
     #[test]
-    fn with_no_number_it_needs_all_four_and_close_dates() {
-        check(json!({"number": null, "date": "2025-07-15"}), Class::Match);
-        check(json!({"number": null, "date": "2025-07-16"}), Class::Ambiguous);
+    fn a_bill_with_no_number_is_never_a_clear_match() {
+        check(json!({"number": null}), Class::Ambiguous);
         check(json!({"number": null, "name": "Mira Glass"}), Class::Ambiguous);
     }
 
     #[test]
-    fn never_pairs_across_kinds_or_years() {
+    fn a_bill_of_march_that_was_entered_in_april_goes_to_review() {
+        let dated = |date: &str| -> Document {
+            serde_json::from_value(
+                json!({"gstin": "27AAPFU0939F1ZV", "number": "KA/25-26/499", "date": date, "igst": "180"}),
+            )
+            .unwrap()
+        };
+        let class = |booked| Assessment::of(&dated(booked), &dated("2026-03-31"), &Thresholds::default()).class;
+        assert_eq!([class("2026-04-02"), class("2026-06-02")], [Class::Ambiguous, Class::None]);
+    }
+
+    #[test]
+    fn never_pairs_across_kinds_or_distant_years() {
         check(json!({"kind": "credit_note"}), Class::None);
         check(json!({"number": "451", "date": "2025-03-31"}), Class::None);
     }

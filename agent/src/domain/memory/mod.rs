@@ -113,6 +113,9 @@ impl Fact {
             Self::Product { product, .. } => product_subject(product),
             Self::Pair { books, portal, .. } => format!("pair {books} {portal}"),
             Self::Blocked { document, .. } | Self::Held { document, .. } => format!("document {document}"),
+            Self::Layout { columns } if !columns.header.is_empty() => {
+                format!("layout {}", Key::of(&columns.header.0.join("|")))
+            }
             Self::Layout { columns } => format!("layout {}", Key::of(&serde_json::json!(columns).to_string())),
             Self::Meant { message, earlier, .. } => format!("message {}", Key::of(&(earlier.concat() + message))),
             Self::Reading { message, at, .. } => format!("chat {} {}", Key::of(message), at.as_deref().unwrap_or("")),

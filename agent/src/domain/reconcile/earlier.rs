@@ -1,13 +1,12 @@
-//! How earlier approved claims affect this one: which documents are already claimed, and which were carried forward.
+//! What the approved claims before a month have left for it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use jiff::civil::Date;
-use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::{History, Reconciliation, Rules};
-use crate::domain::gst::{Books, Document, Entry, Gstin, Heads, Key, Kind, Period, Purchase, Source, Statement};
+use super::account::{Account, Kept, Line};
+use super::format1::{self, Hashed};
+use crate::domain::gst::{Document, Gstin, Heads, Key, Period, Purchase, Source};
 
 #[derive(Debug, Default)]
 pub(crate) struct EarlierClaims {
@@ -16,11 +15,10 @@ pub(crate) struct EarlierClaims {
     pub(crate) unapproved: Vec<Period>,
     /// Set when this registration has no claim, and another has.
     pub(crate) other_registration: Option<Gstin>,
-    /// The history of each settled document, stored under each of its keys.
-    pub(crate) settled: FxHashMap<Key, History>,
-    /// The purchases of each claim. Two cash bills of one day can be alike in everything, so a key may repeat.
-    pub(crate) booked: Vec<(Period, Vec<Key>)>,
+    /// What the last claim left open. Each claim carries forward all that the one before it did.
     pub(crate) carried: Vec<Carried>,
+    pub(super) accounts: BTreeMap<Key, Account>,
+    pub(super) hashed: Hashed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,13 +26,6 @@ pub(crate) struct EarlierClaims {
 pub enum Side {
     Books,
     Portal,
-}
-
-impl EarlierClaims {
-    /// Returns the history of an entry in earlier claims, or that of the document which it amends.
-    pub(super) fn history_of(&self, entry: &Entry) -> Option<&History> {
-        entry.original_key().into_iter().chain([entry.key()]).find_map(|key| self.settled.get(&key))
-    }
 }
 
 /// A document that an approved claim left unsettled. The owner's files may be gone by next month, so the store keeps
@@ -47,90 +38,40 @@ pub struct Carried {
     pub(super) source: Source,
     pub blocked: Option<Heads>,
     pub(super) either_note: bool,
-}
-
-/// The documents brought forward are appended after the month's own. This records where they begin.
-pub(super) struct BroughtForward {
-    pub(super) follows_a_claim: bool,
-    pub(super) first_entry: usize,
-    pub(super) first_purchase: usize,
-    pub(super) since: Vec<Period>,
-    /// The available credit on those of the supplied statements whose months are already approved.
-    pub(super) closed: Heads,
+    /// True if `blocked` comes from her ruling, which she can take back, and not from the books.
+    #[serde(default)]
+    pub(super) is_ruled_blocked: bool,
 }
 
 impl EarlierClaims {
-    pub(super) fn bring_forward(
-        &self,
-        statement: &mut Statement,
-        books: &mut Books,
-        rules: &Rules,
-        as_of: Date,
-    ) -> BroughtForward {
-        let closed = self.close(statement, rules, as_of);
-        let (first_entry, first_purchase) = (statement.entries.len(), books.purchases.len());
-        let follows_a_claim = !self.periods.is_empty();
-        let mut brought = BroughtForward { follows_a_claim, first_entry, first_purchase, since: Vec::new(), closed };
-        if self.carried.is_empty() {
-            return brought;
-        }
-        let reported: FxHashSet<Key> =
-            statement.entries.iter().filter(|entry| entry.amends.is_none()).map(Entry::key).collect();
-        let mut own: FxHashMap<_, Vec<&Document>> = FxHashMap::default();
-        for Purchase { document, .. } in &books.purchases {
-            own.entry(&document.number).or_default().push(document);
-        }
-        let mut purchases = Vec::new();
-        for Carried { side, document, since, source, blocked, either_note } in self.carried.iter().cloned() {
-            let mut alike = own.get(&document.number).into_iter().flatten();
-            match side {
-                Side::Portal if !reported.contains(&document.portal_key()) => {
-                    statement.entries.push(Entry { document, source, period: Some(since), ..Entry::default() });
+    /// Adds the lines of the next claim.
+    pub(crate) fn add(&mut self, period: Period, lines: Vec<Line>) {
+        for Line { books, history, .. } in lines {
+            match history {
+                Some(Kept::Account(account)) => {
+                    self.hashed.remove(&account.keys);
+                    self.accounts.insert(account.id, *account);
                 }
-                // A year-to-date register lists the purchase again, perhaps corrected, and then the carried copy is not
-                // needed.
-                Side::Books if !alike.any(|again| is_same_entry(&document, again)) => {
-                    let blocked = blocked.map(Box::new);
-                    purchases.push(Purchase { document, blocked, either_note, ..Purchase::default() });
-                    brought.since.push(since);
-                }
-                Side::Portal | Side::Books => {}
+                Some(Kept::Format1(history)) => self.hashed.add(*history, books, period),
+                None => {}
             }
         }
-        books.purchases.append(&mut purchases);
-        brought
     }
 
-    /// Removes the entries that approved claims have already covered, and returns their available credit. Entries that
-    /// those claims left open come back as carried documents. An entry that only a later download contains is kept.
-    fn close(&self, statement: &mut Statement, rules: &Rules, as_of: Date) -> Heads {
-        if statement.periods.iter().all(|period| !self.periods.contains(period)) {
-            return Heads::default();
-        }
-        let open: FxHashSet<Key> = self
-            .carried
-            .iter()
-            .filter(|it| it.side == Side::Portal)
-            .map(|carried| carried.document.portal_key())
-            .collect();
-        let is_closed = |entry: &mut Entry| {
-            let is_seen =
-                || entry.amends.is_some() || self.settled.contains_key(&entry.key()) || open.contains(&entry.key());
-            entry.period.is_some_and(|period| self.periods.contains(&period)) && is_seen()
-        };
-        let entries = statement.entries.extract_if(.., is_closed).collect();
-        let closed = Statement { entries, amended_by: statement.amended_by.clone(), ..Statement::default() };
-        Reconciliation::new(closed, Books::default(), rules, as_of).summary().statement.available
+    /// Adds what the last claim of format 1 left open. It must come before the lines of any later claim.
+    pub(crate) fn add_open_in_format_1(&mut self, carried: &[Carried]) {
+        self.accounts.extend(format1::open_accounts(carried).map(|account| (account.id, account)));
     }
 }
 
-/// Decides whether two entries in the books with the same number are the same entry. Supplier, tax and date must all
-/// agree, except that one of them may have been corrected if the entry has a number.
-fn is_same_entry(a: &Document, b: &Document) -> bool {
-    let same_supplier = a.gstin.is_some() && a.gstin == b.gstin || a.name.is_some() && a.name == b.name;
-    let agreeing = [same_supplier, a.signed_tax() == b.signed_tax(), a.date == b.date]
-        .into_iter()
-        .filter(|agrees| *agrees)
-        .count();
-    (a.kind == Kind::CreditNote) == (b.kind == Kind::CreditNote) && agreeing >= if a.number.is_some() { 2 } else { 3 }
+impl Carried {
+    pub(super) fn purchase(&self) -> Purchase {
+        Purchase {
+            document: self.document.clone(),
+            blocked: self.blocked.filter(|_| !self.is_ruled_blocked).map(Box::new),
+            reverse_charge: (self.source == Source::ReverseCharge).then_some(true),
+            either_note: self.either_note,
+            ..Purchase::default()
+        }
+    }
 }

@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use jiff::civil::Date;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Reconciliation, Treatment};
-use crate::domain::gst::{Document, Entry, Gstin, Heads, Kind, Period, Purchase, Source};
+use super::movement::{Movement, RETURN_ROWS, ReturnRow, Table4};
+use super::treatment::Shares;
+use super::{Correction, Lapsing, Reconciliation, Treatment};
+use crate::domain::gst::{Document, Entry, Gstin, Heads, Kind, Period, Source};
 use crate::domain::money::Money;
 use crate::support::file_error::FileError;
 
@@ -19,13 +21,14 @@ const NOT_CHECKED: [&str; 5] = [
     "blocked credit that the books do not mark (section 17(5))",
     "suppliers unpaid after 180 days (Rule 37)",
     "whether a document was claimed in a return that was not approved here, or the year's annual return is already filed",
-    "reverse charge on unregistered suppliers and imported services",
+    "reverse charge that neither the statement nor the books show",
 ];
 
-#[derive(Debug, Serialize)]
+/// An approved month's summary is stored, so a new field needs a default.
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Summary {
     pub as_of: Date,
-    /// False when rows of the books could not be read.
+    /// False when rows or columns of the books could not be read.
     pub complete: bool,
     pub statement: StatementTotals,
     /// Credit from earlier statements that their approved claims left open.
@@ -39,12 +42,15 @@ pub struct Summary {
     pub table4: Vec<Table4Row>,
     /// The credit at risk for each supplier, largest first.
     pub at_risk: Vec<AtRisk>,
+    pub corrections: Vec<Correction>,
+    pub lapsing: Vec<Lapsing>,
     pub not_checked: Vec<String>,
     pub notes: Vec<String>,
+    #[serde(skip_deserializing)]
     pub unreadable: Vec<FileError>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct StatementTotals {
     pub gstin: Option<Gstin>,
     pub periods: Vec<Period>,
@@ -52,24 +58,26 @@ pub struct StatementTotals {
     pub cross_checked: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Counts {
     pub matched: usize,
     pub review: usize,
+    /// Those of the pairs in review that she has neither blocked nor held.
+    pub undecided: usize,
     pub books_only: usize,
     pub portal_only: usize,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Table4Row {
-    pub row: &'static str,
-    pub title: &'static str,
+    pub row: String,
+    pub title: String,
     /// `None` when the files cannot tell.
     pub amount: Option<Heads>,
 }
 
 /// Tax paid to one supplier that the portal does not show.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct AtRisk {
     pub supplier: String,
     pub gstin: Option<Gstin>,
@@ -79,150 +87,117 @@ pub struct AtRisk {
     pub deadline: Option<Date>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Under {
-    treatment: Treatment,
-    source: Source,
-    is_note: bool,
-    is_brought: bool,
-}
-
 #[derive(Default)]
-struct Sums(FxHashMap<Under, Heads>);
+struct Totals {
+    shares: Shares,
+    brought_forward: Heads,
+    credit_notes: Heads,
+    table4: Table4,
+}
 
-impl Sums {
-    fn add(&mut self, under: Under, tax: Heads) {
-        *self.0.entry(under).or_default() += tax;
-    }
-
-    fn add_plain(&mut self, treatment: Treatment, source: Source, tax: Heads) {
-        self.add(Under { treatment, source, is_note: false, is_brought: false }, tax);
-    }
-
-    fn of(&self, keep: impl Fn(&Under) -> bool) -> Heads {
-        self.0.iter().filter(|(under, _)| keep(under)).map(|(_, tax)| *tax).sum()
-    }
-
-    /// Credit not yet claimable is shown in 4A and reversed in 4B(2), so that 4A agrees with the
-    /// portal's own draft. What is brought forward went that way in its own month, and comes back
-    /// into 4A only when it is reclaimed.
-    fn table4(&self, knows_earlier: bool) -> Vec<Table4Row> {
-        use Treatment::*;
-        let is_reported = |it: &Under| !it.is_brought || it.treatment == Claimable;
-        let under = |treatments: &[Treatment]| self.of(|it| is_reported(it) && treatments.contains(&it.treatment));
-        let from = |source: Source| {
-            let is_credit = |it: &Under| !matches!(it.treatment, TimeBarred | ReverseCharge | AlreadyClaimed);
-            self.of(|it| is_reported(it) && it.treatment.is_available() && is_credit(it) && it.source == source)
-        };
-        let rows = [
-            ("4A(1)", "Import of goods", Some(from(Source::Import))),
-            ("4A(2)", "Import of services", None),
-            ("4A(3)", "Reverse charge", Some(under(&[ReverseCharge]))),
-            ("4A(4)", "From an input service distributor", Some(from(Source::Distributor))),
-            ("4A(5)", "All other credit", Some(from(Source::Other))),
-            ("4B(1)", "Reversed for good", Some(under(&[Blocked]))),
-            ("4B(2)", "Reversed for now", Some(under(&[InReview, NotInBooks, AboveBooks, Held, AmendedUp, ToReverse]))),
-            ("4C", "Net credit", Some(under(&[Claimable, ReverseCharge]) - under(&[ToReverse]))),
-            ("4D(1)", "Reclaimed", knows_earlier.then(|| self.of(|it| it.is_brought && it.treatment == Claimable))),
-            ("4D(2)", "Ineligible or time-barred", Some(under(&[Ineligible, TimeBarred]))),
-        ];
-        rows.into_iter().map(|(row, title, amount)| Table4Row { row, title, amount }).collect()
+impl Totals {
+    fn add(&mut self, movement: &Movement, is_note: bool) {
+        self.shares.extend(movement.shares().iter());
+        self.brought_forward += movement.before.sum_where(Treatment::is_waiting);
+        self.credit_notes += if is_note { -movement.claimable() } else { Heads::default() };
+        self.table4.iter_mut().zip(movement.table4()).for_each(|(sum, tax)| *sum += tax);
     }
 }
+
+/// The shares of documents that no return has reported, by their source and whether they are credit notes. Table 4 is
+/// the same for their sum as for each in turn, and far quicker to work out.
+type NewShares = FxHashMap<(Source, bool), Shares>;
 
 impl Reconciliation {
     pub fn summary(&self) -> Summary {
-        let (sums, at_risk) = rayon::join(|| self.sums(), || self.at_risk());
-        let mut apart: BTreeMap<Treatment, Heads> = BTreeMap::new();
-        sums.0.iter().for_each(|(under, tax)| *apart.entry(under.treatment).or_default() += *tax);
+        let (totals, at_risk) = rayon::join(|| self.totals(), || self.at_risk());
+        let mut apart: BTreeMap<Treatment, Heads> = totals.shares.iter().collect();
         let claimable = apart.remove(&Treatment::Claimable).unwrap_or_default();
-        apart.retain(|_, tax| *tax != Heads::default());
-
-        let paired = self.partners.iter().flatten().count();
-        let matched = self.partners.iter().flatten().filter(|(_, certainty)| certainty.is_match()).count();
         let mut not_checked: Vec<String> = NOT_CHECKED.map(str::to_owned).into();
-        let unknown: usize = self
-            .amendments
-            .differences
-            .values()
-            .filter(|difference| difference.change.is_none())
-            .map(|difference| difference.entries.len())
-            .sum();
-        if unknown > 0 {
+        if let unknown @ 1.. = self.unknown_amendments {
             not_checked.insert(0, format!("the effect of {unknown} amendments, as neither their originals nor a summary were given; they are left out"));
         }
-        let statement = &self.statement;
-        let brought_forward = statement.entries[self.brought.first_entry..].iter().map(Entry::signed_tax).sum();
+        let is_known =
+            |row| row != ReturnRow::ImportOfServices && (row != ReturnRow::Reclaimed || self.follows_a_claim);
+        let table4 = RETURN_ROWS.iter().zip(totals.table4).map(|((row, number, title), tax)| Table4Row {
+            row: (*number).into(),
+            title: (*title).into(),
+            amount: is_known(*row).then_some(tax),
+        });
+        let (statement, books) = (&self.statement, &self.books);
+        let doubts = books.headers.iter().flat_map(|header| header.warnings());
         Summary {
             as_of: self.as_of,
-            complete: self.books.unreadable.is_empty(),
+            complete: books.is_complete(),
             statement: StatementTotals {
                 gstin: statement.gstin,
                 periods: statement.periods.clone(),
-                available: sums.of(|it| it.treatment.is_available()) - brought_forward,
+                available: totals.shares.sum_where(Treatment::is_available) - totals.brought_forward,
                 cross_checked: statement.cross_checked,
             },
-            brought_forward,
+            brought_forward: totals.brought_forward,
             claimable,
-            credit_notes: -sums.of(|it| it.treatment == Treatment::Claimable && it.is_note),
+            credit_notes: totals.credit_notes,
             apart,
-            counts: Counts {
-                matched,
-                review: paired - matched,
-                books_only: self.booked.len() - paired,
-                portal_only: self.partners.len() - paired,
-            },
-            table4: sums.table4(self.brought.follows_a_claim),
+            counts: self.counts(),
+            table4: table4.collect(),
             at_risk,
+            corrections: self.corrections(),
+            lapsing: self.lapsing(),
             not_checked,
-            notes: statement.notes.iter().chain(&self.books.notes).chain(&self.cautions).cloned().collect(),
-            unreadable: self.books.unreadable.clone(),
+            notes: doubts.chain(statement.notes.iter().chain(&books.notes).chain(&self.cautions).cloned()).collect(),
+            unreadable: books.unreadable.clone(),
         }
     }
 
-    fn sums(&self) -> Sums {
-        let add_batch = |mut sums: Sums, (batch, entries): (usize, &[Entry])| {
-            let partners = self.partners[batch * BATCH..][..entries.len()].iter().flatten();
-            Document::prefetch(partners.map(|(books, _)| &self.books.purchases[*books as usize].document));
-            for (entry, index) in entries.iter().zip(batch * BATCH..) {
-                let (is_note, is_brought) =
-                    (entry.document.kind == Kind::CreditNote, index >= self.brought.first_entry);
-                for (treatment, tax) in self.shares(index) {
-                    sums.add(Under { treatment, source: entry.source, is_note, is_brought }, tax);
+    fn counts(&self) -> Counts {
+        let books_only = self.open.lone_purchases.len();
+        let mut counts = Counts { matched: 0, review: 0, undecided: 0, books_only, portal_only: 0 };
+        for at in (0..self.statement.entries.len()).filter(|at| self.is_shown(*at)) {
+            match self.pairs.partner(at) {
+                Some((_, certainty)) if certainty.is_match() => counts.matched += 1,
+                Some(_) => {
+                    counts.review += 1;
+                    counts.undecided += usize::from(self.block_of(at).is_none() && !self.rulings.held.contains(&at));
                 }
+                None => counts.portal_only += 1,
+            }
+        }
+        counts
+    }
+
+    fn totals(&self) -> Totals {
+        let is_new = |at: &usize| !self.versions.pasts.contains_key(at) && self.versions.is_current(*at);
+        let is_note = |entry: &Entry| entry.document.kind == Kind::CreditNote;
+        let add_batch = |mut sums: NewShares, (batch, entries): (usize, &[Entry])| {
+            let positions = batch * BATCH..batch * BATCH + entries.len();
+            let partners = positions.clone().filter_map(|at| self.pairs.partner(at));
+            Document::prefetch(partners.map(|(books, _)| &self.books.purchases[books].document));
+            for (entry, at) in entries.iter().zip(positions).filter(|(_, at)| is_new(at)) {
+                sums.entry((entry.source, is_note(entry))).or_default().extend(self.entitlement(at).iter());
             }
             sums
         };
-        let parts: Vec<Sums> =
-            self.statement.entries.par_chunks(BATCH).enumerate().fold(Sums::default, add_batch).collect();
-        let mut sums = Sums::default();
-        parts.into_iter().flat_map(|part| part.0).for_each(|(key, tax)| sums.add(key, tax));
-        for ((_, source), difference) in &self.amendments.differences {
-            self.difference_shares(*source, difference)
-                .into_iter()
-                .for_each(|(treatment, tax)| sums.add_plain(treatment, *source, tax));
+        let batches = self.statement.entries.par_chunks(BATCH).enumerate();
+        let parts: Vec<NewShares> = batches.fold(NewShares::default, add_batch).collect();
+        let mut totals = Totals::default();
+        for ((source, is_note), now) in parts.into_iter().flatten() {
+            totals.add(&Movement { before: Shares::default(), now, sources: (source, source) }, is_note);
         }
-        self.unfiled().for_each(|(_, tax)| sums.add_plain(Treatment::NotOnPortal, Source::Other, tax));
-        sums.add_plain(Treatment::AlreadyClaimed, Source::Other, self.brought.closed);
-        sums
-    }
-
-    pub(super) fn unpaired(&self) -> impl Iterator<Item = &Purchase> {
-        let is_open = |index: &usize| !self.booked[*index] && !self.rulings.claimed_books.contains(index);
-        (0..self.booked.len()).filter(is_open).map(|index| &self.books.purchases[index])
-    }
-
-    /// Purchases whose credit the books expect and the portal does not show.
-    fn unfiled(&self) -> impl Iterator<Item = (&Document, Heads)> {
-        let expected = self.unpaired().filter(|it| !it.reverse_charge && it.document.kind != Kind::CreditNote);
-        expected.map(|purchase| (&purchase.document, purchase.unblocked()))
+        for at in self.versions.pasts.keys() {
+            totals.add(&self.movement(*at), is_note(&self.statement.entries[*at]));
+        }
+        totals.shares.add(Treatment::AlreadyClaimed, self.versions.relisted.values().copied().sum());
+        totals.shares.extend(self.open.lone_purchases.iter().map(|at| self.lone_share(*at)));
+        totals
     }
 
     fn at_risk(&self) -> Vec<AtRisk> {
         let mut by_supplier: FxHashMap<&str, AtRisk> = FxHashMap::default();
-        for (document, tax) in self.unfiled().filter(|(_, tax)| !tax.total().is_zero()) {
+        for (purchase, tax) in self.lone(Treatment::NotOnPortal).filter(|(_, tax)| !tax.total().is_zero()) {
+            let (document, name) = (&purchase.document, self.supplier_of(&purchase.document));
             let new = || AtRisk {
-                supplier: document.supplier().into(),
+                supplier: name.into(),
                 gstin: document.gstin,
                 documents: 0,
                 tax: Money::ZERO,
@@ -232,8 +207,8 @@ impl Reconciliation {
                 .entry(document.gstin.as_ref().map_or(document.supplier(), Gstin::as_str))
                 .or_insert_with(new);
             // If a supplier's name has several spellings, choose the same one whatever the order of the rows.
-            if document.supplier() < risk.supplier.as_str() {
-                risk.supplier = document.supplier().into();
+            if name < risk.supplier.as_str() {
+                risk.supplier = name.into();
             }
             risk.documents += 1;
             risk.tax += tax.total();

@@ -19,6 +19,8 @@ pub(crate) enum Charge {
     Shipping,
     Insurance,
     Duty,
+    /// India's Agriculture Infrastructure and Development Cess.
+    Aidc,
     Surcharge,
     AntiDumping,
     Vat,
@@ -66,6 +68,7 @@ impl Charge {
             "shipping" | "freight" => Self::Shipping,
             "insurance" => Self::Insurance,
             "duty" | "bcd" | "basicduty" => Self::Duty,
+            "aidc" | "agriculturecess" => Self::Aidc,
             "surcharge" | "sws" => Self::Surcharge,
             "antidumping" | "antidumpingduty" => Self::AntiDumping,
             "vat" | "importvat" | "igst" | "gst" => Self::Vat,

@@ -85,7 +85,7 @@ impl Worked {
 }
 
 const VALUE: [Charge; 3] = [Charge::Goods, Charge::Shipping, Charge::Insurance];
-const DUTIES: [Charge; 3] = [Charge::Duty, Charge::Surcharge, Charge::AntiDumping];
+const DUTIES: [Charge; 4] = [Charge::Duty, Charge::Aidc, Charge::Surcharge, Charge::AntiDumping];
 /// Far past any order, and low enough that no sum of lines overflows.
 const LARGEST: i64 = 10_i64.pow(17);
 
@@ -104,7 +104,8 @@ pub(crate) fn landed_cost(order: &Order, tables: &Tables) -> Result<LandedCost, 
     }
     if !is_domestic {
         working.levy(Charge::Duty, if is_to_india { "Basic customs duty" } else { "Duty" }, &VALUE, true)?;
-        working.levy(Charge::Surcharge, "Surcharge", &[Charge::Duty], is_to_india)?;
+        working.levy(Charge::Aidc, "Agriculture cess (AIDC)", &VALUE, false)?;
+        working.levy(Charge::Surcharge, "Surcharge", &[Charge::Duty, Charge::Aidc], is_to_india)?;
         working.levy(Charge::AntiDumping, "Anti-dumping duty", &VALUE, false)?;
     }
     working.tax(match (is_domestic, is_to_india) {
@@ -213,7 +214,7 @@ impl Working<'_> {
     }
 
     fn tax(&mut self, label: &'static str) -> Result<(), QuoteError> {
-        let (order, tables, base) = (self.order, self.tables, [VALUE, DUTIES].concat());
+        let (order, tables, base) = (self.order, self.tables, [&VALUE[..], &DUTIES].concat());
         let is_listed =
             tables.duties.listed(Charge::Vat, (order.origin, order.to), &order.code, tables.as_of).row.is_some();
         let price = self.lines[0].rupees.zip(order.quantity).and_then(|(goods, units)| goods.value.checked_div(units));

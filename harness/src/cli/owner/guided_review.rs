@@ -76,8 +76,7 @@ impl GuidedReview<'_> {
     fn month(&self, action: &Action) -> Result<(), Error> {
         let ((mut action, mut month), mut seen) = (desk::renew(&self.context.home, self.desk, action)?, HashSet::new());
         loop {
-            let is_open =
-                |row: &Row| (row.status == Status::Review || month.is_spot_check(row)) && seen.insert(row.ids());
+            let is_open = |row: &Row| (row.is_undecided() || month.is_spot_check(row)) && seen.insert(row.ids());
             let Some(row) = month.rows().find(is_open) else { break };
             if let Some(renewed) = self.pair(&action, &month, &row)? {
                 (action, month) = renewed;
@@ -119,7 +118,7 @@ impl GuidedReview<'_> {
             (Some("hold"), Some(reason)) => Ruling::Held { document: portal, reason },
             _ => return Ok(None),
         };
-        desk::rule(&self.context.home, self.desk, action, &[ruling], &self.person).map(Some)
+        desk::rule(&self.context.home, self.desk, action, &[ruling], &self.person).map(|it| Some((it.action, it.month)))
     }
 
     async fn proposal(&self, proposal: &Proposal) -> Result<(), Error> {

@@ -12,7 +12,6 @@ use munshi_agent::internal::gst::Key;
 use munshi_agent::internal::import::data_files;
 use munshi_agent::internal::reconcile::{Row, Status, Summary};
 use munshi_agent::internal::store::{Action, Store};
-use munshi_agent::internal::words::counted;
 use serde::{Serialize, Serializer};
 
 use crate::app::change::Change;
@@ -127,7 +126,7 @@ pub(crate) async fn reconcile(context: &Context, args: ReconcileArgs) -> Result<
             action
         }
         Prepared::Closed(claim) => {
-            page.text(format!("{prepared} So nothing new is put to the owner."));
+            page.text(format!("{prepared} So nothing new is put to the owner, and that month's file for the accountant stays as it was approved."));
             advised.month.departs_from(claim).inspect(|warning| warn(warning));
             claim
         }
@@ -135,7 +134,7 @@ pub(crate) async fn reconcile(context: &Context, args: ReconcileArgs) -> Result<
     context.show(&Output { summary, report: out.as_ref(), action, rows: &advised }, &page)?;
     let exit = if summary.complete { Exit::Done } else { Exit::Inconclusive };
     if !summary.complete {
-        warn(&format!("{} could not be read, so the totals are incomplete", counted(summary.unreadable.len(), "row")));
+        warn(&format!("the totals are incomplete: they leave out {}", pages::left_out(summary)));
     }
     // The process is about to end, and freeing two million documents one by one is a tenth of its time.
     std::mem::forget(advised);
@@ -145,10 +144,15 @@ pub(crate) async fn reconcile(context: &Context, args: ReconcileArgs) -> Result<
 /// Writes the accountant's file. Given a desk, it also adds the month to the owner's inbox and stores the model's
 /// advice, all in one change.
 fn save(context: &Context, desk: Option<&Desk>, advised: &Advised, out: &Path) -> Result<Option<Prepared>, Error> {
-    let is_csv = out.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv"));
-    let export = if is_csv { pages::to_csv } else { pages::to_xlsx };
-    let mut files = StagedFiles::default();
-    files.fill(out, |file| export(file, &advised.month.summary, advised.rows()))?;
+    let (month, mut files) = (&advised.month, StagedFiles::default());
+    let (period, registration) = (month.reconciliation.period, month.summary.statement.gstin);
+    let claim = desk.map(|desk| desk.closing(period, registration)).transpose()?.flatten();
+    let own_claim = desk.zip(claim).filter(|(_, claim)| claim.request.period == period);
+    // An approved month's file never changes, whatever its inputs give now.
+    match own_claim.map(|(desk, claim)| desk.store.record(&claim)).transpose()?.flatten() {
+        Some(record) => files.fill(out, |file| pages::export_for(out, file, &record.summary, record.rows()))?,
+        None => files.fill(out, |file| pages::export_for(out, file, &month.summary, advised.rows()))?,
+    };
     let Some(desk) = desk else {
         files.commit()?;
         context.home.mark_changed();

@@ -3,8 +3,9 @@
 use clap::{Args, Subcommand};
 use munshi_agent::internal::desk::{Desk, Person, Prepared, Ruling};
 use munshi_agent::internal::gst::Key;
+use munshi_agent::internal::reconcile::Summary;
 use munshi_agent::internal::store::{Action, Decision};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::guided_review;
 use crate::app::context::Context;
@@ -142,7 +143,7 @@ pub(crate) async fn review(context: &Context, args: ReviewArgs) -> Result<Exit, 
                 inbox.proposals.iter().map(|stored| in_brief(&context.home, &stored.proposal)).collect();
             let out_of_date: Vec<_> =
                 inbox.out_of_date.iter().map(|(stored, _)| in_brief(&context.home, &stored.proposal)).collect();
-            let result = json!({"months": inbox.months, "proposals": proposals, "out_of_date": out_of_date});
+            let result = json!({"months": inbox.months, "withdrawn": inbox.withdrawn, "proposals": proposals, "out_of_date": out_of_date});
             context.show(&result, &pages::inbox(&inbox))
         }
         Some(ReviewCommand::Show { month, all }) => show(context, &desk, &month, all),
@@ -175,22 +176,37 @@ fn show(context: &Context, desk: &Desk, name: &str, all: bool) -> Result<(), Err
     if action.decided.is_some() {
         let (mut result, carried) = (json!(action), desk.store.carried(&action)?);
         result["carried"] = json!(carried);
-        return context.show(&result, pages::action(&action).append(pages::carried(&carried)));
+        let (mut page, is_approved) = (pages::action(&action), action.is(Decision::Approved));
+        if let Some(record) = is_approved.then(|| desk::record_of(desk, &action)).transpose()?.flatten() {
+            add_figures(&mut result, &record.summary);
+            result["rows"] = json!(record.rows().collect::<Vec<_>>());
+            page.append(pages::record(&record.summary));
+        }
+        return context.show(&result, page.append(pages::carried(&carried)));
     }
     let (action, month) = desk::renew(&context.home, desk, &action)?;
     let mut result = json!(action);
     if context.flags.json {
         let checks: Vec<_> = month.rows().filter(|row| month.is_spot_check(row)).map(|row| row.portal_id).collect();
         (result["rows"], result["spot_checks"]) = (json!(month.rows().collect::<Vec<_>>()), json!(checks));
+        add_figures(&mut result, &month.summary);
     }
-    context.show(&result, pages::documents(&month, all).append(pages::action(&action)))
+    let mut page = pages::documents(&month, all);
+    page.append(pages::corrections(&month.summary, usize::MAX)).append(pages::lapsing(&month.summary));
+    context.show(&result, page.append(pages::action(&action)))
+}
+
+fn add_figures(result: &mut Value, summary: &Summary) {
+    let Summary { table4, at_risk, lapsing, corrections, .. } = summary;
+    [result["table4"], result["at_risk"]] = [json!(table4), json!(at_risk)];
+    [result["lapsing"], result["corrections"]] = [json!(lapsing), json!(corrections)];
 }
 
 /// Applies a ruling to the earliest waiting month that holds `document`.
 fn rule(context: &Context, desk: &Desk, document: Key, ruling: Ruling, person: &Person) -> Result<(), Error> {
     for action in desk.waiting()? {
         if desk.reopen(&action)?.row_of(document).is_ok() {
-            let (action, _) = desk::rule(&context.home, desk, &action, &[ruling], person)?;
+            let action = desk::rule(&context.home, desk, &action, &[ruling], person)?.action;
             return context.show(&action, &pages::action(&action));
         }
     }

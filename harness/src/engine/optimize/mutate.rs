@@ -85,7 +85,8 @@ impl Search<'_> {
             });
         }
         let has_cases_to_run = self.spare() >= BATCH_SIZE && self.asked_for_working.len() < self.train.len();
-        let working = section.filter(|_| has_cases_to_run).and_then(|at| Some((self.prospect_of_working(parent, at)?, at)));
+        let working =
+            section.filter(|_| has_cases_to_run).and_then(|at| Some((self.prospect_of_working(parent, at)?, at)));
         edits.extend(working.map(|(prospect, section)| (prospect, Edit::Working(section))));
 
         let instructions = without_examples(&self.pool[parent].variant.soul);

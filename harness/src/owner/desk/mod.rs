@@ -10,7 +10,7 @@ use munshi_agent::internal::AgentInternals;
 use munshi_agent::internal::desk::{Desk, Month, Person, Prepared, Ruling};
 use munshi_agent::internal::memory::{Fact, Level};
 use munshi_agent::internal::sales::Warehouse;
-use munshi_agent::internal::store::{Action, Store, StoreError, Verification};
+use munshi_agent::internal::store::{Action, Decision, Entry, Record, Store, StoreError, Verification};
 use munshi_agent::internal::{Judgment, reconcile};
 use munshi_agent::{Agent, Failure};
 
@@ -27,6 +27,8 @@ use crate::engine::error::Error;
 /// The months and proposals that wait for the owner's decision.
 pub(crate) struct Inbox {
     pub(crate) months: Vec<Action>,
+    /// Months whose claim she has withdrawn, and that no later claim has closed.
+    pub(crate) withdrawn: Vec<Action>,
     pub(crate) proposals: Vec<StoredProposal>,
     /// Proposals that she cannot approve until they are tested again. They do not count as waiting.
     pub(crate) out_of_date: Vec<(StoredProposal, Stale)>,
@@ -35,7 +37,11 @@ pub(crate) struct Inbox {
 impl Inbox {
     pub(crate) async fn of(context: &Context, desk: &Desk) -> Result<Self, Error> {
         let (all, mut freshness) = (proposals::all(&History::open(&context.home)?.ledger)?, Freshness::new(context));
-        let mut inbox = Self { months: desk.waiting()?, proposals: Vec::new(), out_of_date: Vec::new() };
+        let mut withdrawn = desk.store.months()?;
+        withdrawn.retain(|it| {
+            it.is(Decision::Withdrawn) && matches!(desk.closing(it.request.period, it.request.registration), Ok(None))
+        });
+        let mut inbox = Self { months: desk.waiting()?, withdrawn, proposals: Vec::new(), out_of_date: Vec::new() };
         // There is no point in testing again a text that has been tested since.
         let mut tested_later = HashSet::new();
         for stored in all.into_iter().rev() {
@@ -57,6 +63,26 @@ pub(crate) fn renew(home: &Home, desk: &Desk, action: &Action) -> Result<(Action
         home.mark_changed();
     }
     Ok((renewed, month))
+}
+
+/// Brings the totals of the waiting months up to date. One that cannot be worked out says why when it is opened.
+pub(crate) fn renew_waiting(desk: &Desk) -> Result<(), Error> {
+    for action in desk.waiting()? {
+        match prepare_again(desk, &action) {
+            Ok(_) | Err(Error::Input(_) | Error::Refused(_)) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}
+
+/// An approved month as it stood. A claim of format 1 kept no record, so its month is worked out again, and is `None` if
+/// that no longer gives the approved total.
+pub(crate) fn record_of(desk: &Desk, claim: &Action) -> Result<Option<Record>, Error> {
+    Ok(match desk.store.record(claim)? {
+        Some(record) => Some(record),
+        None => desk.rework(claim).ok().flatten(),
+    })
 }
 
 fn prepare_again(desk: &Desk, action: &Action) -> Result<(Action, Month), Error> {
@@ -85,11 +111,27 @@ pub(crate) fn rule(
     action: &Action,
     rulings: &[Ruling],
     person: &Person,
-) -> Result<(Action, Month), Error> {
+) -> Result<Ruled, Error> {
     let month = desk.reopen(action)?;
     change_memory(home, desk, || {
-        desk.rule(&month, rulings, person)?;
-        prepare_again(desk, action)
+        let entries = desk.rule(&month, rulings, person)?;
+        let (action, month) = prepare_again(desk, action)?;
+        Ok(Ruled { action, month, entries })
+    })
+}
+
+/// A month after her rulings, with the entries of the audit log that hold them.
+pub(crate) struct Ruled {
+    pub(crate) action: Action,
+    pub(crate) month: Month,
+    pub(crate) entries: Vec<Entry>,
+}
+
+/// Puts her memory back as it was before these entries of the audit log. Returns false if there was nothing to undo.
+pub(crate) fn undo(home: &Home, desk: &Desk, entries: &[i64], person: &Person) -> Result<bool, Error> {
+    change_memory(home, desk, || {
+        let is_undone = desk.undo(entries, person)?;
+        renew_waiting(desk).map(|()| is_undone)
     })
 }
 
@@ -103,11 +145,11 @@ pub(crate) fn forget(
 ) -> Result<(), Error> {
     let was_a_reading =
         desk.store.memory()?.settled().iter().any(|it| it.entry == entry && matches!(it.fact, Fact::Reading { .. }));
-    let forget = || Ok(desk.forget(entry, person)?);
+    let forget = || Ok::<_, Error>(desk.forget(entry, person)?);
     if was_a_reading {
         sales::change_reading(home, desk, &warehouse()?, forget)
     } else {
-        change_memory(home, desk, forget)
+        change_memory(home, desk, || forget().and_then(|()| renew_waiting(desk)))
     }
 }
 

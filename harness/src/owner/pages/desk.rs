@@ -3,7 +3,7 @@
 use munshi_agent::internal::desk::Month;
 use munshi_agent::internal::gst::{Document, Key, short_date};
 use munshi_agent::internal::memory::{Calibration, Level, Memory};
-use munshi_agent::internal::reconcile::{Carried, Row, Side, Status, Treatment};
+use munshi_agent::internal::reconcile::{Carried, Row, Side, Treatment};
 use munshi_agent::internal::store::{Action, Decision, Entry, Verification};
 
 use super::month::described;
@@ -15,7 +15,10 @@ pub(crate) fn inbox(inbox: &Inbox) -> Page {
         [action.id.clone(), format!("{} Doubtful pairs: {}.", action.request.summary, action.request.doubtful)]
     });
     let proposals = inbox.proposals.iter().map(|stored| [stored.proposal.id.clone(), in_a_sentence(&stored.proposal)]);
-    let (mut page, rows) = (Page::default(), months.chain(proposals).collect::<Vec<_>>());
+    let withdrawn = inbox.withdrawn.iter().map(|action| {
+        [action.id.clone(), format!("{} has no claim, since you withdrew it.", action.request.period.in_words())]
+    });
+    let (mut page, rows) = (Page::default(), months.chain(withdrawn).chain(proposals).collect::<Vec<_>>());
     match rows.is_empty() {
         true => page.text("Nothing waits for you."),
         false => page.table(["Id", "Waiting for you"], rows),
@@ -34,7 +37,7 @@ pub(crate) fn action(action: &Action) -> Page {
     page.text(&request.summary).verbatim(request.reasoning.join("\n"));
     page.text(match &action.decided {
         Some(_) => standing(action),
-        None if !request.complete => "Some rows of the books could not be read, so it cannot be approved yet.".into(),
+        None if !request.complete => "Part of the books could not be read, so it cannot be approved yet.".into(),
         None => format!("It is not your claim until you approve it: munshi review approve {} --by NAME", action.id),
     });
     page
@@ -110,10 +113,11 @@ impl<'a> GroupedRows<'a> {
             if month.is_spot_check(&row) {
                 groups.spot_checks.push(row.clone());
             }
-            match (row.status, row.treatment) {
-                (Status::Review, _) => &mut groups.doubtful,
-                (_, Treatment::Claimable) => &mut groups.counted,
-                (_, Treatment::NotInBooks | Treatment::NotOnPortal) => &mut groups.unmatched,
+            match row.treatment {
+                _ if row.is_undecided() => &mut groups.doubtful,
+                Treatment::Claimable => &mut groups.counted,
+                _ if !row.claimable.is_zero() => &mut groups.counted,
+                Treatment::NotInBooks | Treatment::NotOnPortal => &mut groups.unmatched,
                 _ => &mut groups.set_aside,
             }
             .push(row);

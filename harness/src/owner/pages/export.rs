@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::io;
+use std::path::Path;
 
 use munshi_agent::internal::gst::{Document, Heads};
 use munshi_agent::internal::money::Money;
-use munshi_agent::internal::reconcile::{Row, Summary};
+use munshi_agent::internal::reconcile::{Correction, Lapsing, Row, Summary};
 use munshi_agent::internal::store::Entry;
-use rust_xlsxwriter::{Format, Workbook, Worksheet, XlsxError};
+use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, Workbook, Worksheet, XlsxError};
 
 use super::month::{credit_lines, qualifications, title};
 use crate::report::worded;
@@ -49,6 +50,12 @@ fn summary_lines(summary: &Summary) -> Vec<Line> {
     lines.extend(credit_lines(summary).into_iter().map(|(label, tax)| with_heads(label, Some(tax))));
     lines.extend([Vec::new(), header("GSTR-3B Table 4".into())]);
     lines.extend(summary.table4.iter().map(|row| with_heads(format!("{} {}", row.row, row.title), row.amount)));
+    if !summary.corrections.is_empty() {
+        lines.extend([Vec::new(), header("Changes to what earlier months reported".into())]);
+    }
+    for Correction { document, claimable, reason } in &summary.corrections {
+        lines.push(with_heads(document.clone(), Some(*claimable)).into_iter().chain([text(Some(reason))]).collect());
+    }
     lines.push(Vec::new());
     lines.extend(qualifications(summary).into_iter().map(|line| vec![Cell::Text(line)]));
     lines
@@ -64,7 +71,22 @@ fn risk_lines(summary: &Summary) -> impl Iterator<Item = Line> {
             text(risk.deadline),
         ]
     });
-    [titles(["Supplier", "GSTIN", "Bills not on the portal", "Tax at risk", "Claim by"])].into_iter().chain(risks)
+    let lapsing = summary.lapsing.iter().map(|Lapsing { document, tax, deadline, obstacle }| {
+        vec![
+            text(Some(document)),
+            text(Some(obstacle.in_words())),
+            text(Some(1)),
+            Cell::Amount(*tax),
+            text(Some(deadline)),
+        ]
+    });
+    let above_lapsing =
+        [Vec::new(), titles(["Credit that may lapse soon", "In the way", "Bills", "Tax at risk", "Claim by"])];
+    let lapsing = above_lapsing.into_iter().filter(|_| !summary.lapsing.is_empty()).chain(lapsing);
+    [titles(["Supplier", "GSTIN", "Bills not on the portal", "Tax at risk", "Claim by"])]
+        .into_iter()
+        .chain(risks)
+        .chain(lapsing)
 }
 
 fn side(document: Option<&Document>) -> Line {
@@ -90,7 +112,7 @@ fn document_lines<'a>(rows: impl Iterator<Item = Row<'a>>) -> impl Iterator<Item
         .into_iter()
         .chain(sides)
         .chain(claimed)
-        .chain(["Period", "Books row", "Reasons", "Model's advice"].map(String::from));
+        .chain(["Period", "Books row", "Reasons", "Model's advice", "Table 4"].map(String::from));
     [titles(header)].into_iter().chain(rows.map(|row| {
         let mut line = vec![Cell::Text(worded(row.status)), Cell::Text(row.treatment.in_words().into())];
         line.extend(side(row.books).into_iter().chain(side(row.portal)).chain(row.claimable.each().map(Cell::Amount)));
@@ -99,17 +121,27 @@ fn document_lines<'a>(rows: impl Iterator<Item = Row<'a>>) -> impl Iterator<Item
             text(row.books_row.as_ref()),
             Cell::Text(row.reasons.join(" ")),
             text(row.advice.as_ref()),
+            Cell::Text(
+                Vec::from_iter(row.table4.iter().map(|(row, tax)| format!("{row} {}", tax.in_words()))).join("; "),
+            ),
         ]);
         line
     }))
 }
 
-/// The documents come first, so that the file sorts and filters as a table; the totals follow.
-pub(crate) fn to_csv<'a>(
+/// Writes a month in the format that the ending of `name` asks for.
+pub(crate) fn export_for<'a>(
+    name: &Path,
     out: &mut dyn io::Write,
     summary: &Summary,
     rows: impl Iterator<Item = Row<'a>>,
 ) -> io::Result<()> {
+    let is_csv = name.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv"));
+    if is_csv { to_csv(out, summary, rows) } else { to_xlsx(out, summary, rows) }
+}
+
+/// The documents come first, so that the file sorts and filters as a table; the totals follow.
+fn to_csv<'a>(out: &mut dyn io::Write, summary: &Summary, rows: impl Iterator<Item = Row<'a>>) -> io::Result<()> {
     let gap = || std::iter::once(Vec::new());
     write_csv(
         out,
@@ -148,6 +180,9 @@ pub(crate) fn to_xlsx<'a>(
 ) -> io::Result<()> {
     let mut workbook = Workbook::new();
     let write = || {
+        // Dated by the month's own day and not by the clock, an approved month gives the same bytes every time.
+        let day = ExcelDateTime::parse_from_str(&summary.as_of.to_string())?;
+        workbook.set_properties(&DocProperties::new().set_creation_datetime(&day));
         fill(workbook.add_worksheet().set_name("Summary")?, summary_lines(summary).into_iter())?;
         fill(workbook.add_worksheet().set_name("Documents")?, document_lines(rows))?;
         fill(workbook.add_worksheet().set_name("At risk")?, risk_lines(summary))?;

@@ -1,7 +1,8 @@
 //! Pages for `reconcile`.
 
+use munshi_agent::FileError;
 use munshi_agent::internal::gst::{Document, Heads, short_date};
-use munshi_agent::internal::reconcile::{Row, Status, Summary};
+use munshi_agent::internal::reconcile::{AtRisk, Correction, Lapsing, Row, Status, Summary};
 use munshi_agent::internal::words::counted;
 
 use crate::engine::text::clipped;
@@ -9,6 +10,7 @@ use crate::report::Page;
 
 /// The most entries shown of each list. The accountant's file has them all.
 const SHOWN: usize = 15;
+const LAPSING_SHOWN: usize = 200;
 const HEADINGS: [&str; 6] = ["₹", "IGST", "CGST", "SGST", "Cess", "Total"];
 
 fn line(label: impl Into<String>, tax: Option<Heads>) -> [String; 6] {
@@ -45,15 +47,25 @@ pub(super) fn title(summary: &Summary) -> String {
     format!("Input tax credit{when}, as of {}", summary.as_of)
 }
 
+/// A problem with its file named without the folders, which mean nothing to her accountant.
+pub(crate) fn by_name(problem: &FileError) -> FileError {
+    let mut named = problem.clone();
+    named.file = problem.file.file_name().unwrap_or_default().into();
+    named
+}
+
+/// What makes a month incomplete.
+pub(crate) fn left_out(summary: &Summary) -> String {
+    match summary.unreadable.len() {
+        0 => "a column of the books that was not read".into(),
+        rows => format!("{} of the books that could not be read", counted(rows, "row")),
+    }
+}
+
 /// The caveats that must be shown wherever the totals are.
 pub(super) fn qualifications(summary: &Summary) -> Vec<String> {
-    let unreadable = summary.unreadable.iter().map(|problem| format!("Not read: {problem}"));
-    let incomplete = (!summary.complete).then(|| {
-        format!(
-            "INCOMPLETE: the totals leave out {} of the books that could not be read.",
-            counted(summary.unreadable.len(), "row")
-        )
-    });
+    let unreadable = summary.unreadable.iter().map(|problem| format!("Not read: {}", by_name(problem)));
+    let incomplete = (!summary.complete).then(|| format!("INCOMPLETE: the totals leave out {}.", left_out(summary)));
     unreadable
         .chain(summary.notes.iter().cloned())
         .chain([format!("Not checked: {}.", summary.not_checked.join("; "))])
@@ -68,7 +80,7 @@ pub(crate) fn month(summary: &Summary) -> Page {
         "{} matched, {} to review, {} only in the books, {} only on the portal.",
         counts.matched, counts.review, counts.books_only, counts.portal_only
     ));
-    page.append(credit(summary)).verbatim(qualifications(summary).join("\n"));
+    page.append(lapsing(summary)).append(credit(summary)).verbatim(qualifications(summary).join("\n"));
     page
 }
 
@@ -99,9 +111,8 @@ pub(super) fn described(document: Option<&Document>) -> String {
 /// The pairs to review, the credit at risk and the return's rows.
 pub(crate) fn month_details<'a>(summary: &Summary, rows: impl Iterator<Item = Row<'a>>) -> Page {
     let mut page = Page::default();
-    let more = |count: usize| if count > SHOWN { format!(" (the first {SHOWN} of {count})") } else { String::new() };
     if summary.counts.review > 0 {
-        page.heading(format!("To review{}", more(summary.counts.review)));
+        page.heading(format!("To review{}", first_of(summary.counts.review, SHOWN)));
     }
     for row in rows.take(SHOWN.min(summary.counts.review)).filter(|row| row.status == Status::Review) {
         let advice = (row.advice.as_ref())
@@ -114,24 +125,59 @@ pub(crate) fn month_details<'a>(summary: &Summary, rows: impl Iterator<Item = Ro
             row.reasons.join(" ")
         ));
     }
-    if !summary.at_risk.is_empty() {
+    page.append(at_risk(summary, SHOWN)).append(corrections(summary, SHOWN)).append(table4(summary));
+    page
+}
+
+fn first_of(count: usize, most: usize) -> String {
+    if count > most { format!(" (the first {most} of {count})") } else { String::new() }
+}
+
+/// The suppliers to chase.
+pub(crate) fn at_risk(summary: &Summary, most: usize) -> Page {
+    let (mut page, risks) = (Page::default(), &summary.at_risk);
+    let row = |risk: &AtRisk| {
+        [
+            risk.supplier.clone(),
+            risk.documents.to_string(),
+            risk.tax.rupees(),
+            risk.deadline.map(short_date).unwrap_or_default(),
+        ]
+    };
+    if !risks.is_empty() {
         page.heading(format!(
             "Credit at risk: suppliers whose bills are not on the portal{}",
-            more(summary.at_risk.len())
-        ));
-        let risks = summary.at_risk.iter().take(SHOWN);
-        page.table(
-            ["Supplier", "Bills", "Tax", "Claim by"],
-            risks.map(|risk| {
-                [
-                    risk.supplier.clone(),
-                    risk.documents.to_string(),
-                    risk.tax.rupees(),
-                    risk.deadline.map(|day| day.to_string()).unwrap_or_default(),
-                ]
-            }),
-        );
+            first_of(risks.len(), most)
+        ))
+        .table(["Supplier", "Bills", "Tax", "Claim by"], risks.iter().take(most).map(row));
     }
-    page.append(table4(summary));
+    page
+}
+
+pub(crate) fn corrections(summary: &Summary, most: usize) -> Page {
+    let (mut page, all) = (Page::default(), &summary.corrections);
+    let row = |it: &Correction| [it.document.clone(), it.claimable.total().rupees(), it.reason.clone()];
+    if !all.is_empty() {
+        page.heading(format!("Changes to what earlier months reported{}", first_of(all.len(), most)))
+            .table(["Document", "Credit", "Why"], all.iter().take(most).map(row));
+    }
+    page
+}
+
+pub(crate) fn lapsing(summary: &Summary) -> Page {
+    let (mut page, all) = (Page::default(), &summary.lapsing);
+    let row = |it: &Lapsing| [it.document.clone(), it.tax.rupees(), it.obstacle.in_words().into()];
+    if let Some(first) = all.first() {
+        let deadline = short_date(first.deadline);
+        page.heading(format!("Credit that may lapse on {deadline}{}", first_of(all.len(), LAPSING_SHOWN)))
+            .table(["Document", "Tax", "In the way"], all.iter().take(LAPSING_SHOWN).map(row));
+    }
+    page
+}
+
+/// What she needs of an approved month in order to file it, and to chase its suppliers.
+pub(crate) fn record(summary: &Summary) -> Page {
+    let mut page = table4(summary);
+    page.append(at_risk(summary, usize::MAX)).append(lapsing(summary)).append(corrections(summary, usize::MAX));
     page
 }

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use super::layout::{self, Tab};
 use super::{App, Done, locked, upload};
 use crate::engine::error::Error;
-use crate::owner::desk::Inbox;
+use crate::owner::desk::{Inbox, renew_waiting};
 use crate::report::in_a_sentence;
 
 #[derive(Deserialize)]
@@ -31,20 +31,30 @@ fn name_form() -> Markup {
 pub(super) async fn show(State(app): State<App>) -> Response {
     let is_unnamed = locked(&app.person).is_none();
     app.page(Tab::Inbox, async move |context| {
-        let Inbox { months, proposals, out_of_date } = Inbox::of(context, &context.desk()?).await?;
+        let desk = context.desk()?;
+        renew_waiting(&desk)?;
+        let Inbox { months, withdrawn, proposals, out_of_date } = Inbox::of(context, &desk).await?;
         let marts = Marts::open(context.home.folder())?;
         let exceptions = marts.map(|marts| marts.exceptions(None, None)).transpose()?.unwrap_or_default().len();
         let body = html! {
             h1 { "Inbox" }
             @if is_unnamed { (name_form()) }
-            @if months.is_empty() && proposals.is_empty() && exceptions == 0 { p.lead { "Nothing waits for you." } }
+            @if months.is_empty() && withdrawn.is_empty() && proposals.is_empty() && exceptions == 0 { p.lead { "Nothing waits for you." } }
             @for action in &months {
                 @let (request, name) = (&action.request, action.request.period.in_words());
                 div.card {
                     p.eyebrow { "Credit for " (name) }
-                    p.big { (request.total.total().rupees()) }
+                    @if request.complete { p.big { (request.total.total().rupees()) } } @else { p.big { "Part of your register was not read" } }
                     p { "Not yet your claim." @if request.doubtful > 0 { " " (counted(request.doubtful, "doubtful pair")) " to look at." } }
                     a.button.primary href={ "/month/" (action.id) } { "Review " (name) }
+                }
+            }
+            @for action in &withdrawn {
+                @let name = action.request.period.in_words();
+                div.card {
+                    p.eyebrow { "Credit for " (name) }
+                    p { "You withdrew this month's claim, so it has none." }
+                    a.button href={ "/month/" (action.id) } { "Open " (name) }
                 }
             }
             @for stored in &proposals {

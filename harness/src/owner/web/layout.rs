@@ -4,6 +4,7 @@ use axum::Extension;
 use axum::response::{Html, IntoResponse, Response};
 use maud::{Markup, html};
 
+use super::undo::Undo;
 use super::{Shared, locked};
 use crate::engine::error::Error;
 use crate::report::html::{document, viewer_document};
@@ -38,6 +39,7 @@ pub(super) struct HoldsTheViewer;
 /// A message that is shown once, on the next page.
 pub(super) enum Notice {
     Done(String),
+    Undoable(String, Undo),
     Problem(String),
 }
 
@@ -64,6 +66,7 @@ fn framed(app: &Shared, tab: Tab, body: &Markup) -> Markup {
         main #main {
             @match notice {
                 Some(Notice::Done(text)) => p.notice.good role="status" { (text) },
+                Some(Notice::Undoable(text, undo)) => div.notice.good role="status" { p { (text) } (undo.form()) },
                 Some(Notice::Problem(text)) => p.notice.bad.lines role="alert" { (text) },
                 None => {},
             }
@@ -97,6 +100,11 @@ pub(super) fn sentence(error: &Error) -> String {
 
 pub(super) fn hidden(name: &str, value: impl std::fmt::Display) -> Markup {
     html! { input type="hidden" name=(name) value=(value); }
+}
+
+/// Goes first in a form that Enter must not send. Enter presses a form's first button, and does nothing if that is disabled.
+pub(super) fn no_default_button() -> Markup {
+    html! { button type="submit" disabled hidden {} }
 }
 
 pub(super) fn field(label: &str, name: &str) -> Markup {

@@ -4,9 +4,12 @@ use axum::Form;
 use axum::extract::State;
 use axum::response::Response;
 use maud::html;
+use munshi_agent::internal::memory::{Fact, Remembered};
+use munshi_agent::internal::store::{Entry, Search};
 use serde::Deserialize;
 
 use super::layout::{Tab, field, hidden};
+use super::undo::Undo;
 use super::{App, Done};
 use crate::engine::error::Error;
 use crate::owner::desk;
@@ -58,8 +61,11 @@ pub(super) async fn show(State(app): State<App>) -> Response {
 }
 
 pub(super) async fn change(State(app): State<App>, Form(Change { choice, text, value }): Form<Change>) -> Response {
-    app.act("/memory", async move |context, person| {
+    app.act_with_undo("/memory", async move |context, person| {
         let desk = context.desk()?;
+        let (before, is_a_reading) = (desk.store.memory()?, |it: &&Remembered| matches!(it.fact, Fact::Reading { .. }));
+        // A reading of a chat is also in the sales figures, which an undo would not put back.
+        let can_be_undone = !before.settled().into_iter().filter(is_a_reading).any(|it| it.entry.to_string() == value);
         match choice {
             Choice::Supplier => desk.resolve_supplier(&text, &value, &person)?,
             Choice::Product => {
@@ -74,7 +80,14 @@ pub(super) async fn change(State(app): State<App>, Form(Change { choice, text, v
                 &person,
             )?,
         }
-        Ok(Done("/memory".into(), "Noted.".into()))
+        let latest = desk.store.entries(&Search { kind: Some("memory"), limit: Some(1), ..Search::default() })?.pop();
+        let is_new = |entry: &Entry| before.settled().iter().all(|it| it.entry != entry.id);
+        Ok(match latest.filter(is_new) {
+            Some(Entry { id, text, .. }) => {
+                (Done("/memory".into(), text), can_be_undone.then(|| Undo::Entries(vec![id], None)))
+            }
+            None => (Done("/memory".into(), "That is remembered.".into()), None),
+        })
     })
     .await
 }

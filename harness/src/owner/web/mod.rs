@@ -2,6 +2,8 @@
 
 mod ask;
 mod audit;
+mod columns;
+mod decided;
 mod guard;
 mod inbox;
 mod layout;
@@ -12,6 +14,8 @@ mod pair;
 mod proposal;
 mod runs;
 mod sales;
+mod undo;
+mod unmatched;
 mod upload;
 
 use std::net::Ipv4Addr;
@@ -29,6 +33,7 @@ use tokio::net::TcpListener;
 use tokio::sync::Notify;
 
 use layout::{Notice, Tab};
+use undo::Undo;
 
 use crate::app::context::Context;
 use crate::app::flags::Global;
@@ -104,11 +109,14 @@ impl Site {
                 get(upload::show).post(upload::receive).layer(DefaultBodyLimit::max(upload::LIMIT_MB << 20)),
             )
             .route("/months/prepare", post(upload::prepare_from_files))
-            .route("/months/columns/{upload}", get(upload::ask_columns).post(upload::set_columns))
+            .route("/months/columns/{upload}", get(columns::of_upload).post(columns::set_for_upload))
+            .route("/month/{id}/columns", get(columns::of_month).post(columns::set_for_month))
             .route("/month/{id}", get(month::show).post(month::decide))
-            .route("/month/{id}/accountant.xlsx", get(month::for_accountant))
+            .route("/month/{id}/accountant.xlsx", get(decided::for_accountant))
+            .route("/month/{id}/pair", get(unmatched::preview))
             .route("/month/{id}/rule", post(pair::rule))
             .route("/month/{id}/document/{key}", get(pair::show))
+            .route("/undo", post(undo::undo))
             .route("/proposals", get(proposal::history).post(proposal::roll_back))
             .route("/proposal/{id}", get(proposal::show).post(proposal::decide))
             .route("/proposal/{id}/gate", post(proposal::gate_again))
@@ -190,22 +198,37 @@ impl Shared {
         back: &str,
         job: impl AsyncFnOnce(&Context, Person) -> Result<Done, Error> + Send + 'static,
     ) -> Response {
+        self.act_with_undo(back, async move |context, person| Ok((job(context, person).await?, None))).await
+    }
+
+    /// Like [`act`](Self::act), for a job that says how it can be undone.
+    async fn act_with_undo(
+        &self,
+        back: &str,
+        job: impl AsyncFnOnce(&Context, Person) -> Result<(Done, Option<Undo>), Error> + Send + 'static,
+    ) -> Response {
         let Some(person) = locked(&self.person).clone() else {
             *locked(&self.notice) = Some(Notice::Problem("Nothing was done. Please give your name first.".into()));
             return Redirect::to("/name").into_response();
         };
-        self.conclude(back, self.work(async move |context| job(context, person).await).await)
+        match self.work(async move |context| job(context, person).await).await {
+            Ok((Done(to, said), Some(undo))) => self.redirect(&to, Some(Notice::Undoable(said, undo))),
+            other => self.conclude(back, other.map(|(done, _)| done)),
+        }
     }
 
     fn conclude(&self, back: &str, result: Result<Done, Error>) -> Response {
-        let (to, notice) = match result {
-            Ok(Done(to, said)) => (to, Some(said).filter(|said| !said.is_empty()).map(Notice::Done)),
-            Err(error) => (back.into(), Some(Notice::Problem(layout::sentence(&error)))),
-        };
+        match result {
+            Ok(Done(to, said)) => self.redirect(&to, Some(said).filter(|said| !said.is_empty()).map(Notice::Done)),
+            Err(error) => self.redirect(back, Some(Notice::Problem(layout::sentence(&error)))),
+        }
+    }
+
+    fn redirect(&self, to: &str, notice: Option<Notice>) -> Response {
         *locked(&self.notice) = notice;
         // Part of the address came from the request, and a header may hold only printable ASCII.
         let is_plain = to.bytes().all(|byte| byte.is_ascii_graphic());
-        Redirect::to(if is_plain { &to } else { "/" }).into_response()
+        Redirect::to(if is_plain { to } else { "/" }).into_response()
     }
 
     /// Sends a download with the name and contents that `job` returns.

@@ -1,5 +1,6 @@
 //! A month: its total, its doubtful pairs, its clear matches, and the one button that approves it.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
 
 use axum::Form;
@@ -7,16 +8,18 @@ use axum::extract::{Path, State};
 use axum::response::Response;
 use maud::{Markup, html};
 use munshi_agent::internal::AgentInternals;
-use munshi_agent::internal::desk::{Desk, Inputs, Month, Prepared};
+use munshi_agent::internal::desk::{Desk, DeskError, Month, Person, Prepared};
 use munshi_agent::internal::gst::{Document, Heads, Key};
+use munshi_agent::internal::import::Header;
 use munshi_agent::internal::reconcile::{Row, Treatment};
 use munshi_agent::internal::store::{Action, Decision};
 use munshi_agent::internal::words::counted;
 use serde::Deserialize;
 
 use super::layout::{self, Tab, field, hidden};
-use super::{App, Done, pair};
-use crate::engine::error::Error;
+use super::undo::Undo;
+use super::{App, Done, columns, decided, pair, unmatched, upload};
+use crate::app::change::Change;
 use crate::owner::desk;
 use crate::owner::pages::{self, GroupedRows};
 use crate::report::html::table;
@@ -24,7 +27,7 @@ use crate::report::html::table;
 const PAIRS_SHOWN: usize = 100;
 const LARGEST_SHOWN: usize = 15;
 /// The most rows shown of each list. The accountant's file has them all.
-const ROWS_SHOWN: usize = 2000;
+pub(super) const ROWS_SHOWN: usize = 2000;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -33,6 +36,7 @@ enum Choice {
     Reject,
     Withdraw,
     Reopen,
+    Undo,
     Advise,
 }
 
@@ -65,14 +69,18 @@ pub(super) async fn show(State(app): State<App>, Path(id): Path<String>) -> Resp
         let action = desk.latest(&id)?;
         let name = action.request.period.in_words();
         let body = match action.decided.is_none().then(|| desk::renew(&context.home, &desk, &action)) {
-            None => decided(&desk, &action)?,
+            None => decided::page(&desk, &action)?,
+            Some(Ok((renewed, month))) if month.headers.iter().any(Header::needs_a_look) => html! {
+                (columns::for_month(&desk, &renewed)?)
+                (rejection(&renewed))
+            },
             Some(Ok((renewed, month))) => html! {
                 @if renewed.request.files != action.request.files { p.note.warn { "The files have changed, so this was worked out again." } }
-                (waiting(&renewed, &desk.inputs_of(&renewed), &month, context.model_name().map(|_| is_advising)))
+                (waiting(&renewed, &month, context.model_name().map(|_| is_advising)))
             },
             Some(Err(error)) => html! {
-                p.note.bad.lines { (layout::sentence(&error)) }
-                p { a href="/months" { "Choose the month's files again" } ", or reject it." }
+                p.note.bad.lines { (layout::sentence(&upload::by_name(error))) }
+                p { a href="/months" { "Choose the month's files again" } ", " (columns_link(&action)) ", or reject it." }
                 (rejection(&action))
             },
         };
@@ -83,49 +91,66 @@ pub(super) async fn show(State(app): State<App>, Path(id): Path<String>) -> Resp
 
 pub(super) async fn decide(State(app): State<App>, Path(id): Path<String>, Form(form): Form<DecisionForm>) -> Response {
     let (here, shared) = (format!("/month/{id}"), app.clone());
-    app.act(&here.clone(), async move |context, person| {
+    app.act_with_undo(&here.clone(), async move |context, person| {
         let desk = context.desk()?;
-        let said = match form.choice {
-            Choice::Approve => Prepared::Closed(desk.approve(&id, &person)?).to_string(),
-            Choice::Reject => desk.reject(&id, &person, &form.reason).map(|_| "Rejected. Nothing is claimed.")?.into(),
-            Choice::Withdraw => desk.withdraw(&id, &person, &form.reason).map(|_| "The claim is withdrawn.")?.into(),
-            Choice::Reopen => desk::renew(&context.home, &desk, &desk.action(&id)?).map(|_| String::new())?,
+        let name = desk.action(&id)?.request.period.in_words();
+        let (said, decided) = match form.choice {
+            Choice::Approve => {
+                let claim = once(&desk, &id, Decision::Approved, &person, || desk.approve(&id, &person))?;
+                (Prepared::Closed(claim.clone()).to_string(), Some(claim))
+            }
+            Choice::Reject => {
+                let rejected =
+                    once(&desk, &id, Decision::Rejected, &person, || desk.reject(&id, &person, &form.reason))?;
+                (format!("Rejected. Nothing is claimed for {name}."), Some(rejected))
+            }
+            Choice::Withdraw => {
+                once(&desk, &id, Decision::Withdrawn, &person, || desk.withdraw(&id, &person, &form.reason))?;
+                (
+                    format!(
+                        "The claim for {name} is withdrawn. To claim it after all, work it out again and approve it."
+                    ),
+                    None,
+                )
+            }
+            Choice::Undo => {
+                let change = Change::begin(&context.home, &desk.store)?;
+                if desk.action(&id)?.is(Decision::Approved) {
+                    desk.withdraw(&id, &person, "Undone straight after approving")?;
+                }
+                desk::renew(&context.home, &desk, &desk.action(&id)?)?;
+                change.commit()?;
+                (format!("Undone. {name} waits for you again."), None)
+            }
+            Choice::Reopen => (desk::renew(&context.home, &desk, &desk.action(&id)?).map(|_| String::new())?, None),
             Choice::Advise => {
                 context.model().await?;
                 request_advice(&shared, &desk.latest(&id)?);
-                String::new()
+                (String::new(), None)
             }
         };
-        Ok(Done(here, said))
+        Ok((Done(here, said), decided.map(|action| Undo::Decision(action.id))))
     })
     .await
 }
 
-pub(super) async fn for_accountant(State(app): State<App>, Path(id): Path<String>) -> Response {
-    app.download(Tab::Months, async move |context| {
-        let desk = context.desk()?;
-        let action = desk.latest(&id)?;
-        let (month, mut bytes) = (desk.reopen(&action)?, Vec::new());
-        if action.is(Decision::Approved) && month.summary.claimable != action.request.total {
-            return Err(Error::Refused("the month's files or your memory have changed since you approved it, so the workbook would not show your claim".into()));
-        }
-        let name = format!("itc-{}.xlsx", action.request.period);
-        pages::to_xlsx(&mut bytes, &month.summary, month.rows()).map_err(Error::writing(name.as_ref()))?;
-        Ok((name, bytes))
+/// Makes a decision. A double click sends it twice, and the second is no failure if it finds the first one made.
+fn once(
+    desk: &Desk,
+    id: &str,
+    decision: Decision,
+    person: &Person,
+    decide: impl FnOnce() -> Result<Action, DeskError>,
+) -> Result<Action, DeskError> {
+    decide().or_else(|error| {
+        let is_hers =
+            |action: &Action| action.is(decision) && action.decided.as_ref().is_some_and(|it| *it.by == **person);
+        desk.action(id).ok().filter(is_hers).ok_or(error)
     })
-    .await
 }
 
-fn amount(label: &str, tax: Heads, remark: &str) -> Markup {
+pub(super) fn amount(label: &str, tax: Heads, remark: &str) -> Markup {
     html! { div.card { p.eyebrow { (label) } p.big { (tax.total().rupees()) } p.quiet { (remark) } } }
-}
-
-/// Shortens the paths in a message to file names, which are all that the owner sees when she uploads.
-fn without_folders(inputs: &Inputs, text: &str) -> String {
-    let files = inputs.statements.iter().chain(&inputs.registers);
-    files.fold(text.into(), |text, file| {
-        text.replace(&*file.to_string_lossy(), &file.file_name().unwrap_or_default().to_string_lossy())
-    })
 }
 
 pub(super) fn by_head(tax: Heads) -> String {
@@ -133,14 +158,18 @@ pub(super) fn by_head(tax: Heads) -> String {
     heads.map(|(head, amount)| format!("{head}\u{a0}{}", amount.rupees())).collect::<Vec<_>>().join(", ")
 }
 
-fn links(action: &Action) -> Markup {
+fn columns_link(action: &Action) -> Markup {
+    html! { a href={ "/month/" (action.id) "/columns" } { "see how the columns are read" } }
+}
+
+pub(super) fn links(action: &Action) -> Markup {
     html! {
         p { a href={ "/month/" (action.id) "/accountant.xlsx" } { "The workbook for your accountant" } " · "
             a href={ "/audit?words=" (action.request.period.in_words().replace(' ', "+")) } { "This month's audit trail" } }
     }
 }
 
-fn with_reason(action: &Action, title: &str, choice: &str, button: &str) -> Markup {
+pub(super) fn with_reason(action: &Action, title: &str, choice: &str, button: &str) -> Markup {
     html! { details { summary { (title) }
         form method="post" action={ "/month/" (action.id) } { (hidden("choice", choice)) (field("Why?", "reason")) button { (button) } }
     } }
@@ -150,25 +179,8 @@ fn rejection(action: &Action) -> Markup {
     with_reason(action, "Reject this whole month", "reject", "Reject the month")
 }
 
-fn decided(desk: &Desk, action: &Action) -> Result<Markup, Error> {
-    let request = &action.request;
-    Ok(html! {
-        p.lead { (pages::standing(action)) }
-        @if action.is(Decision::Approved) {
-            div.figures { (amount("Your claim", request.total, &by_head(request.total))) }
-            p { "Munshi files nothing. Give this figure and the workbook to whoever files your return." }
-            (links(action))
-            ul { @for line in &request.reasoning { li { (line) } } }
-            (pages::carried(&desk.store.carried(action)?).html())
-            (with_reason(action, "Withdraw this claim", "withdraw", "Withdraw the claim"))
-        } @else {
-            form method="post" action={ "/month/" (action.id) } { (hidden("choice", "reopen")) button.primary { "Work it out again" } }
-        }
-    })
-}
-
 /// `is_advising` is `None` when there is no model to ask.
-fn waiting(action: &Action, inputs: &Inputs, month: &Month, is_advising: Option<bool>) -> Markup {
+fn waiting(action: &Action, month: &Month, is_advising: Option<bool>) -> Markup {
     let (summary, groups) = (&month.summary, GroupedRows::of(month));
     let apart = |treatment| summary.apart.get(&treatment).copied().unwrap_or_default();
     html! {
@@ -182,17 +194,21 @@ fn waiting(action: &Action, inputs: &Inputs, month: &Month, is_advising: Option<
         @if !summary.complete {
             div.note.bad {
                 p { strong { "This total is incomplete." } " Mend these rows of your register, and choose the files again." }
-                ul { @for problem in &summary.unreadable { li { (without_folders(inputs, &problem.to_string())) } } }
+                ul { @for problem in &summary.unreadable { li { (pages::by_name(problem)) } } }
             }
         }
-        @for note in &summary.notes { p.note.warn { (without_folders(inputs, note)) } }
+        @for note in &summary.notes { p.note.warn { (note) } }
+        p.quiet { "If the figures look wrong, " (columns_link(action)) "." }
+        (pages::lapsing(summary).html())
         (doubtful(action, month, &groups.doubtful, is_advising))
+        (pair::accepted(action, month))
         (pair::spot_checks(action, &groups.spot_checks[..groups.spot_checks.len().min(PAIRS_SHOWN)]))
+        (pages::corrections(summary, ROWS_SHOWN).html())
 
         h2 #total { "In the total, largest first (" (groups.counted.len()) ")" }
         @let (largest, rest) = groups.counted.split_at(groups.counted.len().min(LARGEST_SHOWN));
-        (listed(action, largest, "Credit", |row| row.claimable.total().rupees()))
-        @if !rest.is_empty() { details { summary { "The other " (rest.len()) } (listed(action, rest, "Credit", |row| row.claimable.total().rupees())) } }
+        (listed(Some(action), largest, "Credit", |row| row.claimable.total().rupees()))
+        @if !rest.is_empty() { details { summary { "The other " (rest.len()) } (listed(Some(action), rest, "Credit", |row| row.claimable.total().rupees())) } }
         @if summary.complete {
             form.card method="post" action={ "/month/" (action.id) } {
                 (hidden("choice", "approve"))
@@ -201,9 +217,10 @@ fn waiting(action: &Action, inputs: &Inputs, month: &Month, is_advising: Option<
                 button.primary { "Approve " (summary.claimable.total().rupees()) " as my claim" }
             }
         }
-        (unmatched(action, &groups.unmatched))
+        (unmatched::lists(action, &groups))
+        (pages::at_risk(summary, ROWS_SHOWN).html())
         @if !groups.set_aside.is_empty() {
-            details { summary { "Set aside (" (groups.set_aside.len()) ")" } (listed(action, &groups.set_aside, "Why", |row| row.treatment.in_words().into())) }
+            details open[groups.set_aside.len() <= LARGEST_SHOWN] { summary { "Set aside (" (groups.set_aside.len()) ")" } (listed(Some(action), &groups.set_aside, "Why", |row| row.treatment.in_words().into())) }
         }
         details { summary { "How the total adds up, and the rows of GSTR-3B" } (pages::credit(summary).append(pages::table4(summary)).html()) }
         (rejection(action))
@@ -213,6 +230,12 @@ fn waiting(action: &Action, inputs: &Inputs, month: &Month, is_advising: Option<
 
 fn doubtful(action: &Action, month: &Month, rows: &[Row], is_advising: Option<bool>) -> Markup {
     let shown = &rows[..rows.len().min(PAIRS_SHOWN)];
+    let mut alike: BTreeMap<Option<&str>, Vec<&Row>> = BTreeMap::new();
+    for row in shown {
+        let is_shared = |doubt: &&str| shown.iter().filter(|other| other.doubt.as_deref() == Some(doubt)).count() > 1;
+        alike.entry(row.doubt.as_deref().filter(is_shared)).or_default().push(row);
+    }
+    let has_groups = alike.len() > 1;
     html! {
         h2 #doubtful { "Doubtful pairs (" (rows.len()) ")" }
         @match is_advising {
@@ -222,17 +245,27 @@ fn doubtful(action: &Action, month: &Month, rows: &[Row], is_advising: Option<bo
             Some(false) => form method="post" action={ "/month/" (action.id) } { (hidden("choice", "advise")) button.plain { "Ask the model for its advice" } },
             None => {},
         }
-        @for row in shown { (pair::card(action, month, row)) }
+        @for (doubt, rows) in alike.into_iter().rev() {
+            @if let Some(doubt) = doubt { h3 { (doubt) " (" (rows.len()) ")" } } @else if has_groups { h3 { "Other doubts" } }
+            @for row in &rows { (pair::card(action, month, row)) }
+            @if doubt.is_some() { (pair::all_same(action, &rows, &format!("I looked at all {} above: each is one document", rows.len()))) }
+        }
     }
 }
 
-fn listed(action: &Action, rows: &[Row], heading: &str, last: impl Fn(&Row) -> String) -> Markup {
+/// A document's number. It links to the document in `month`, if there is a month in which she can still decide on it.
+pub(super) fn document_link(month: Option<&Action>, key: Key, document: &Document) -> Markup {
+    let number = document.number.as_deref().unwrap_or("No number");
+    html! { @if let Some(action) = month { a href={ "/month/" (action.id) "/document/" (key) } { (number) } } @else { (number) } }
+}
+
+pub(super) fn listed(month: Option<&Action>, rows: &[Row], heading: &str, last: impl Fn(&Row) -> String) -> Markup {
     let cells = html! {
         @for row in rows.iter().take(ROWS_SHOWN) {
             @if let Some((key, document)) = row.portal_id.zip(row.portal).or(row.books_id.zip(row.books)) {
                 tr {
-                    td { (document.supplier()) }
-                    td { a href={ "/month/" (action.id) "/document/" (key) } { (document.number.as_deref().unwrap_or("No number")) } }
+                    td { (row.supplier) }
+                    td { (document_link(month, key, document)) }
                     td.tight { (pair::date(document)) }
                     td .figure[heading == "Credit"] { (last(row)) }
                 }
@@ -242,47 +275,5 @@ fn listed(action: &Action, rows: &[Row], heading: &str, last: impl Fn(&Row) -> S
     html! {
         @if !rows.is_empty() { (table(&["Supplier", "Bill", "Date", heading], &cells)) }
         @if rows.len() > ROWS_SHOWN { p.quiet { "The workbook for your accountant has the rest." } }
-    }
-}
-
-fn unmatched(action: &Action, rows: &[Row]) -> Markup {
-    let side = |pick: for<'a> fn(&'a Row) -> Option<(Key, &'a Document)>| {
-        let mut documents: Vec<_> = rows.iter().filter_map(pick).collect();
-        documents.sort_by_key(|(_, document)| std::cmp::Reverse(document.tax.total()));
-        documents.truncate(ROWS_SHOWN);
-        documents
-    };
-    let (books, portal) = (side(|row| row.books_id.zip(row.books)), side(|row| row.portal_id.zip(row.portal)));
-    let list = |title: &str, advice: &str, documents: &[(Key, &Document)]| {
-        let cells = html! { @for (key, document) in documents { tr {
-            td { (document.supplier()) }
-            td { a href={ "/month/" (action.id) "/document/" (key) } { (document.number.as_deref().unwrap_or("No number")) } }
-            td.figure { (document.signed_tax().total().rupees()) }
-            td.tight { (pages::deadline(document)) }
-        } } };
-        html! { @if !documents.is_empty() {
-            h2 { (title) " (" (documents.len()) ")" } p.quiet { (advice) } (table(&["Supplier", "Bill", "Tax", "Claim by"], &cells))
-        } }
-    };
-    let choice = |label: &str, name: &str, documents: &[(Key, &Document)]| {
-        html! {
-            label { (label) select name=(name) required {
-                option value="" { "Choose…" }
-                @for (key, document) in documents { option value=(key) { (document.described()) ", tax " (document.signed_tax().total().rupees()) } }
-            } }
-        }
-    };
-    html! {
-        (list("In your books, not on the portal", "Ask these suppliers to file. Each bill waits here until its deadline.", &books))
-        (list("On the portal, not in your books", "If the purchase is yours, enter it in your books.", &portal))
-        @if !books.is_empty() && !portal.is_empty() {
-            details { summary { "Pair two of these yourself" }
-                form method="post" action={ "/month/" (action.id) "/rule" } {
-                    (hidden("choice", "same"))
-                    (choice("In your books", "books", &books)) (choice("On the portal", "portal", &portal))
-                    button { "These are the same document" }
-                }
-            }
-        }
     }
 }

@@ -9,7 +9,7 @@ use maud::{Markup, html};
 use munshi_agent::internal::sales::{Intent, KINDS, Marts, Message, Reading, Source};
 use serde::Deserialize;
 
-use super::layout::{Tab, hidden};
+use super::layout::{Tab, hidden, no_default_button};
 use super::{App, Done, upload};
 use crate::engine::error::Error;
 use crate::engine::files::write_atomically;
@@ -36,6 +36,7 @@ fn reading_form(message: &Message) -> Markup {
             p.eyebrow { (message.party) ", " (message.at) }
             p.lines { (message.text) }
             p.quiet { (message.standing()) }
+            (no_default_button())
             (hidden("id", &message.id))
             div.figures { @for (label, name, value) in [("Product", "product", &read.product), ("Size", "size", &read.size), ("Pieces", "quantity", &read.quantity), ("Price of one, ₹", "price", &read.price)] {
                 label { (label) input type="text" name=(name) value=[value] maxlength="100"; }
@@ -56,7 +57,9 @@ fn figures(marts: &Marts, today: jiff::civil::Date) -> Result<Markup, Error> {
     } };
     Ok(html! {
         p.quiet { (marts.freshness(today)?) }
-        @if exceptions.is_empty() { p.lead { "These exports show no order that needs your attention." } }
+        @if !marts.has(Source::Nimbuspost)? {
+            p.note.warn { "With no NimbusPost export, Munshi cannot see returns, cash on delivery or re-shipments." }
+        } @else if exceptions.is_empty() { p.lead { "These exports show no order that needs your attention." } }
         @for (kind, title) in KINDS {
             @let own: Vec<_> = exceptions.iter().filter(|it| it.kind == kind).collect();
             @let rows = html! { @for it in own.iter().take(SHOWN) {
@@ -123,7 +126,7 @@ pub(super) async fn import(State(app): State<App>, form: Multipart) -> Response 
 }
 
 pub(super) async fn settle(State(app): State<App>, Form(form): Form<ReadingForm>) -> Response {
-    app.act("/sales#messages", async move |context, person| {
+    app.act("/sales", async move |context, person| {
         let [product, size, quantity, price] = [form.product, form.size, form.quantity, form.price]
             .map(|text| Some(text.trim().to_owned()).filter(|it| !it.is_empty()));
         let reading = Reading { intent: form.intent, product, size, quantity, price, quote: None };
@@ -134,7 +137,7 @@ pub(super) async fn settle(State(app): State<App>, Form(form): Form<ReadingForm>
             (&form.id, reading.clone()),
             &person,
         )?;
-        Ok(Done("/sales#messages".into(), format!("Noted, as {reading}.")))
+        Ok(Done("/sales".into(), format!("Noted, as {reading}.")))
     })
     .await
 }

@@ -1,21 +1,21 @@
-//! Choosing a month's files, and pointing at the columns of a register that Munshi does not know.
+//! Choosing a month's files.
 //!
 //! Files wait in a folder of their own until they have been read, so a wrong one never replaces a month's files.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use axum::Form;
-use axum::extract::{Multipart, Path as Part, State};
+use axum::extract::{Multipart, State};
 use axum::response::Response;
 use maud::{Markup, html};
 use munshi_agent::FileError;
 use munshi_agent::internal::desk::{Desk, Inputs, Person, Prepared};
-use munshi_agent::internal::gst::Period;
-use munshi_agent::internal::import::{Columns, INVOICES, STATEMENTS, Unknown, data_files, periods_in, unknown_layout};
+use munshi_agent::internal::gst::{Gstin, Period};
+use munshi_agent::internal::import::{
+    Columns, Header, INVOICES, STATEMENTS, data_files, misplaced, periods_in, read_statement, unknown_layout,
+};
 use munshi_agent::internal::store::Action;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::layout::{Tab, hidden};
 use super::moves::Moves;
@@ -26,25 +26,10 @@ use crate::app::home::Home;
 use crate::app::ledger::now;
 use crate::engine::error::Error;
 use crate::engine::files::write_atomically;
-use crate::owner::pages::standing;
+use crate::owner::pages::{self, standing};
 use crate::report::html::table;
 
 pub(super) const LIMIT_MB: usize = 100;
-const FIELDS: [(&str, &str); 13] = [
-    ("name", "Supplier's name"),
-    ("gstin", "Supplier's GSTIN"),
-    ("number", "Supplier's bill number"),
-    ("date", "Bill date"),
-    ("taxable", "Taxable value"),
-    ("igst", "IGST"),
-    ("cgst", "CGST"),
-    ("sgst", "SGST"),
-    ("cess", "Cess"),
-    ("total", "Bill total"),
-    ("kind", "Kind of entry (bill, return)"),
-    ("eligibility", "Whether credit is eligible"),
-    ("reverse_charge", "Whether it is reverse charge"),
-];
 
 #[derive(Deserialize)]
 pub(super) struct PeriodForm {
@@ -84,12 +69,12 @@ pub(super) async fn show(State(app): State<App>) -> Response {
 }
 
 /// The folder of an upload that has not been read yet.
-fn upload_folder(home: &Home, upload: &str) -> Result<PathBuf, Error> {
+pub(super) fn upload_folder(home: &Home, upload: &str) -> Result<PathBuf, Error> {
     let is_ours = !upload.is_empty() && upload.bytes().all(|byte| byte.is_ascii_hexdigit());
     is_ours.then(|| home.state("incoming").join(upload)).ok_or_else(upload_expired)
 }
 
-fn upload_expired() -> Error {
+pub(super) fn upload_expired() -> Error {
     Error::Usage("those files are no longer waiting; please choose them again".into())
 }
 
@@ -115,9 +100,7 @@ pub(super) async fn files(mut form: Multipart) -> Result<Vec<(String, String, ax
 
 /// Shortens the paths in an error to file names, since the temporary folder means nothing to the owner.
 pub(super) fn by_name(error: Error) -> Error {
-    let Error::Input(mut problems) = error else { return error };
-    problems.iter_mut().for_each(|it| it.file = it.file.file_name().unwrap_or_default().into());
-    Error::Input(problems)
+    if let Error::Input(problems) = error { Error::Input(problems.iter().map(pages::by_name).collect()) } else { error }
 }
 
 pub(super) async fn receive(State(app): State<App>, form: Multipart) -> Response {
@@ -155,23 +138,29 @@ fn inputs_in(statements: &Path, registers: &Path) -> Result<Inputs, Error> {
     }
 }
 
-fn first_unknown_layout(context: &Context, folder: &Path, layouts: Vec<Columns>) -> Result<Option<Unknown>, Error> {
-    let columns = context.settings.rules().columns.or(layouts);
-    let registers = data_files(&folder.join(INVOICES))?;
-    Ok(registers.iter().find_map(|path| unknown_layout(path, &columns).transpose()).transpose()?)
-}
-
 /// Reads an upload and files it under its month, remembering the `layout` that a person pointed out for
 /// it. If anything fails, the month's earlier files stay in place and the layout is not remembered.
-fn import_upload(app: &App, context: &Context, upload: &str, layout: Option<(Columns, Person)>) -> Result<Done, Error> {
+pub(super) fn import_upload(
+    app: &App,
+    context: &Context,
+    upload: &str,
+    layout: Option<(Columns, Person)>,
+) -> Result<Done, Error> {
     let (desk, folder) = (context.desk()?, upload_folder(&context.home, upload)?);
     let inputs = inputs_in(&folder.join(STATEMENTS), &folder.join(INVOICES))?;
-    munshi_agent::internal::import::read_statement(&inputs.statements).map_err(|error| by_name(error.into()))?;
+    let columns = desk.columns()?;
+    let explained =
+        |error: FileError| by_name(misplaced(&inputs.statements, &inputs.registers, &columns).unwrap_or(error).into());
+    read_statement(&inputs.statements).map_err(explained)?;
     let change = Change::begin(&context.home, &desk.store)?;
     if let Some((columns, person)) = layout {
         desk.set_layout(columns, &person)?;
     }
-    if first_unknown_layout(context, &folder, desk.store.memory()?.layouts()).map_err(by_name)?.is_some() {
+    let columns = desk.columns()?;
+    let unknown = inputs.registers.iter().find_map(|path| unknown_layout(path, &columns).transpose());
+    if unknown.transpose().map_err(explained)?.is_some() {
+        misplaced(&inputs.statements, &inputs.registers, &columns)
+            .map_or(Ok(()), |error| Err(by_name(error.into())))?;
         change.commit()?;
         return Ok(Done(format!("/months/columns/{upload}"), String::new()));
     }
@@ -185,30 +174,42 @@ fn import_upload(app: &App, context: &Context, upload: &str, layout: Option<(Col
             Prepared::Closed(claim)
         )));
     }
-    let mut moves = Moves::default();
-    for side in [STATEMENTS, INVOICES] {
-        let to = context.home.join(format!("{side}/{period}"));
+    let (mut moves, folders) = (Moves::default(), folders_for(&context.home, period, month.summary.statement.gstin)?);
+    for (side, to) in [STATEMENTS, INVOICES].into_iter().zip(folders.clone()) {
         let aside = to.join(format!("replaced-{}-{}", now().replace(':', ""), &upload[..4.min(upload.len())]));
         for (from, into) in [(&to, &aside), (&folder.join(side), &to)] {
             data_files(from)?.into_iter().try_for_each(|file| moves.move_into(file, into))?;
         }
     }
-    let action = prepare(context, &desk, period)?;
+    let action = prepare(&desk, &folders)?;
     change.commit()?;
     moves.keep();
     // The folder is empty now, so leaving it behind would do no harm.
     let _ = std::fs::remove_dir_all(&folder);
-    Ok(open_month(app, &action))
+    Ok(open_month(app, &action, month.headers.iter().any(Header::needs_a_look)))
 }
 
-fn open_month(app: &App, action: &Action) -> Done {
+/// Where a month's statement and register go. If the month already has another registration's files, those of this one
+/// get folders of their own inside them.
+fn folders_for(home: &Home, period: Period, registration: Option<Gstin>) -> Result<[PathBuf; 2], Error> {
+    let folders = [STATEMENTS, INVOICES].map(|side| home.join(format!("{side}/{period}")));
+    let held = read_statement(&data_files(&folders[0])?).ok().and_then(|statement| statement.gstin);
+    Ok(match registration.filter(|own| held.is_some_and(|held| held != *own)) {
+        Some(own) => folders.map(|folder| folder.join(own.as_str())),
+        None => folders,
+    })
+}
+
+fn open_month(app: &App, action: &Action, asks_about_columns: bool) -> Done {
+    if asks_about_columns {
+        return Done(format!("/month/{}/columns", action.id), String::new());
+    }
     month::request_advice(app, action);
     Done(format!("/month/{}", action.id), String::new())
 }
 
-fn prepare(context: &Context, desk: &Desk, period: Period) -> Result<Action, Error> {
-    let [statements, registers] = [STATEMENTS, INVOICES].map(|side| context.home.join(format!("{side}/{period}")));
-    match desk.prepare(&desk.month(&inputs_in(&statements, &registers)?)?)? {
+fn prepare(desk: &Desk, [statements, registers]: &[PathBuf; 2]) -> Result<Action, Error> {
+    match desk.prepare(&desk.month(&inputs_in(statements, registers)?)?)? {
         Prepared::Waiting(action) => Ok(action),
         closed @ Prepared::Closed(_) => Err(Error::Refused(closed.to_string())),
     }
@@ -219,60 +220,9 @@ pub(super) async fn prepare_from_files(
     Form(PeriodForm { period }): Form<PeriodForm>,
 ) -> Response {
     let shared = app.clone();
-    app.act("/months", async move |context, _| Ok(open_month(&shared, &prepare(context, &context.desk()?, period)?)))
-        .await
-}
-
-pub(super) async fn ask_columns(State(app): State<App>, Part(upload): Part<String>) -> Response {
-    app.page(Tab::Months, async move |context| {
-        let (folder, layouts) = (upload_folder(&context.home, &upload)?, context.desk()?.store.memory()?.layouts());
-        let Unknown { headings, sample, .. } = first_unknown_layout(context, &folder, layouts)?.ok_or_else(upload_expired)?;
-        let body = html! {
-            h1 { "Which column is which?" }
-            p.lead { "Munshi has not seen a register like this one. Point at its columns once, and it will remember." }
-            p { "It needs the date, the supplier or the bill number, and either IGST or both CGST and SGST." }
-            form.card method="post" {
-                div.figures { @for (field, label) in FIELDS {
-                    label { (label) select name=(field) {
-                        option value="" { "None, or let Munshi find it" }
-                        @for (at, heading) in headings.iter().enumerate().filter(|(_, heading)| !heading.is_empty()) {
-                            option value=(heading) { (heading) @if let Some(cell) = sample.get(at).filter(|it| !it.is_empty()) { " (" (cell) ")" } }
-                        }
-                    } }
-                } }
-                button.primary { "Remember, and work out the credit" }
-            }
-        };
-        Ok(("Columns".into(), body))
-    })
-    .await
-}
-
-pub(super) async fn set_columns(
-    State(app): State<App>,
-    Part(upload): Part<String>,
-    Form(mut chosen): Form<BTreeMap<String, String>>,
-) -> Response {
-    let shared = app.clone();
-    app.act(&format!("/months/columns/{upload}"), async move |context, person| {
-        chosen.retain(|_, heading| !heading.is_empty());
-        if let Some(twice) =
-            chosen.values().find(|heading| chosen.values().filter(|other| other == heading).count() > 1)
-        {
-            return Err(Error::Usage(format!("“{twice}” cannot be two things; choose it once")));
-        }
-        let columns: Columns =
-            serde_json::from_value(json!(chosen)).map_err(|error| Error::Usage(error.to_string()))?;
-        let (desk, folder) = (context.desk()?, upload_folder(&context.home, &upload)?);
-        let known = desk.store.memory()?.layouts();
-        let before = first_unknown_layout(context, &folder, known.clone())?.ok_or_else(upload_expired)?;
-        let after = first_unknown_layout(context, &folder, [vec![columns.clone()], known].concat())?;
-        if after.is_some_and(|after| after.headings == before.headings) {
-            return Err(Error::Usage(
-                "that is not enough to read it; please check the date, supplier and tax columns".into(),
-            ));
-        }
-        import_upload(&shared, context, &upload, Some((columns, person)))
+    app.act("/months", async move |context, _| {
+        let action = prepare(&context.desk()?, &folders_for(&context.home, period, None)?)?;
+        Ok(open_month(&shared, &action, false))
     })
     .await
 }

@@ -72,7 +72,7 @@ fn with_nothing_hidden(page: &Markup) -> Markup {
 pub(crate) fn table(headings: &[&str], rows: &Markup) -> Markup {
     html! {
         div.scroll tabindex="0" {
-            table {
+            table .of-figures[headings.iter().filter(|heading| is_figure_heading(heading)).count() > 2] {
                 thead { tr { @for heading in headings { th scope="col" .figure[is_figure_heading(heading)] { (heading) } } } }
                 tbody { (rows) }
             }

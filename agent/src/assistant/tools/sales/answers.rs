@@ -86,10 +86,11 @@ pub(super) fn exceptions(marts: &Marts, kind: Option<&str>) -> Result<ToolOutput
         if found.is_empty() { "none".into() } else { found.len().to_string() }
     );
     let args = json!({"kind": kind, "count": found.len(), "exceptions": found});
-    Ok(ToolOutput {
-        caveats: missing_courier_caveats(marts)?,
-        ..listing(opening, found.iter().map(line).collect(), args)
-    })
+    let is_of_returns = matches!(kind, Some("returned_shown_fulfilled" | "prepaid_not_refunded"));
+    let refunded = is_of_returns.then(|| "Orders that came back and were refunded in full are not listed.".to_owned());
+    Ok(listing(opening, found.iter().map(line).collect(), args)
+        .with_caveats(missing_courier_caveats(marts)?)
+        .with_caveats(refunded))
 }
 
 pub(super) fn summary(marts: &Marts) -> Result<ToolOutput, SalesError> {
@@ -166,9 +167,10 @@ pub(super) fn revenue(
             .map(|count| format!("Chat messages that are unread, unclear or unpriced, and so not in it: {count}.")),
     );
     let args = json!({"total": total, "from": months[0], "to": months[1], "channel": channel, "rows": rows});
+    let total = if rows.is_empty() { "not known".into() } else { total.rupees() };
     Ok(ToolOutput {
         caveats,
-        ..listing(format!("{what} {when}: {}.", total.rupees()), by_month.into_iter().rev().map(line).collect(), args)
+        ..listing(format!("{what} {when}: {total}."), by_month.into_iter().rev().map(line).collect(), args)
     })
 }
 

@@ -138,6 +138,19 @@ impl<'a> Cells<'a> {
         self.layout.gstin.iter().find_map(|column| Gstin::parse(self.text(&[*column])?))
     }
 
+    /// The row's number as a credit note. A bill's row may also cite a note against it, in a later column.
+    fn note_number(&self) -> Option<&'a str> {
+        let Layout { note_number, number, .. } = self.layout;
+        let is_its_own =
+            || self.text(number).is_none() || note_number.first() < number.first() || self.stated_kind().is_some();
+        self.text(note_number).filter(|_| is_its_own())
+    }
+
+    pub(super) fn date_text(&self) -> Option<&'a str> {
+        let (of_bill, of_note) = (self.text(&self.layout.date), self.text(&self.layout.note_date));
+        if of_note.is_some() && self.note_number().is_some() { of_note } else { of_bill.or(of_note) }
+    }
+
     pub(super) fn number(&self) -> Result<Option<&'a str>, String> {
         let in_narration = || {
             let mut found = NUMBER_IN_NARRATION
@@ -145,7 +158,7 @@ impl<'a> Cells<'a> {
                 .filter(|found| found.name("other").is_none());
             found.next()?.name("number").map(|number| number.as_str().trim_matches(['/', '-']))
         };
-        match self.text(&self.layout.number) {
+        match self.note_number().or_else(|| self.text(&self.layout.number)) {
             Some(mangled) if mangled.contains("E+") && mangled.parse::<f64>().is_ok() => {
                 Err(format!("the bill number {mangled:?} lost its digits in a spreadsheet; format that column as text"))
             }
@@ -159,7 +172,7 @@ impl<'a> Cells<'a> {
             parse_date(text, self.notation.dates)
                 .ok_or_else(|| format!("{text:?} is not a date; write it like 31-07-2026"))
         };
-        self.text(&self.layout.date).map(read).transpose()
+        self.date_text().map(read).transpose()
     }
 
     /// Adds up `columns`, or returns `None` if all are blank. An amount followed by `Cr` is passed through `on_credit`.
@@ -198,6 +211,14 @@ impl<'a> Cells<'a> {
     /// Returns the kind of document, and whether it was called a debit note, a name that is used for either side's
     /// note.
     pub(super) fn kind(&self) -> (Kind, bool) {
+        let is_purchase = || self.text(&self.layout.kind).is_some_and(|kind| is_any(kind, &["purchase"]));
+        let is_note = || self.holds == RowKind::Notes || self.note_number().is_some();
+        let implied = || if is_note() && !is_purchase() { (Kind::CreditNote, true) } else { (Kind::Invoice, false) };
+        self.stated_kind().unwrap_or_else(implied)
+    }
+
+    /// `None` unless a column for the kind calls the row a note.
+    fn stated_kind(&self) -> Option<(Kind, bool)> {
         for text in self
             .layout
             .kind
@@ -207,20 +228,20 @@ impl<'a> Cells<'a> {
         {
             let key = heading_key(text);
             if key.contains("debitnote") || is_any(&key, &["d", "dn", "drnote", "debit"]) {
-                return (Kind::CreditNote, true);
+                return Some((Kind::CreditNote, true));
             }
             if ["creditnote", "return", "vendorcredit"].iter().any(|word| key.contains(word))
                 || is_any(&key, &["c", "cn", "crnote"])
             {
-                return (Kind::CreditNote, false);
+                return Some((Kind::CreditNote, false));
             }
         }
-        let is_purchase = || self.text(&self.layout.kind).is_some_and(|kind| is_any(kind, &["purchase"]));
-        if self.holds == RowKind::Notes && !is_purchase() { (Kind::CreditNote, true) } else { (Kind::Invoice, false) }
+        None
     }
 
-    pub(super) fn is_reverse_charge(&self) -> bool {
-        self.text(&self.layout.reverse_charge).is_some_and(|flag| is_any(flag, &["y", "yes", "true", "1"]))
+    /// `None` if the row does not say.
+    pub(super) fn reverse_charge(&self) -> Option<bool> {
+        self.text(&self.layout.reverse_charge).map(|flag| is_any(flag, &["y", "yes", "true", "1", "rcm", "applicable"]))
     }
 
     /// If the row says that its credit was not taken, but not that it is blocked, returns the heading of the column

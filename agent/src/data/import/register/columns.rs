@@ -3,6 +3,7 @@
 use super::eligibility::EligibilityColumn;
 use crate::data::import::Row;
 use crate::domain::columns::{Columns, Headings};
+use crate::domain::header::{Column, Header};
 use crate::support::words::{Words, among, heading_key};
 
 const GSTIN: &str = "gstinofsupplier suppliergstin gstinuin partygstinuin partygstin vendorgstin gstin gstinno gstinnumber gstno gstnumber \
@@ -11,9 +12,9 @@ const NAME: &str = "suppliername vendorname partyname nameofsupplier nameofthepa
     particulars partyledgername accountname name";
 /// "Voucher number" is left out on purpose: it is the buyer's own number, not the supplier's.
 const NUMBER: &str = "supplierinvoiceno supplierinvoicenumber supplierinvno supplierbillno partyinvoiceno partybillno vendorinvoiceno \
-    invoicenumber invoiceno invno billnumber billno documentnumber documentno docno notenumber noteno vchbillno invoice bill number inum";
+    invoicenumber invoiceno invno billnumber billno documentnumber documentno docno vchbillno invoice bill number inum";
 const DATE: &str = "supplierinvoicedate supplierinvdate supplierbilldate invoicedate invdate billdate invoicedt invdt billdt documentdate \
-    docdate notedate date voucherdate vchdate dt entrydate";
+    docdate date voucherdate vchdate dt entrydate";
 const TOTAL: &str = "invoicevalue grosstotal invoicetotal invoiceamount billamount billtotal billvalue totalinvoicevalue grandtotal totalamount totalvalue total netamount";
 const TAXABLE: &str =
     "taxablevalue taxableamount taxableamt totaltaxablevalue taxable assessablevalue itemtotal subtotal txval";
@@ -24,6 +25,9 @@ const REVERSE_CHARGE: &str = "reversecharge supplyattractreversecharge reversech
 const TAX_WORDS: &str = "igst cgst sgst utgst cess gst i c s integrated central state ut tax input paid amount amt total \
     itc a ac receivable credit on at rs inr rcm";
 const STATUS: &str = "billstatus status";
+/// The words, besides "number" or "date", of which a heading for a credit note's own number or date is made.
+const NOTE_WORDS: &str = "credit debit cr dr cn dn note refund return voucher vendor supplier purchase of s";
+const SAMPLES: usize = 3;
 const HEAD_WORDS: [&str; 4] = [
     "igst|i gst|integrated",
     "cgst|c gst|central tax|central gst",
@@ -36,7 +40,8 @@ const HEAD_WORDS: [&str; 4] = [
 pub(super) fn may_be_header(settings: &Columns, cells: &[&str]) -> bool {
     let named = || std::iter::once(settings).chain(&settings.others).flat_map(|map| &map.date.0);
     let is_date = |key: String| among(&key, DATE) || named().any(|heading| bare_key(heading) == key);
-    cells.iter().filter(|cell| !cell.is_empty()).count() > 2 && cells.iter().any(|cell| is_date(bare_key(cell)))
+    cells.iter().filter(|cell| !cell.is_empty()).count() > 2
+        && cells.iter().any(|cell| is_date(bare_key(cell)) || is_of_a_note(cell, "date|dt"))
 }
 
 /// The positions of a register's columns. Where a field has several, text is taken from the first that is filled, and
@@ -50,6 +55,9 @@ pub(super) struct Layout {
     pub(super) name: Vec<usize>,
     pub(super) number: Vec<usize>,
     pub(super) date: Vec<usize>,
+    /// A credit note's own number and date, where `number` and `date` may be those of the bill that it is against.
+    pub(super) note_number: Vec<usize>,
+    pub(super) note_date: Vec<usize>,
     pub(super) total: Vec<usize>,
     pub(super) taxable: Vec<usize>,
     pub(super) tax: [Vec<usize>; 4],
@@ -62,22 +70,78 @@ pub(super) struct Layout {
     pub(super) status: Vec<usize>,
     /// Whether the settings name its tax columns.
     is_tax_mapped: bool,
+    /// The columns that the owner has said do not matter.
+    ignored: Vec<usize>,
+    /// The description that it was found by.
+    map: Columns,
 }
 
 /// The likeliest header of a sheet whose layout was not recognised.
 #[derive(Debug, Default, thiserror::Error)]
-#[error("{problem}. Its headings are: {}. Name the right ones under [columns] in munshi.toml", headings.join(" | "))]
+#[error("{problem}. Its headings are: {}. Name the right ones under [columns] in munshi.toml", header.headings().join(" | "))]
 pub struct Unknown {
     pub problem: String,
-    pub headings: Vec<String>,
-    /// The first row below the headings, as an example of their contents.
-    pub sample: Vec<String>,
+    pub header: Box<Header>,
 }
 
 impl Layout {
+    /// A layout that the owner pointed out for these very headings comes first. Any other of hers is a last resort.
     pub(super) fn find(rows: &[Row], map: &Columns) -> Result<Self, Unknown> {
-        Self::find_by(rows, map)
-            .or_else(|unknown| map.others.iter().find_map(|map| Self::find_by(rows, map).ok()).ok_or(unknown))
+        let keys =
+            |headings: &[String]| Vec::from_iter(headings.iter().map(|it| bare_key(it)).filter(|it| !it.is_empty()));
+        let mut by_hers: Vec<Self> = map.others.iter().filter_map(|map| Self::find_by(rows, map).ok()).collect();
+        if let Some(own) = by_hers.iter().position(|layout| keys(&layout.map.header.0) == keys(&layout.headings)) {
+            return Ok(by_hers.swap_remove(own));
+        }
+        let borrowed = |layout: Self| Self { map: Columns { header: Headings::default(), ..layout.map }, ..layout };
+        Self::find_by(rows, map).or_else(|unknown| by_hers.into_iter().next().map(borrowed).ok_or(unknown))
+    }
+
+    /// The columns that are read, each with the key in the settings of what it holds.
+    fn fields(&self) -> impl Iterator<Item = (usize, &'static str)> {
+        let [igst, cgst, sgst, cess] = &self.tax;
+        let plain = [
+            (&self.gstin, "gstin"),
+            (&self.name, "name"),
+            (&self.number, "number"),
+            (&self.note_number, "number"),
+            (&self.date, "date"),
+            (&self.note_date, "date"),
+            (&self.total, "total"),
+            (&self.taxable, "taxable"),
+            (igst, "igst"),
+            (cgst, "cgst"),
+            (sgst, "sgst"),
+            (cess, "cess"),
+            (&self.kind, "kind"),
+            (&self.narration, "narration"),
+            (&self.reverse_charge, "reverse_charge"),
+        ];
+        let plain = plain.into_iter().flat_map(|(columns, field)| columns.iter().map(move |column| (*column, field)));
+        plain.chain(self.eligibility.iter().map(|(column, _)| (*column, "eligibility")))
+    }
+
+    /// The columns that are neither read nor known not to matter.
+    pub(super) fn unread(&self) -> Vec<usize> {
+        let known = || self.availed.iter().flatten().chain(&self.status).chain(&self.ignored).copied();
+        let is_unread = |column: &usize| !known().chain(self.fields().map(|(it, _)| it)).any(|it| it == *column);
+        (0..self.headings.len()).filter(is_unread).collect()
+    }
+
+    /// Describes the layout for the owner, with samples from `rows`.
+    pub(super) fn header<'a, T: AsRef<str> + 'a>(&self, rows: impl Iterator<Item = &'a [T]> + Clone) -> Header {
+        let column = |(at, heading): (usize, &String)| {
+            let is_telling = |cell: &&str| !cell.trim_matches(['0', '.', '-']).is_empty();
+            let cells = rows.clone().filter_map(|row| row.get(at)).map(AsRef::as_ref).filter(is_telling);
+            Column {
+                heading: heading.clone(),
+                samples: cells.take(SAMPLES).map(|cell| cell.chars().take(40).collect()).collect(),
+                field: self.fields().find(|(own, _)| *own == at).map(|(_, field)| field),
+                resembles: None,
+            }
+        };
+        let columns = self.headings.iter().enumerate().map(column).collect();
+        Header { columns, layout: self.map.clone(), ..Header::default() }
     }
 
     /// Looks for the header among the opening rows, alone or merged over two.
@@ -100,11 +164,8 @@ impl Layout {
                     .count();
                 let merit = found * 1000 + row.cells.iter().filter(|cell| cell.contains(char::is_alphabetic)).count();
                 if nearest.as_ref().is_none_or(|(best, _)| merit > *best) {
-                    let sample = rows.iter().find(|row| row.line > layout.line).map(|row| row.cells.clone());
-                    nearest = Some((
-                        merit,
-                        Unknown { problem, headings: layout.headings, sample: sample.unwrap_or_default() },
-                    ));
+                    let below = rows.iter().filter(|row| row.line > layout.line).map(|row| row.cells.as_slice());
+                    nearest = Some((merit, Unknown { problem, header: Box::new(layout.header(below)) }));
                 }
             }
         }
@@ -120,15 +181,23 @@ impl Layout {
         let or = |given: &Headings, found: Vec<usize>| {
             Some(mapped(given)).filter(|columns| !columns.is_empty()).unwrap_or(found)
         };
+        // A column that the owner has named as one thing, or as nothing, is not looked at for another.
+        let mut own = Columns { others: Vec::new(), ..map.clone() };
+        let spoken_for: Vec<usize> =
+            own.fields().iter().flat_map(|(_, given)| mapped(given)).chain(mapped(&map.ignore)).collect();
+        let is_free = |column: &usize| !spoken_for.contains(column);
+        let free: Vec<String> =
+            (0..keys.len()).map(|at| if is_free(&at) { headings[at].clone() } else { String::new() }).collect();
         let usual = |given: &Headings, aliases: &str| {
-            or(given, aliases.split_whitespace().flat_map(|alias| with_key(alias.into())).collect())
+            or(given, aliases.split_whitespace().flat_map(|alias| with_key(alias.into())).filter(is_free).collect())
         };
+        let of_a_note = |what: &str| (0..keys.len()).filter(|column| is_of_a_note(&free[*column], what)).collect();
         let first = |mut columns: Vec<usize>, given: &Headings| {
             columns.truncate(given.0.len().max(1));
             columns
         };
         let tax_maps = [&map.igst, &map.cgst, &map.sgst, &map.cess];
-        let marks = or(&map.eligibility, (0..keys.len()).filter(|column| is_eligibility(&headings[*column])).collect());
+        let marks = or(&map.eligibility, (0..keys.len()).filter(|column| is_eligibility(&free[*column])).collect());
         // A column that the owner has named is known to be about eligibility.
         let question = |column: usize| match EligibilityColumn::of(&headings[column]) {
             Some(asked) if asked == EligibilityColumn::Blocked || mapped(&map.eligibility).is_empty() => asked,
@@ -140,16 +209,20 @@ impl Layout {
             name: usual(&map.name, NAME),
             number: first(usual(&map.number, NUMBER), &map.number),
             date: usual(&map.date, DATE),
+            note_number: of_a_note("no|number|num"),
+            note_date: of_a_note("date|dt"),
             total: first(usual(&map.total, TOTAL), &map.total),
             taxable: first(usual(&map.taxable, TAXABLE), &map.taxable),
-            tax: std::array::from_fn(|head| or(tax_maps[head], tax_columns(&headings, head))),
+            tax: std::array::from_fn(|head| or(tax_maps[head], tax_columns(&free, head))),
             kind: usual(&map.kind, KIND),
             narration: usual(&map.narration, NARRATION),
             reverse_charge: usual(&map.reverse_charge, REVERSE_CHARGE),
             eligibility: marks.into_iter().map(|column| (column, question(column))).collect(),
-            availed: std::array::from_fn(|head| availed_columns(&headings, head)),
+            availed: std::array::from_fn(|head| availed_columns(&free, head)),
             status: usual(&Headings::default(), STATUS),
             is_tax_mapped: tax_maps.iter().any(|given| !mapped(given).is_empty()),
+            ignored: mapped(&map.ignore),
+            map: own,
             headings,
         }
     }
@@ -181,8 +254,8 @@ impl Layout {
                 "has a column for only one of CGST and SGST".into()
             }
             (Some(column), _) => format!("has two columns headed {:?}; rename one", self.headings[*column]),
-            _ if self.date.is_empty() => "has no date column".into(),
-            _ if self.gstin.is_empty() && self.name.is_empty() && self.number.is_empty() => {
+            _ if self.date.is_empty() && self.note_date.is_empty() => "has no date column".into(),
+            _ if [&self.gstin, &self.name, &self.number, &self.note_number].iter().all(|it| it.is_empty()) => {
                 "has no column for the supplier's GSTIN, name or bill number".into()
             }
             _ => return Ok(()),
@@ -240,6 +313,13 @@ fn tax_columns(headings: &[String], head: usize) -> Vec<usize> {
     };
     let best = headings.iter().filter_map(standing).max();
     (0..headings.len()).filter(|column| best.is_some() && standing(&headings[*column]) == best).collect()
+}
+
+/// Returns true for a heading such as "Vendor Credit Date" or "Note/Refund Voucher Number". `what` is its last word.
+fn is_of_a_note(heading: &str, what: &str) -> bool {
+    let words = Words::of(&heading.replace('#', " number"));
+    let is_plain = |word: &String| among(word, NOTE_WORDS) || what.split('|').any(|own| own == word);
+    words.has(what) && words.has("credit|debit|cn|dn|note|return") && words.as_slice().iter().all(is_plain)
 }
 
 fn availed_columns(headings: &[String], head: usize) -> Vec<usize> {

@@ -65,7 +65,7 @@ fn join(rows: &[&Purchase]) -> Purchase {
     Purchase {
         document: Document { total, taxable, tax, ..rows[0].document.clone() },
         blocked: rows.iter().filter_map(|row| row.blocked.as_deref().copied()).reduce(|a, b| a + b).map(Box::new),
-        reverse_charge: rows.iter().any(|row| row.reverse_charge),
+        reverse_charge: rows.iter().filter_map(|row| row.reverse_charge).max(),
         ..rows[0].clone()
     }
 }

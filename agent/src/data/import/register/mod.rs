@@ -6,6 +6,7 @@ mod eligibility;
 mod join;
 mod notes;
 mod pass;
+mod survey;
 mod tables;
 mod titles;
 
@@ -27,9 +28,11 @@ use crate::domain::columns::{Columns, DateOrder};
 use crate::domain::gst::Books;
 use crate::domain::money::{UNAMBIGUOUS_AMOUNT, may_mark_thousands};
 use crate::support::file_error::FileError;
+use crate::support::words::heading_key;
 
 /// The header must be among this many opening rows.
 const OPENING_ROWS: usize = 50;
+pub(super) const IS_A_STATEMENT: &str = "is a GSTR-2B, not a purchase register; give the register from your own books";
 
 /// Reads purchase registers. A file that is not a register is an error. A row that cannot be read is listed as
 /// unreadable, and the other rows are still read.
@@ -57,6 +60,9 @@ pub fn read_books(paths: &[PathBuf], map: &Columns) -> Result<Books, FileError> 
 
 fn add_file(books: &mut Books, path: &Path, map: &Columns) -> Result<(), FileError> {
     let (sheets, mut read, mut refusal) = (read_sheets(path, Limit::RECORDS)?, Vec::new(), None);
+    if sheets.iter().any(|sheet| heading_key(&sheet.name) == "itcavailable") {
+        return Err(FileError::new(path, IS_A_STATEMENT));
+    }
     let filled = sheets.iter().filter(|sheet| sheet.first_rows(path, 1).is_ok_and(|rows| !rows.is_empty())).count();
     for sheet in &sheets {
         let file = if sheets.len() == 1 { path.into() } else { sheet.within(path) };
@@ -88,17 +94,17 @@ fn add_file(books: &mut Books, path: &Path, map: &Columns) -> Result<(), FileErr
     if read.is_empty() { Err(refusal.unwrap_or_else(|| FileError::new(path, "is empty"))) } else { Ok(()) }
 }
 
-/// Returns the headings and a sample row, from which the owner can say which column is which. Returns `None` if the
+/// Returns the headings with samples, from which the owner can say which column is which. Returns `None` if the
 /// layout is already recognised.
 pub fn unknown_layout(path: &Path, map: &Columns) -> Result<Option<Unknown>, FileError> {
     let mut widest: Option<Unknown> = None;
     for sheet in read_sheets(path, Limit::RECORDS)? {
         match Layout::find(&sheet.first_rows(path, OPENING_ROWS)?, map) {
             Ok(_) => return Ok(None),
-            Err(unknown) => widest = [unknown].into_iter().chain(widest).max_by_key(|it| it.headings.len()),
+            Err(unknown) => widest = [unknown].into_iter().chain(widest).max_by_key(|it| it.header.columns.len()),
         }
     }
-    Ok(widest.filter(|unknown| !unknown.headings.is_empty()))
+    Ok(widest.filter(|unknown| !unknown.header.columns.is_empty()))
 }
 
 /// Refuses amounts whose point could be a thousands separator. Tax may really have three decimals, so `8.550` is
@@ -157,6 +163,11 @@ fn add_sheet(books: &mut Books, file: &Path, sheet: &Sheet, tables: &[Table], ma
     books.unreadable.append(&mut best.unreadable);
     books.notes.append(&mut best.notes);
     let mut purchases = join::purchases(best.rows);
+    for survey in best.surveys {
+        let (header, problems) = survey.conclude(file.display().to_string(), &purchases);
+        books.unreadable.extend(problems.into_iter().map(|(line, problem)| FileError::at(file, line, problem)));
+        books.headers.push(header);
+    }
     if books.purchases.is_empty() {
         std::mem::swap(&mut books.purchases, &mut purchases);
     }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::cells::{Cells, Notation};
+use super::survey::Survey;
 use super::tables::{self, Table};
 use super::titles::RowKind;
 use crate::data::import::dates::parse_date;
@@ -23,6 +24,7 @@ pub(super) struct Pass<'a> {
     pub(super) rows: Vec<Purchase>,
     pub(super) unreadable: Vec<FileError>,
     pub(super) notes: Vec<String>,
+    pub(super) surveys: Vec<Survey>,
     pub(super) bad_gstins: Vec<usize>,
     /// The first row whose credit the books show as not taken, and the heading that shows it.
     pub(super) unclaimed: Option<(usize, String)>,
@@ -57,6 +59,7 @@ impl<'a> Pass<'a> {
             rows: Vec::new(),
             unreadable: Vec::new(),
             notes: Vec::new(),
+            surveys: Vec::new(),
             bad_gstins: Vec::new(),
             unclaimed: None,
             skipped_rows: 0,
@@ -73,6 +76,7 @@ impl<'a> Pass<'a> {
             let Some(table) = tables::at(tables, line) else { return true };
             if std::mem::replace(&mut began, table.line) != table.line {
                 (pass.can_continue, pass.running[2]) = (false, Heads::default());
+                pass.surveys.extend(table.layout.as_ref().ok().map(Survey::of));
             }
             if let Err(problem) = pass.read_in(table, line, cells) {
                 pass.can_continue = false;
@@ -141,6 +145,12 @@ impl<'a> Pass<'a> {
             {
                 last.document.number = number.map(Into::into);
             }
+            // With a date it may be a bill after all, whose only amount is in a column that is not read.
+            if let Some(survey) =
+                self.surveys.last_mut().filter(|_| matches!(date, Ok(Some(_))) && !row.is_no_purchase(false))
+            {
+                survey.see(line, row, &Document::default());
+            }
             return Ok(());
         }
         row.check_width()?;
@@ -198,6 +208,9 @@ impl<'a> Pass<'a> {
         let is_negative = tax.total() < Money::ZERO;
         let signed = |amount: Money| if is_negative { -amount.abs() } else { amount };
         let document = Document { total: total.map(signed), taxable: taxable.map(signed), tax, ..document };
+        if let Some(survey) = self.surveys.last_mut() {
+            survey.see(line, row, &document);
+        }
         let blocked = row.blocked(tax).map(Box::new);
         if self.unclaimed.is_none() && blocked.is_none() {
             self.unclaimed = row.unclaimed_under().map(|heading| (line, heading.into()));
@@ -205,7 +218,7 @@ impl<'a> Pass<'a> {
         self.rows.push(Purchase {
             document,
             blocked,
-            reverse_charge: row.is_reverse_charge(),
+            reverse_charge: row.reverse_charge(),
             either_note: either_note && !is_negative,
             origin,
         });
@@ -214,7 +227,7 @@ impl<'a> Pass<'a> {
     }
 
     fn weigh_date_order(&mut self, row: &Cells, read: Option<jiff::civil::Date>) {
-        if let Some(text) = row.text(&row.layout.date).filter(|_| !self.needs_this_order) {
+        if let Some(text) = row.date_text().filter(|_| !self.needs_this_order) {
             match (read, parse_date(text, DateOrder::MonthFirst)) {
                 (Some(_), None) => self.needs_this_order = true,
                 (None, Some(_)) => self.fits_other_order = true,

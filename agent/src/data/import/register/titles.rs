@@ -6,7 +6,7 @@ use crate::support::words::{Words, among, heading_key, month_named};
 const TITLE_WORDS: &str = "purchase purchases sale sales outward inward supplies supply debit credit note notes return \
     returns cdnr cancelled canceled deleted void blocked ineligible itc gstr gstr1 2a 2b gstr2a gstr2b portal as per books \
     register list bills invoices entries details data report summary sheet gst local interstate inter intra state b2b \
-    b2c for of from to the month year fy qtr quarter final copy";
+    b2c export exports personal for of from to the month year fy qtr quarter final copy";
 /// Abbreviated titles, as heading keys, each with the plain title that it stands for.
 const SHORT_FOR: [(&str, &str); 3] = [
     ("cn dn drnote drnotes crnote crnotes drcrnote drcrnotes goodsreturn goodsreturns", "returns"),
@@ -59,14 +59,14 @@ impl RowKind {
         if !words.as_slice().iter().all(belongs) {
             return None;
         }
-        let is_of_sales = words.has("sale|outward|gstr1") && !is_of_purchases;
+        let is_of_sales = words.has("sale|outward|gstr1|export") && !is_of_purchases;
         let is_portal_copy = names_portal && !words.has("for|books") && (words.has("per") || !is_of_purchases);
         let is_of_returns = words.has("return") && !words.has("gst|gstr|for");
         if words.has(CANCELLED) || is_of_sales || is_portal_copy {
             Some(Self::NoPurchases)
         } else if words.has("debit note|credit note|cdnr|purchase return") || is_of_returns {
             Some(Self::Notes)
-        } else if words.has("blocked|ineligible") {
+        } else if words.has("blocked|ineligible|personal") {
             Some(Self::Blocked)
         } else {
             is_of_purchases.then_some(Self::Bills)
@@ -95,10 +95,10 @@ mod tests {
                 Some(Notes),
             ),
             (
-                "SALES|Sales Register Oct 2026|Cancelled|GSTR-2B|Purchase as per 2B|Sales FY26-27|Sales Oct26|Sales2|GSTR-1|Cancelled Purchases 07/2026|Purchase Register 07/2026 (Cancelled)",
+                "SALES|Exports|Sales Register Oct 2026|Cancelled|GSTR-2B|Purchase as per 2B|Sales FY26-27|Sales Oct26|Sales2|GSTR-1|Cancelled Purchases 07/2026|Purchase Register 07/2026 (Cancelled)",
                 Some(NoPurchases),
             ),
-            ("Blocked ITC|Ineligible|No ITC|Sec 17(5)|17(5)|Ineligible Purchases FY 26/27", Some(Blocked)),
+            ("Blocked ITC|Personal|Ineligible|No ITC|Sec 17(5)|17(5)|Ineligible Purchases FY 26/27", Some(Blocked)),
             (
                 "Purchases & Returns|Purchases 2026 & Returns|Returns/Purchases|Purchase details for GST return|Purchase Register 1-Oct-2026 to 31-Oct-2026",
                 Some(Bills),

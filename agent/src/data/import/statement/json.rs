@@ -75,23 +75,24 @@ pub(super) fn read(text: &str) -> Result<Part, String> {
         .rtnprd
         .map(|text| Period::parse(&text).ok_or_else(|| format!("has the period {text:?}, which is not MMYYYY")))
         .transpose()?;
+    let buckets = layer.itcsumm.filter(|buckets| !buckets.is_empty());
+    let summary_of = |bucket: &str| {
+        let lines = buckets.as_ref().map(|buckets| summary(buckets, bucket));
+        lines.transpose().map_err(|error| format!("has a summary that cannot be read: {error}"))
+    };
     Ok(Part {
         gstin: layer.gstin.as_deref().and_then(Gstin::parse),
         period,
         entries,
-        summary: layer
-            .itcsumm
-            .filter(|buckets| !buckets.is_empty())
-            .map(|buckets| summary(&buckets))
-            .transpose()
-            .map_err(|error| format!("has a summary that cannot be read: {error}"))?,
+        summary: summary_of("itcavl")?,
+        reversals: summary_of("itcrev")?.unwrap_or_default(),
         parts: layer.fc.and_then(|count| count.to_string().trim_matches('"').parse().ok()),
         ..Part::default()
     })
 }
 
-/// Reads the summary, whose amounts are nested by bucket, group, section and tax head, in that order.
-fn summary(buckets: &Nested) -> serde_json::Result<Vec<SummaryLine>> {
+/// Reads one bucket of the summary, whose amounts are nested by bucket, group, section and tax head, in that order.
+fn summary(buckets: &Nested, bucket: &str) -> serde_json::Result<Vec<SummaryLine>> {
     let objects = |value: &RawValue| -> serde_json::Result<Vec<(String, Box<RawValue>)>> {
         let fields: Nested = serde_json::from_str(value.get())?;
         Ok(fields
@@ -101,7 +102,7 @@ fn summary(buckets: &Nested) -> serde_json::Result<Vec<SummaryLine>> {
             .collect())
     };
     let mut lines = Vec::new();
-    for (group, totals) in buckets.get("itcavl").map(|bucket| objects(bucket)).transpose()?.unwrap_or_default() {
+    for (group, totals) in buckets.get(bucket).map(|bucket| objects(bucket)).transpose()?.unwrap_or_default() {
         let line = |section: Option<&str>, value: &RawValue| -> serde_json::Result<SummaryLine> {
             let source = match (group.as_str(), section.unwrap_or("")) {
                 ("revsup", _) | (_, "cdnrrev" | "cdnrarev") => Source::ReverseCharge,

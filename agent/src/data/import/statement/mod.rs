@@ -25,6 +25,8 @@ struct Part {
     entries: Option<Vec<Entry>>,
     /// The lines of its "ITC available" summary.
     summary: Option<Vec<SummaryLine>>,
+    /// The lines of its summary of credit to be reversed.
+    reversals: Vec<SummaryLine>,
     /// How many detail files the statement says it has.
     parts: Option<usize>,
 }
@@ -96,6 +98,10 @@ fn add_period(statement: &mut Statement, period: Option<Period>, mut parts: Vec<
     let mut summaries: Vec<Vec<SummaryLine>> = parts.iter_mut().filter_map(|part| part.summary.take()).collect();
     summaries.dedup();
     let (file, summary) = (parts[0].file.clone(), (!summaries.is_empty()).then(|| summaries.concat()));
+    let mut reversals: Vec<Vec<SummaryLine>> =
+        parts.iter_mut().map(|part| std::mem::take(&mut part.reversals)).collect();
+    reversals.retain(|lines| !lines.is_empty());
+    reversals.dedup();
     let mut entries = parts.into_iter().filter_map(|part| part.entries).reduce(|mut all, more| {
         all.extend(more);
         all
@@ -130,6 +136,9 @@ fn add_period(statement: &mut Statement, period: Option<Period>, mut parts: Vec<
             ));
         }
     }
+    statement
+        .notes
+        .extend(reversals_in_doubt(entries, &reversals.concat()).map(|doubt| format!("{}: {doubt}", file.display())));
     statement.periods.extend(period);
     if statement.entries.is_empty() {
         std::mem::swap(&mut statement.entries, entries);
@@ -208,6 +217,17 @@ fn check_parts(parts: &[Part]) -> Result<(), FileError> {
         )),
         None => Ok(()),
     }
+}
+
+/// The portal does not document how it totals reversals, so a difference is pointed out and not refused.
+fn reversals_in_doubt(entries: &[Entry], lines: &[SummaryLine]) -> Option<String> {
+    let stated: Heads = lines.iter().filter(|line| line.is_amendment != Some(true)).map(|line| line.tax).sum();
+    let originals = entries.iter().filter(|entry| entry.standing == Standing::Reversal && entry.amends.is_none());
+    let found: Heads = originals.map(|entry| entry.document.tax).sum();
+    (!lines.is_empty() && found != stated).then(|| {
+        let (found, stated) = (found.in_words(), stated.in_words());
+        format!("its documents for reversal under Rule 37A add up to {found}, but its summary says {stated}. Check 4B(2) on the portal.")
+    })
 }
 
 fn cross_check(entries: &[Entry], lines: &[SummaryLine]) -> Result<(), String> {

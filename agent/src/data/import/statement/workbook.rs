@@ -151,6 +151,7 @@ struct Layout {
     taxable: Option<usize>,
     tax: [Option<usize>; 4],
     declared: [Option<usize>; 4],
+    to_be_reduced: Option<usize>,
     rate: Option<usize>,
     reverse_charge: Option<usize>,
     available: Option<usize>,
@@ -191,7 +192,7 @@ impl Layout {
                 })
             })
         };
-        Some(Self {
+        let layout = Self {
             first_row,
             gstin: titled(&["gstinof"]),
             name: titled(&["tradelegalname", "tradename"]),
@@ -206,11 +207,33 @@ impl Layout {
             taxable: titled(&["taxablevalue"]),
             tax: Some(tax(false)).filter(|tax| tax[0].is_some())?,
             declared: tax(true),
+            to_be_reduced: titled(&["whetheritctobereduced"]),
             rate: titled(&["rate"]),
             reverse_charge: titled(&["supplyattractreversecharge"]),
             available: titled(&["itcavailability", "eligibilityofitc"]),
             amended: titled(&["amended"]),
-        })
+        };
+        Some(layout.aligned_with(&rows[first_row..]))
+    }
+
+    /// On the portal's B2B-DNRA sheet, the headings of the taxable value and the four taxes stand one column to the left of
+    /// their figures. That shows as a taxable value under IGST: more than half of the document's value, which no tax is.
+    fn aligned_with(self, rows: &[Row]) -> Self {
+        let figure =
+            |row: &Row, column: Option<usize>| row.cell(column?).parse::<Money>().ok().filter(|it| !it.is_zero());
+        let is_shifted = |row: &Row| {
+            let igst = figure(row, self.tax[0])?;
+            Some(
+                figure(row, self.total).is_none_or(|total| igst + igst > total)
+                    && figure(row, self.taxable).is_none_or(|it| igst > it),
+            )
+        };
+        let mut verdicts = rows.iter().filter_map(is_shifted).peekable();
+        if self.original.is_none() || self.taxable.is_none() || verdicts.peek().is_none() || !verdicts.all(|it| it) {
+            return self;
+        }
+        let next = |column: Option<usize>| column.map(|column| column + 1);
+        Self { taxable: next(self.taxable), tax: self.tax.map(next), ..self }
     }
 
     fn entries(&self, file: &Path, sheet: &str, rows: &[Row]) -> Result<Vec<Entry>, FileError> {
@@ -291,7 +314,7 @@ impl Layout {
             },
             period: None,
             amends: amends.map(Box::new),
-            declared: heads(file, row, self.declared)?
+            declared: (begins(self.to_be_reduced, 'n').then(Heads::default).or(heads(file, row, self.declared)?))
                 .filter(|declared| kind == Kind::CreditNote && *declared != document.tax)
                 .map(Box::new),
             document,

@@ -2,6 +2,7 @@
 //! [`sheets`], and its ending in [`ENDINGS`]; every reader of tables then takes it.
 
 mod delimited;
+mod html;
 mod json;
 mod workbook;
 
@@ -11,7 +12,7 @@ use serde_json::value::RawValue;
 
 use super::Limit;
 use super::text::{decode, read_bytes};
-use super::zip::is_zip;
+use super::zip::{Zip, is_zip};
 use crate::support::file_error::FileError;
 use crate::support::words::heading_key;
 
@@ -80,7 +81,14 @@ pub(super) fn read_sheets(path: &Path, limit: Limit) -> Result<Vec<Sheet>, FileE
 }
 
 /// Splits a file into sheets. The format is detected from the contents, since a file's extension is often wrong.
-pub(super) fn sheets(path: &Path, bytes: Vec<u8>, limit: Limit) -> Result<Vec<Sheet>, FileError> {
+pub(super) fn sheets(path: &Path, mut bytes: Vec<u8>, limit: Limit) -> Result<Vec<Sheet>, FileError> {
+    if let Some(mut zip) = Zip::open(path, &bytes)?.filter(|zip| !zip.is_workbook()) {
+        let is_table = |name: &str| [".csv", ".xlsx", ".xls"].iter().any(|ending| name.ends_with(ending));
+        let Ok([(_, only)]) = <[_; 1]>::try_from(zip.files(limit, &is_table)?) else {
+            return Err(FileError::new(path, "must hold one CSV or Excel file; unzip it, and give each file"));
+        };
+        bytes = only;
+    }
     if is_zip(&bytes) || bytes.starts_with(b"\xd0\xcf\x11\xe0") {
         return workbook::read(path, &bytes, limit);
     }
@@ -90,9 +98,7 @@ pub(super) fn sheets(path: &Path, bytes: Vec<u8>, limit: Limit) -> Result<Vec<Sh
     let text = decode(path, bytes)?;
     let cells = match text.trim_start().chars().next() {
         None => Err("is empty".into()),
-        Some('<') => {
-            Err("is a web page or XML, whatever its name says; open it in Excel and save it as xlsx or CSV".into())
-        }
+        Some('<') => html::rows(&text, limit).map(Cells::Rows),
         Some('[' | '{') => json::rows(&text, limit).map(Cells::Rows),
         Some(_) => limit.check_lines(&text).map(|()| Cells::Delimited(text)),
     };

@@ -1,10 +1,15 @@
 -- One view for each source, with ids, dates, amounts and statuses made uniform.
--- Munshi supplies order_key(), day(), paise(), phone(), is_cod(), title() and goods_key(), and the
+-- Munshi supplies order_key(), day(), paise(), phone(), channel(), title() and goods_key(), and the
 -- tables settings, own_statuses and rulings.
 
 CREATE TEMP VIEW raw AS
 SELECT r.*, i.name || ', row ' || r.line AS place, i.month_first, i.latest
 FROM raw_rows r JOIN imports i ON i.id = r.import;
+
+CREATE TEMP TABLE methods AS
+SELECT method, coalesce(own.meaning, channel(method)) AS channel
+FROM (SELECT DISTINCT row ->> 'method' AS method FROM raw_rows WHERE source IN ('shopify', 'gokwik'))
+LEFT JOIN own_statuses own ON own.word = replace(replace(lower(method), '_', ' '), '-', ' ');
 
 CREATE TEMP VIEW staged_orders AS
 SELECT key AS order_id, place,
@@ -16,7 +21,7 @@ SELECT key AS order_id, place,
     row ->> 'cancelled' IS NOT NULL AS is_cancelled,
     replace(lower(row ->> 'financial_status'), ' ', '_') AS financial_status,
     replace(lower(coalesce(row ->> 'fulfillment_status', 'unfulfilled')), ' ', '_') AS fulfillment_status,
-    is_cod(row ->> 'method') AS is_cod,
+    (SELECT channel = 'cod' FROM methods WHERE method = row ->> 'method') IS TRUE AS is_cod,
     coalesce(row ->> 'shipping_name', row ->> 'billing_name') AS name,
     row ->> 'billing_name' AS billing_name,
     lower(row ->> 'email') AS email,
@@ -39,7 +44,7 @@ CREATE TEMP VIEW staged_payments AS
 SELECT key AS order_id, place,
     day(row ->> 'date', month_first) AS day,
     paise(row ->> 'amount') AS amount_paise,
-    is_cod(row ->> 'method') AS is_cod,
+    (SELECT channel = 'cod' FROM methods WHERE method = row ->> 'method') IS TRUE AS is_cod,
     lower(row ->> 'risk') AS return_risk,
     row ->> 'id' AS payment_id,
     coalesce(own.meaning, CASE

@@ -19,6 +19,8 @@ UNION ALL SELECT 'a financial status is not one of Shopify''s', quote(financial_
     GROUP BY financial_status
 UNION ALL SELECT 'a payment''s status is not known; say what it means under [sales.statuses]', quote(status) || ' at ' || min(place) FROM payments
     WHERE status NOT IN ('paid', 'unpaid') GROUP BY status
+UNION ALL SELECT 'a payment method may or may not be cash on delivery; call it cod or prepaid under [sales.statuses]', quote(method) FROM methods
+    WHERE channel IS NULL OR channel NOT IN ('cod', 'prepaid')
 UNION ALL SELECT 'a shipment''s status is not known; say what it means under [sales.statuses]', quote(status) || ' at ' || min(place) FROM parcels
     WHERE status NOT IN ('delivered', 'in_transit', 'returned', 'lost', 'cancelled', 'not_shipped') GROUP BY status
 UNION ALL SELECT 'more was refunded than the order''s total', place FROM shopify WHERE refunded_paise > total_paise AND NOT is_cancelled

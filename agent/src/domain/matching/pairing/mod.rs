@@ -3,7 +3,6 @@
 //! An automatic match is made only where it has no rival, so row order cannot decide one. Pairs
 //! for review are chosen greedily, in an order taken from the documents' own contents.
 
-mod automatic;
 mod numbered;
 mod review;
 
@@ -32,6 +31,8 @@ pub enum Certainty {
     Questioned(Doubt),
     /// The owner has confirmed the pair.
     Confirmed,
+    /// An earlier claim has the pair.
+    Earlier,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,11 +43,13 @@ pub enum Doubt {
     Repeated,
     /// The purchase was brought forward, and a newer register of that month no longer has it.
     Withdrawn,
+    /// One side calls it reverse charge, and the other says that it is not.
+    ReverseCharge,
 }
 
 impl Certainty {
     pub(crate) fn is_match(self) -> bool {
-        matches!(self, Self::Automatic | Self::Confirmed)
+        matches!(self, Self::Automatic | Self::Confirmed | Self::Earlier)
     }
 }
 
@@ -117,10 +120,8 @@ pub(crate) fn pair_up_except(
         portal_taken,
         pairs: Vec::with_capacity(books.len()),
     };
-    let mut edges = pairing.edges_by_number();
+    let edges = pairing.edges_by_number();
     pairing.take_unrivalled(&edges);
-    edges.retain(|edge| pairing.is_free(edge));
-    pairing.match_unnumbered(&edges);
     pairing.take_likeliest(edges);
     pairing.take_likeliest(pairing.edges_across_suppliers());
     pairing.review_by_amount();
@@ -139,6 +140,15 @@ impl Pairing<'_> {
     fn take(&mut self, books: u32, portal: u32, certainty: Certainty) {
         (self.books_taken[books as usize], self.portal_taken[portal as usize]) = (true, true);
         self.pairs.push(Pair { books: books as usize, portal: portal as usize, certainty });
+    }
+
+    /// Makes the automatic matches.
+    fn take_unrivalled(&mut self, edges: &[Edge]) {
+        let matches = || edges.iter().filter(|edge| edge.class == Class::Match);
+        let is_alone = self.uncontested(&mut matches());
+        for edge in matches().filter(|edge| !edge.truncated && is_alone(edge)) {
+            self.take(edge.books, edge.portal, Certainty::Automatic);
+        }
     }
 
     fn take_for_review(&mut self, edge: &Edge) {

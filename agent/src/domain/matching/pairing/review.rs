@@ -135,8 +135,8 @@ impl Pairing<'_> {
                 || tax_index.nearest_tax(block, document),
                 |days| tax_index.same_tax(block, document, days),
             );
-            let number = if near.found.is_empty() { None } else { number_of(document) };
-            for (portal, slot) in near.found {
+            let number = if near.is_empty() { None } else { number_of(document) };
+            for (portal, slot) in near {
                 let relation =
                     number.as_ref().and_then(|number| Some(number.relate(&number_of(self.portal[portal as usize])?)));
                 let edge = self.edge(books, portal, name, relation);

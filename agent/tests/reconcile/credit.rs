@@ -170,7 +170,7 @@ fn what_an_accountant_would_pair_is_offered() {
 fn a_bill_entered_twice_is_flagged_and_not_chased() {
     let july = [b2b("072026", json!([plain("598", 100.0)]))];
     for (rows, totals) in [
-        (["598,100", "0598,100.5"], "0 of 100, InReview 100, EnteredTwice 100.5"),
+        (["598,100", "0598,100.5"], "0 of 100, InReview 100, EnteredTwice 100"),
         (["598,100"; 2], "0 of 100, InReview 100"),
     ] {
         let summary = check(&july, &rows, TODAY, totals);

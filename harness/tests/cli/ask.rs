@@ -129,7 +129,7 @@ fn a_second_request_that_lacks_a_fact_is_mentioned_and_not_asked_about() {
     let home = replying(&[FIRST, FIRST, r#"{"tool": "compute_tax", "amount": "500", "rate": ""}"#]);
     let answer = home.json("ask --as-of 2026-06-01 'अमेरिका_वाले_को_₹500_का_दाम_बताना_है", 0);
     assert_eq!(json!([answer["tool"], answer["args"]["to"], answer["asks"]]), json!(["convert_currency", "USD", null]));
-    assert!(answer["text"].as_str().unwrap().ends_with("उसे अलग से पूछिए।"), "{answer}");
+    assert!(answer["answer"].as_str().unwrap().ends_with("उसे अलग से पूछिए।"), "{answer}");
 }
 
 #[test]

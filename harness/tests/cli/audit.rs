@@ -40,7 +40,7 @@ fn verify_catches_each_kind_of_tampering() {
         ("DELETE FROM audit_log WHERE id = 2", "between 1 and 3 are missing"),
         ("DELETE FROM audit_log WHERE id = 5", "after 4 are missing"),
         ("UPDATE claim_lines SET igst = igst + 1 WHERE igst > 0", "its lines come to ₹1,000.01"),
-        ("UPDATE claim_lines SET document = '00'", "not those that were approved"),
+        ("UPDATE claim_lines SET document = '00' WHERE igst > 0", "not those that were approved"),
         ("UPDATE decisions SET person = 'another'", "the log does not bear out"),
         ("UPDATE actions SET request = replace(request, '1000.00', '9000.00')", "was changed"),
         ("DELETE FROM decisions", "without an approval"),

@@ -148,9 +148,13 @@ fn only_credit_that_was_reported_in_time_outlives_the_deadline() {
 #[test]
 fn the_rest_of_a_bill_that_was_booked_short_is_added_to_it() {
     let home = july(&[bill(1000)], &[bill(600)], "same BOOKS PORTAL");
-    let month = home.month("2026-08", &[], &[bill(400)]).reconciled("2026-08");
-    assert_eq!(month["claimable"]["igst"], "400.00");
+    let (more, the_rest) = ((0, "11", "03-08-2026", 300), (0, "11", "03-09-2026", 100));
+    let month = home.month("2026-08", &[], &[more]).reconciled("2026-08");
+    assert_eq!(month["claimable"]["igst"], "300.00");
     assert!(month["corrections"][0]["reason"].as_str().unwrap().starts_with("Your books have changed."));
+    home.approved("2026-08");
+    let month = home.month("2026-09", &[], &[bill(600), more, the_rest]).reconciled("2026-09");
+    assert_eq!(json!([month["claimable"]["igst"], month["at_risk"]]), json!(["100.00", []]));
 }
 
 #[test]
@@ -208,4 +212,44 @@ fn a_wrong_or_swapped_file_is_named_as_such() {
     ] {
         home.run(&format!("reconcile --gstr2b data/{statement}/2026-11 --books data/{books}/2026-11"), exit).says(said);
     }
+}
+
+#[test]
+fn a_later_register_can_cancel_a_bill_but_lifts_no_block_by_silence() {
+    let (home, books) = (shop(), |month: &str| format!("data/invoices/{month}/books.csv"));
+    home.month("2026-07", &[OTHER, bill(1000)], &[OTHER, bill(1000)]);
+    let marked = |month: &str, heading: &str, [first, second]: [&str; 2]| {
+        let text = home.read(&books(month)).replace("IGST\n", &format!("IGST,{heading}\n"));
+        home.write(
+            &books(month),
+            text.replace(",100\n", &format!(",100,{first}\n")).replace(",1000\n", &format!(",1000,{second}\n")),
+        );
+        home.reconciled(month)["claimable"]["igst"].clone()
+    };
+    assert_eq!(marked("2026-07", "Eligible", ["No", "ITC Available"]), "1000.00");
+    home.approved("2026-07");
+    home.month("2026-08", &[], &[OTHER, bill(1000)]);
+    assert_eq!(marked("2026-08", "Cancelled", ["No", "Yes"]), "-1000.00");
+    home.month("2026-08", &[], &[OTHER, bill(1000)]);
+    assert_eq!(marked("2026-08", "Ledger", ["Purchases", "Purchase - Ineligible ITC"]), "-1000.00");
+}
+
+#[test]
+fn a_claimed_bill_that_her_books_rewrite_is_put_to_her() {
+    let home = july(&[bill(1000)], &[bill(1000)], "");
+    let moved = (3, "11", "05-07-2026", 1000);
+    let month = home.month("2026-08", &[moved], &[moved]).reconciled("2026-08");
+    assert!(month["claimable"]["igst"] == "0.00" && month["notes"].to_string().contains("under another supplier: 11"));
+    let month = home.month("2026-08", &[], &[(0, "INV/11", "06-07-2026", 600)]).reconciled("2026-08");
+    home.run(&format!("review same {} --by owner", ids(&month, "11").join(" ")), 0);
+    let month = home.reconciled("2026-08");
+    assert_eq!(json!([month["claimable"]["igst"], month["at_risk"]]), json!(["-400.00", []]));
+}
+
+#[test]
+fn of_two_registers_that_have_a_bill_the_later_counts() {
+    let home = shop();
+    home.month("2026-07", &[OTHER, bill(1000)], &[OTHER, bill(600)]).month("2026-08", &[], &[OTHER, bill(1000)]);
+    let both = "reconcile --gstr2b data/gstr2b/2026-07 data/gstr2b/2026-08 --books data/invoices/2026-07 data/invoices/2026-08";
+    assert_eq!(home.json(both, 0)["claimable"]["igst"], "1100.00");
 }

@@ -77,6 +77,8 @@ pub struct Purchase {
     pub document: Document,
     /// The part of its tax that the books mark as not eligible.
     pub blocked: Option<Box<Heads>>,
+    /// True if its register has a column for eligibility, so that a block which is not there has been lifted.
+    pub has_eligibility: bool,
     /// `None` if the books do not say.
     pub reverse_charge: Option<bool>,
     /// Booked as a "debit note", which is usually the buyer's name for a supplier's credit note.
@@ -90,6 +92,8 @@ pub struct Purchase {
 pub struct Books {
     pub files: Vec<String>,
     pub purchases: Vec<Purchase>,
+    /// The bills that are marked as cancelled, and so are not among the purchases.
+    pub cancelled: Vec<Document>,
     /// The rows that could not be read. If there are any, every total is incomplete.
     pub unreadable: Vec<FileError>,
     /// How the columns of each table were read.

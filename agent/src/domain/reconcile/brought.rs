@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::versions::Versions;
 use super::{EarlierClaims, Side};
-use crate::domain::gst::{Document, Entry, Heads, Key, Kind, Period, Purchase, financial_year};
+use crate::domain::gst::{Books, Document, Entry, Heads, Key, Kind, Period, Purchase, financial_year};
 use crate::domain::money::Money;
 
 /// A purchase from an earlier month.
@@ -50,13 +50,15 @@ pub(super) fn earlier_purchases(earlier: &EarlierClaims, versions: &Versions, no
 }
 
 impl Brought {
-    /// Appends to `purchases` those of `earlier` that it does not list again.
-    pub(super) fn add_to(purchases: &mut Vec<Purchase>, earlier: Vec<EarlierPurchase>, entries: &[Entry]) -> Self {
+    /// Appends to the books those of `earlier` that they neither list again nor cancel.
+    pub(super) fn add_to(books: &mut Books, earlier: Vec<EarlierPurchase>, entries: &[Entry]) -> Self {
+        let portal_tax = |it: &EarlierPurchase| it.entries.iter().map(|at| entries[*at].document.tax).sum::<Heads>();
+        let Books { purchases, cancelled, .. } = books;
+        join_instalments(purchases, earlier.iter().map(|old| (old, portal_tax(old))));
         let mut brought = Self { first: purchases.len(), ..Self::default() };
         if earlier.is_empty() {
             return brought;
         }
-        let portal_tax = |it: &EarlierPurchase| it.entries.iter().map(|at| entries[*at].document.tax).sum::<Heads>();
         let mut by_number: FxHashMap<_, Vec<usize>> = FxHashMap::default();
         for (at, purchase) in purchases.iter().enumerate() {
             by_number.entry(&purchase.document.number).or_default().push(at);
@@ -78,14 +80,15 @@ impl Brought {
         brought.covered = unchanged.into_iter().filter(|(_, lead)| *lead >= 0).map(|(period, _)| period).collect();
 
         for (old, place) in earlier.into_iter().zip(places) {
-            let at = place.unwrap_or(purchases.len());
-            brought.pairs.extend(old.entries.iter().map(|entry| (at, *entry)));
+            let is_it = |gone: &Document| {
+                gone.number == old.purchase.document.number && old.is_corrected_by(gone, portal_tax(&old))
+            };
+            if place.is_none() && cancelled.iter().any(is_it) {
+                continue;
+            }
+            brought.pairs.extend(old.entries.iter().map(|entry| (place.unwrap_or(purchases.len()), *entry)));
             match place {
-                Some(at) if old.is_adjusted_by(&purchases[at].document, portal_tax(&old)) => {
-                    let Document { tax, taxable, total, .. } = &mut purchases[at].document;
-                    (*tax, *taxable, *total) = (*tax + old.purchase.document.tax, None, None);
-                }
-                Some(_) => {}
+                Some(at) => old.complete(&mut purchases[at], portal_tax(&old)),
                 None => {
                     purchases.push(old.purchase);
                     brought.since.push(old.since);
@@ -106,6 +109,34 @@ impl Brought {
     }
 }
 
+/// A register for the year so far has both a bill that was booked short and the later rows that topped it up. They become
+/// one purchase, as long as together they stay within the portal's figure.
+fn join_instalments<'a>(purchases: &mut Vec<Purchase>, earlier: impl Iterator<Item = (&'a EarlierPurchase, Heads)>) {
+    let matched: FxHashMap<_, _> = earlier
+        .filter(|(old, _)| !old.entries.is_empty())
+        .filter_map(|(old, portal_tax)| Some((old.purchase.document.stable_key()?, portal_tax)))
+        .collect();
+    let mut rows: FxHashMap<Key, Vec<usize>> = FxHashMap::default();
+    for (at, purchase) in purchases.iter().enumerate().filter(|_| !matched.is_empty()) {
+        let key = purchase.document.stable_key().filter(|key| matched.contains_key(key));
+        key.into_iter().for_each(|key| rows.entry(key).or_default().push(at));
+    }
+    let mut joined = FxHashSet::default();
+    for (key, mut rows) in rows.into_iter().filter(|(_, rows)| rows.len() > 1) {
+        rows.sort_by_key(|at| purchases[*at].document.date);
+        let tax: Heads = rows.iter().map(|at| purchases[*at].document.tax).sum();
+        let blocked: Heads = rows.iter().map(|at| purchases[*at].blocked_part()).sum();
+        if tax.at_most(matched[&key]) == tax {
+            let first = &mut purchases[rows[0]];
+            first.document = Document { tax, taxable: None, total: None, ..first.document.clone() };
+            first.blocked = (!blocked.is_zero()).then(|| Box::new(blocked));
+            joined.extend(rows[1..].iter().copied());
+        }
+    }
+    let mut positions = 0..;
+    purchases.retain(|_| positions.next().is_some_and(|at| !joined.contains(&at)));
+}
+
 impl EarlierPurchase {
     /// Decides whether `new`, which has the same number, is this entry again.
     fn is_corrected_by(&self, new: &Document, portal_tax: Heads) -> bool {
@@ -121,14 +152,35 @@ impl EarlierPurchase {
             supplier && (year || date) || tax && date
         } else {
             // Mistaking another bill for this one would move credit that is already claimed, so more must agree.
-            supplier && (date || year && (tax || new.tax == portal_tax))
+            supplier && (date || year && (tax || new.tax == portal_tax || self.is_adjusted_by(new, portal_tax)))
         }
     }
 
-    /// Returns true if `new` holds only a difference: a transfer between heads, or the rest of a bill that was booked short.
+    /// Returns true if `new` holds only a difference: a transfer between heads, or a later top-up of a bill that was booked
+    /// short.
     fn is_adjusted_by(&self, new: &Document, portal_tax: Heads) -> bool {
-        let old = &self.purchase.document;
-        let is_the_rest = !old.tax.is_zero() && !new.tax.is_zero() && old.tax + new.tax == portal_tax;
-        old != new && (is_the_rest || new.tax.each().iter().any(|head| *head < Money::ZERO))
+        let (old, sum) = (&self.purchase.document, self.purchase.document.tax + new.tax);
+        let is_a_top_up = new.date > old.date && new.tax != old.tax && sum.at_most(portal_tax) == sum;
+        old != new && (is_a_top_up || new.tax.each().iter().any(|head| *head < Money::ZERO))
+    }
+
+    /// Adds to the entry that replaces this one whatever it does not say itself.
+    fn complete(&self, new: &mut Purchase, portal_tax: Heads) {
+        let old = &self.purchase;
+        if self.is_adjusted_by(&new.document, portal_tax) {
+            new.document = Document {
+                tax: old.document.tax + new.document.tax,
+                taxable: None,
+                total: None,
+                ..old.document.clone()
+            };
+        }
+        new.reverse_charge = new.reverse_charge.or(old.reverse_charge);
+        // An export without the column for eligibility lifts no block.
+        if old.has_eligibility && !new.has_eligibility && new.blocked.is_none() {
+            let blocked =
+                if old.is_wholly_blocked() { new.document.tax } else { old.blocked_part().at_most(new.document.tax) };
+            (new.blocked, new.has_eligibility) = (old.blocked.is_some().then(|| Box::new(blocked)), true);
+        }
     }
 }

@@ -19,6 +19,7 @@ impl Reconciliation {
             self.reused_numbers(),
             self.second_entries(),
             self.dropped_from_the_books(),
+            self.booked_under_two_suppliers(),
             self.notes_on_unclaimed(earlier),
             self.reverse_charge_in_books(),
             self.reverse_charge_disputed(),
@@ -49,10 +50,8 @@ impl Reconciliation {
         let first = self.statement.periods.first()?;
         let first = if first.ends_a_quarter() { first.previous().previous() } else { *first };
         let is_of_this_month = 10 * months().filter(|month| (first..=self.period).contains(month)).count() > own.len();
-        let is_matched = || {
-            2 * (0..own.len()).filter(|at| self.pairs.is_taken(*at) && !self.brought.listed_again.contains(at)).count()
-                >= own.len()
-        };
+        let bears_on_it = |at: &usize| self.pairs.entries_of(*at).any(|entry| self.is_shown(entry));
+        let is_matched = || 2 * (0..own.len()).filter(bears_on_it).count() >= own.len();
         let (from, to) = months().min().zip(months().max()).filter(|_| !is_of_this_month && !is_matched())?;
         let when = if from == to { from.in_words() } else { format!("{} to {}", from.in_words(), to.in_words()) };
         Some(format!(
@@ -130,6 +129,14 @@ impl Reconciliation {
         ))
     }
 
+    fn booked_under_two_suppliers(&self) -> Option<String> {
+        let earlier = self.moved_to_another_supplier().into_values().map(|at| &self.books.purchases[at].document);
+        Some(format!(
+            "Your books now have these claimed bills under another supplier: {}. If the first supplier was wrong, mark that bill as blocked.",
+            self.listed(earlier)?
+        ))
+    }
+
     /// A credit note does not name its bill, so only she can tell whether that bill was claimed.
     fn notes_on_unclaimed(&self, earlier: &EarlierClaims) -> Option<String> {
         let entries = || self.statement.entries.iter().map(|entry| &entry.document).enumerate();
@@ -168,9 +175,10 @@ impl Reconciliation {
         let names = self.listed_entries(|at| {
             let source = self.statement.entries[at].source;
             let marked = self.pairs.partner(at).and_then(|(books, _)| self.books.purchases[books].reverse_charge);
+            let before = self.versions.account(at).and_then(|it| it.paired.as_ref()?.purchase.reverse_charge);
             marked.is_some_and(|it| it != (source == Source::ReverseCharge))
                 && source != Source::Import
-                && self.is_shown(at)
+                && (self.is_shown(at) || marked != before)
         })?;
         Some(format!(
             "Your books and the portal disagree on reverse charge for {names}. The portal is followed. Check each bill, so that its tax is paid once."

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::movement::Movement;
+use super::treatment::Shares;
 use super::{Reconciliation, Treatment};
 use crate::domain::gst::{Heads, Kind};
 
@@ -56,7 +57,14 @@ impl Reconciliation {
             (shrank(Treatment::Held), "You had left it for this month."),
         ];
         let causes: String = causes.iter().filter(|(holds, _)| *holds).map(|(_, cause)| format!("{cause} ")).collect();
-        let [before, now] = [before, now].map(|shares| shares.sum_where(Treatment::is_credit).in_words());
-        Some(format!("{causes}Earlier returns took {before} on it, and the right figure is now {now}."))
+        let described = |shares: &Shares| {
+            let part = |(treatment, tax): (Treatment, Heads)| {
+                format!("{}, {}", tax.in_words(), treatment.in_words().to_lowercase())
+            };
+            Some(Vec::from_iter(shares.iter().map(part)).join("; "))
+                .filter(|all| !all.is_empty())
+                .unwrap_or("nothing".into())
+        };
+        Some(format!("{causes}Before: {}. Now: {}.", described(before), described(now)))
     }
 }

@@ -71,6 +71,7 @@ impl Carried {
             blocked: self.blocked.filter(|_| !self.is_ruled_blocked).map(Box::new),
             reverse_charge: (self.source == Source::ReverseCharge).then_some(true),
             either_note: self.either_note,
+            has_eligibility: self.blocked.is_some() && !self.is_ruled_blocked,
             ..Purchase::default()
         }
     }

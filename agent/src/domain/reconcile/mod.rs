@@ -109,7 +109,7 @@ impl Reconciliation {
         resolve_suppliers(older.iter_mut().map(|it| &mut it.purchase.document), on_portal, rules, memory);
         let own_and_older = books.purchases.iter_mut().chain(older.iter_mut().map(|it| &mut it.purchase));
         suppliers::identify_debit_notes(own_and_older, entries, &rules.matching);
-        let brought = brought::Brought::add_to(&mut books.purchases, older, entries);
+        let brought = brought::Brought::add_to(&mut books, older, entries);
 
         let mut month = Self {
             rulings: rulings::Rulings::find((entries, &versions), &books.purchases, period, memory),

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{EarlierClaims, Reconciliation};
 use crate::domain::gst::{Document, Heads, Key, Source, Standing};
-use crate::domain::matching::{Assessment, Certainty, Doubt, Pair, bills_covered, pair_up_except};
+use crate::domain::matching::{Assessment, Certainty, Doubt, Pair, Signal, bills_covered, pair_up_except};
 use crate::domain::memory::{Fact, Memory};
 
 /// Purchases and entries are referred to by their positions.
@@ -124,7 +124,12 @@ impl Reconciliation {
             let Some(paired) = self.versions.account(entry).and_then(|it| it.paired.as_ref()) else { continue };
             let still_holds =
                 |(books, portal)| matches!(memory.on_pair(books, portal), Some(Fact::Pair { same: true, .. }));
-            if self.pairs.partners[entry].is_none()
+            let is_rewritten = |other: usize| {
+                other != purchase && self.have_one_number(other, entry) && self.have_one_number(purchase, entry)
+            };
+            if purchase >= self.brought.first && self.pairs.matched(entry).is_some_and(is_rewritten) {
+                self.pairs.superseded.insert(purchase);
+            } else if self.pairs.partners[entry].is_none()
                 && paired.ruling.is_none_or(still_holds)
                 && !self.rulings.different.contains(&(purchase, entry))
                 && (paired.is_shared || self.can_take(purchase, entry))
@@ -148,8 +153,8 @@ impl Reconciliation {
         pairs
     }
 
-    /// A purchase that clearly matches a settled document is that document's entry again, with its number or supplier
-    /// written another way.
+    /// A purchase that has found no partner, and whose number is that of a settled document, is that document's entry again.
+    /// If more than its spelling has changed, she is asked.
     fn recognise_respelt_purchases(&mut self) {
         let is_settled = |(purchase, entry): &&(usize, usize)| {
             *purchase >= self.brought.first
@@ -162,14 +167,25 @@ impl Reconciliation {
         }
         settled.sort_unstable();
         let own = self.free_purchases().into_iter().filter(|at| *at < self.brought.first).collect();
-        for pair in self.by_the_matcher(own, settled).into_iter().filter(|it| it.certainty == Certainty::Automatic) {
-            if let Some(old) = self.pairs.matched(pair.portal) {
-                self.pairs.first_entries[old] = None;
-                self.pairs.superseded.insert(old);
-            }
-            self.pairs.rulings.remove(&pair.portal);
-            self.pairs.join(pair.books, pair.portal, Certainty::Earlier);
+        for Pair { books, portal, certainty } in self.by_the_matcher(own, settled) {
+            let Some(old) = self.pairs.matched(portal).filter(|_| self.have_one_number(books, portal)) else {
+                continue;
+            };
+            self.pairs.first_entries[old] = None;
+            self.pairs.superseded.insert(old);
+            self.pairs.rulings.remove(&portal);
+            let is_clear = certainty == Certainty::Automatic;
+            self.pairs.join(
+                books,
+                portal,
+                if is_clear { Certainty::Earlier } else { Certainty::Questioned(Doubt::Rewritten) },
+            );
         }
+    }
+
+    fn have_one_number(&self, purchase: usize, entry: usize) -> bool {
+        let (ours, theirs) = (&self.books.purchases[purchase].document, &self.statement.entries[entry].document);
+        Assessment::of(ours, theirs, &self.thresholds).number == Signal::Agrees
     }
 
     fn offer_rows_of_several_bills(&mut self) {
@@ -191,6 +207,21 @@ impl Reconciliation {
         }
     }
 
+    /// Maps each of the month's purchases that has the number, date and tax of a settled one to that purchase. Their
+    /// suppliers differ, or one would have replaced the other.
+    pub(super) fn moved_to_another_supplier(&self) -> FxHashMap<usize, usize> {
+        let identity = |at: usize| {
+            let document = &self.books.purchases[at].document;
+            Some((document.number.as_ref()?, document.date, document.signed_tax().total()))
+        };
+        let is_settled =
+            |(at, entry): &&(usize, usize)| *at >= self.brought.first && self.pairs.matched(*entry) == Some(*at);
+        let settled = self.brought.pairs.iter().filter(is_settled);
+        let settled: FxHashMap<_, usize> = settled.filter_map(|(at, _)| Some((identity(*at)?, *at))).collect();
+        let own = (0..self.brought.first).filter(|at| !settled.is_empty() && !self.brought.listed_again.contains(at));
+        own.filter_map(|at| Some((at, *settled.get(&identity(at)?)?))).collect()
+    }
+
     /// Sends to review the automatic matches that something outside the two documents gives a reason to doubt.
     fn send_doubtful_to_review(&mut self, memory: &Memory, earlier: &EarlierClaims) {
         let calibration = memory.calibration();
@@ -198,11 +229,14 @@ impl Reconciliation {
         let settled = earlier.accounts.values().filter(|account| account.paired.is_some());
         let twins: FxHashSet<Key> =
             settled.map(|it| it.entry.document.twin_key()).chain(earlier.hashed.twins()).collect();
+        let moved = self.moved_to_another_supplier();
         for index in 0..self.pairs.partners.len() {
             let Some((books, Certainty::Automatic)) = self.pairs.partner(index) else { continue };
             let (ours, entry) = (&self.books.purchases[books], &self.statement.entries[index]);
             let doubt = if self.brought.is_dropped(books) {
                 Doubt::Withdrawn
+            } else if moved.contains_key(&books) {
+                Doubt::OtherSupplier
             } else if ours.reverse_charge.is_some_and(|marked| marked != (entry.source == Source::ReverseCharge))
                 && entry.source != Source::Import
             {

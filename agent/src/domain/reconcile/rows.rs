@@ -208,7 +208,10 @@ impl Reconciliation {
             reasons.push("Your books have exactly twice the tax, so it may have been entered twice.".into());
         }
         let doubt = if is_shared { "One row for several bills" } else { pair.doubt_in_words() };
+        // An import names no supplier on the portal.
+        let named = if theirs.gstin.is_none() && theirs.name.is_none() { &purchase.document } else { theirs };
         Row {
+            supplier: self.supplier_of(named).into(),
             books: Some(&purchase.document),
             books_id: Some(purchase.key()),
             level: matches!(certainty, Certainty::Automatic | Certainty::Questioned(Doubt::Unreliable))
@@ -291,6 +294,12 @@ fn remark_on(certainty: Certainty) -> Option<&'static str> {
         }
         Certainty::Questioned(Doubt::ReverseCharge) => {
             "Your books and the portal disagree on whether it is reverse charge. If you accept it, the portal is followed."
+        }
+        Certainty::Questioned(Doubt::Rewritten) => {
+            "An earlier claim matched this bill with another row of your books. If this row replaces that one, accept it."
+        }
+        Certainty::Questioned(Doubt::OtherSupplier) => {
+            "An earlier claim has this number, date and tax under another supplier. If that was wrong, block that bill."
         }
         Certainty::Confirmed => "You said that they are the same.",
         Certainty::Earlier => "They were matched in an earlier claim.",

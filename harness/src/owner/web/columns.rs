@@ -234,7 +234,8 @@ pub(super) async fn set_for_upload(
         let layout = Registers::of_upload(context, &upload)?.checked(&choices)?;
         let said = format!("Remembered: {layout}.");
         let Done(to, _) = import_upload(&shared, context, &upload, Some((layout, person)))?;
-        Ok((Done(to, said), Undo::of_latest(&context.desk()?, None)?))
+        let undo = Undo::of_latest(&context.desk()?, to.strip_prefix("/month/"))?;
+        Ok((Done(to, said), undo))
     })
     .await
 }

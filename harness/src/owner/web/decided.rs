@@ -35,7 +35,7 @@ pub(super) fn page(desk: &Desk, action: &Action) -> Result<Markup, Error> {
             Some(record) => {
                 (pages::record(&record.summary).html())
                 @let rows: Vec<Row> = record.rows().filter(|row| !row.table4.is_empty()).collect();
-                details { summary { "The documents in this return (" (rows.len()) ")" }
+                details { summary { "The documents in its Table 4 (" (rows.len()) ")" }
                     @if let Some(next) = waiting.first() {
                         p.quiet { "Open one to change it. The difference goes into " (next.request.period.in_words()) "." }
                     }

@@ -11,6 +11,7 @@ use munshi_agent::internal::AgentInternals;
 use munshi_agent::internal::desk::{Desk, DeskError, Month, Person, Prepared};
 use munshi_agent::internal::gst::{Document, Heads, Key};
 use munshi_agent::internal::import::Header;
+use munshi_agent::internal::money::Money;
 use munshi_agent::internal::reconcile::{Row, Treatment};
 use munshi_agent::internal::store::{Action, Decision};
 use munshi_agent::internal::words::counted;
@@ -191,6 +192,7 @@ fn waiting(action: &Action, month: &Month, is_advising: Option<bool>) -> Markup 
             @if let Some(late) = summary.apart.get(&Treatment::TimeBarred) { (amount("Past the deadline", *late, "It can no longer be claimed.")) }
             (amount("Credit at risk", apart(Treatment::NotOnPortal), "In your books, but not on the portal."))
         }
+        @if summary.claimable.total() < Money::ZERO { p.note.warn { "The total is negative: this month gives back more credit than it takes." } }
         @if !summary.complete {
             div.note.bad {
                 p { strong { "This total is incomplete." } " Mend these rows of your register, and choose the files again." }

@@ -141,7 +141,7 @@ pub(super) fn date(document: &Document) -> String {
 
 pub(super) fn side_by_side(row: &Row) -> Markup {
     type Cell = fn(&Document) -> Option<String>;
-    let lines: [(&str, Cell); 6] = [
+    let lines: [(&str, Cell); 7] = [
         ("Supplier", |it| it.name.as_deref().map(str::to_owned)),
         ("GSTIN", |it| it.gstin.map(|gstin| gstin.to_string())),
         ("Number", |it| {
@@ -150,6 +150,7 @@ pub(super) fn side_by_side(row: &Row) -> Markup {
             })
         }),
         ("Date", |it| it.date.map(|_| date(it))),
+        ("Before tax", |it| it.taxable.map(Money::rupees)),
         ("Total", |it| it.total.map(Money::rupees)),
         ("Tax", |it| Some(super::month::by_head(it.tax)).filter(|heads| !heads.is_empty())),
     ];
@@ -159,7 +160,7 @@ pub(super) fn side_by_side(row: &Row) -> Markup {
             tbody { @for (label, cell) in lines {
                 @let sides = [row.books, row.portal].map(|document| document.and_then(cell));
                 @let folded = sides.clone().map(|text| text.map(|text| text.to_lowercase()));
-                tr .differs[row.ids().is_some() && folded[0] != folded[1]] {
+                tr .differs[row.ids().is_some() && folded[0] != folded[1] && (label != "Before tax" || sides.iter().all(Option::is_some))] {
                     th scope="row" { (label) }
                     @for side in sides { td { @match side { Some(text) => (text), None => span.quiet { "None" } } } }
                 }

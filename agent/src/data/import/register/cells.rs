@@ -22,6 +22,12 @@ static NUMBER_IN_NARRATION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?i){label}(?<number>[a-z0-9/-]*[0-9][a-z0-9/-]*)")).unwrap()
 });
 
+/// Words that block a bill's credit in whatever column they stand, as in the ledger "Purchase - Ineligible ITC".
+#[expect(clippy::unwrap_used, reason = "a constant pattern, which the tests compile")]
+static SAYS_BLOCKED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)^blocked$|\bineligible\b|\bblocked (itc|credit)|\bitc blocked|\b17 ?\(5\)").unwrap()
+});
+
 /// How a whole file writes its dates and decimals.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Notation {
@@ -98,9 +104,16 @@ impl<'a> Cells<'a> {
             || self
                 .text(&self.layout.kind)
                 .is_some_and(|kind| !is_any(kind, &["purchase", "regular"]) && is_other(kind))
+            || self.text(&self.layout.status).is_some_and(|status| is_any(status, &["draft"]))
+            || self.is_cancelled()
+    }
+
+    pub(super) fn is_cancelled(&self) -> bool {
+        self.text(&self.layout.status)
+            .is_some_and(|status| is_any(status, &["void", "cancelled", "canceled", "deleted"]))
             || self
-                .text(&self.layout.status)
-                .is_some_and(|status| is_any(status, &["void", "cancelled", "canceled", "deleted", "draft"]))
+                .text(&self.layout.cancelled)
+                .is_some_and(|flag| is_any(flag, &["y", "yes", "true", "1", "cancelled"]))
             || self.is_remarked("cancelled|canceled|void")
     }
 
@@ -253,9 +266,23 @@ impl<'a> Cells<'a> {
         self.layout.eligibility.iter().find(says_no).map(|(column, _)| self.layout.headings[*column].as_str())
     }
 
+    /// A cell that blocks the row's credit only because it is not a plain yes.
+    pub(super) fn unclear_eligibility(&self) -> Option<&'a str> {
+        let unclear = |(column, question): &(usize, EligibilityColumn)| {
+            self.text(&[*column]).filter(|it| question.is_unclear(it))
+        };
+        self.layout.eligibility.iter().find_map(unclear)
+    }
+
     /// The part of `tax` that the books do not take as credit.
     pub(super) fn blocked(&self, tax: Heads) -> Option<Heads> {
         if self.holds == RowKind::Blocked
+            || self
+                .layout
+                .unread
+                .iter()
+                .filter_map(|column| self.cells.get(*column))
+                .any(|cell| SAYS_BLOCKED.is_match(cell))
             || self.is_remarked("blocked|blocked 17 5|ineligible|not eligible|no itc|not to be claimed|do not claim")
         {
             return Some(tax);

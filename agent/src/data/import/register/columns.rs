@@ -25,6 +25,7 @@ const REVERSE_CHARGE: &str = "reversecharge supplyattractreversecharge reversech
 const TAX_WORDS: &str = "igst cgst sgst utgst cess gst i c s integrated central state ut tax input paid amount amt total \
     itc a ac receivable credit on at rs inr rcm";
 const STATUS: &str = "billstatus status";
+const CANCELLED: &str = "cancelled canceled iscancelled void";
 /// The words, besides "number" or "date", of which a heading for a credit note's own number or date is made.
 const NOTE_WORDS: &str = "credit debit cr dr cn dn note refund return voucher vendor supplier purchase of s";
 const SAMPLES: usize = 3;
@@ -68,6 +69,10 @@ pub(super) struct Layout {
     pub(super) reverse_charge: Vec<usize>,
     pub(super) eligibility: Vec<(usize, EligibilityColumn)>,
     pub(super) status: Vec<usize>,
+    /// Columns in which a yes marks a bill as cancelled.
+    pub(super) cancelled: Vec<usize>,
+    /// The columns that are neither read nor known not to matter.
+    pub(super) unread: Vec<usize>,
     /// Whether the settings name its tax columns.
     is_tax_mapped: bool,
     /// The columns that the owner has said do not matter.
@@ -121,9 +126,9 @@ impl Layout {
         plain.chain(self.eligibility.iter().map(|(column, _)| (*column, "eligibility")))
     }
 
-    /// The columns that are neither read nor known not to matter.
-    pub(super) fn unread(&self) -> Vec<usize> {
-        let known = || self.availed.iter().flatten().chain(&self.status).chain(&self.ignored).copied();
+    fn find_unread(&self) -> Vec<usize> {
+        let known =
+            || self.availed.iter().flatten().chain(&self.status).chain(&self.cancelled).chain(&self.ignored).copied();
         let is_unread = |column: &usize| !known().chain(self.fields().map(|(it, _)| it)).any(|it| it == *column);
         (0..self.headings.len()).filter(is_unread).collect()
     }
@@ -203,7 +208,7 @@ impl Layout {
             Some(asked) if asked == EligibilityColumn::Blocked || mapped(&map.eligibility).is_empty() => asked,
             _ => EligibilityColumn::Eligible,
         };
-        Self {
+        let layout = Self {
             line,
             gstin: usual(&map.gstin, GSTIN),
             name: usual(&map.name, NAME),
@@ -222,9 +227,12 @@ impl Layout {
             status: usual(&Headings::default(), STATUS),
             is_tax_mapped: tax_maps.iter().any(|given| !mapped(given).is_empty()),
             ignored: mapped(&map.ignore),
+            cancelled: usual(&Headings::default(), CANCELLED),
+            unread: Vec::new(),
             map: own,
             headings,
-        }
+        };
+        Self { unread: layout.find_unread(), ..layout }
     }
 
     /// Returns the headings of several columns that are added up for one tax head, unless the rates in those headings

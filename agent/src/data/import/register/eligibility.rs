@@ -50,10 +50,15 @@ impl EligibilityColumn {
         self == Self::Progress && is_no(answer) && !Words::of(answer).has(BLOCKED)
     }
 
+    /// Whether `answer`, if it blocks, does so without plainly saying no.
+    pub(super) fn is_unclear(self, answer: &str) -> bool {
+        self == Self::Eligible && !is_no(answer) && !Words::of(answer).has(BLOCKED) && answer.parse::<Money>().is_err()
+    }
+
     /// Returns the part of `tax` that the cell `answer` blocks. If the cell is an amount, it is the credit itself or,
     /// in a `Blocked` column, the blocked part.
     pub(super) fn blocks(self, answer: &str, amount: Option<Money>, tax: Heads) -> Option<Heads> {
-        let key = heading_key(answer);
+        let key = heading_key(answer).trim_start_matches("itc").to_owned();
         let is_named = ["input", "capital", "eligible", "allother"].iter().any(|word| key.starts_with(word));
         let is_yes = among(&key, YES) && amount.is_none_or(|_| answer == "1") || ["✓", "✔", "100%"].contains(&answer);
         let is_blocked = match (self, amount.filter(|_| !is_yes)) {

@@ -25,10 +25,10 @@ use super::Limit;
 use super::decimals::DecimalMark;
 use super::table::{Sheet, read_sheets};
 use crate::domain::columns::{Columns, DateOrder};
-use crate::domain::gst::Books;
+use crate::domain::gst::{Books, Gstin};
 use crate::domain::money::{UNAMBIGUOUS_AMOUNT, may_mark_thousands};
 use crate::support::file_error::FileError;
-use crate::support::words::heading_key;
+use crate::support::words::{counted, heading_key};
 
 /// The header must be among this many opening rows.
 const OPENING_ROWS: usize = 50;
@@ -55,7 +55,37 @@ pub fn read_books(paths: &[PathBuf], map: &Columns) -> Result<Books, FileError> 
         }
         read.push((path, own));
     }
+    if read.len() > 1 {
+        keep_the_last_files(&mut books, read.into_iter().map(|(_, own)| own).collect());
+    }
     Ok(books)
+}
+
+/// Where registers overlap, as those of two months may, a bill is taken from the last one that has it. `files` gives the
+/// positions of each one's purchases.
+fn keep_the_last_files(books: &mut Books, files: Vec<std::ops::Range<usize>>) {
+    let identity = |at: usize| {
+        let document = &books.purchases[at].document;
+        Some((
+            document.gstin.as_ref().map_or(document.supplier(), Gstin::as_str),
+            document.kind,
+            document.number.as_ref()?,
+            document.date,
+        ))
+    };
+    let (mut later, mut replaced) = (FxHashSet::default(), FxHashSet::default());
+    for own in files.into_iter().rev() {
+        replaced.extend(own.clone().filter(|at| identity(*at).is_some_and(|it| later.contains(&it))));
+        later.extend(own.filter_map(identity));
+    }
+    if !replaced.is_empty() {
+        let bills = counted(replaced.len(), "bill");
+        books
+            .notes
+            .push(format!("More than one register has {bills}. Each was taken from the last register that was given."));
+    }
+    let mut positions = 0..;
+    books.purchases.retain(|_| positions.next().is_some_and(|at| !replaced.contains(&at)));
 }
 
 fn add_file(books: &mut Books, path: &Path, map: &Columns) -> Result<(), FileError> {
@@ -162,6 +192,7 @@ fn add_sheet(books: &mut Books, file: &Path, sheet: &Sheet, tables: &[Table], ma
     books.files.push(file.display().to_string());
     books.unreadable.append(&mut best.unreadable);
     books.notes.append(&mut best.notes);
+    books.cancelled.append(&mut best.cancelled);
     let mut purchases = join::purchases(best.rows);
     for survey in best.surveys {
         let (header, problems) = survey.conclude(file.display().to_string(), &purchases);

@@ -34,6 +34,11 @@ pub(super) fn on_sheet(file: &Path, tables: &[Table], pass: &Pass) -> Vec<String
             "{file}: a no under {heading:?}, first on row {row}, was read as not claimed yet. {advice}."
         ));
     }
+    if let Some((row, answer)) = &pass.unclear_block {
+        notes.push(format!(
+            "{file}: {answer:?}, first on row {row}, was read as not eligible. If it is eligible, write Yes."
+        ));
+    }
     if let Some(summed) = tables.iter().find_map(|table| table.layout.as_ref().ok()?.summed_without_rates()) {
         let advice = "If only one of them is the tax, name it under [columns]";
         notes.push(format!("{file}: the columns {summed:?} were added up. {advice}."));

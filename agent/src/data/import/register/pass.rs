@@ -28,6 +28,9 @@ pub(super) struct Pass<'a> {
     pub(super) bad_gstins: Vec<usize>,
     /// The first row whose credit the books show as not taken, and the heading that shows it.
     pub(super) unclaimed: Option<(usize, String)>,
+    /// The first row that is blocked by a word that is neither yes nor no, and that word.
+    pub(super) unclear_block: Option<(usize, String)>,
+    pub(super) cancelled: Vec<Document>,
     pub(super) skipped_rows: usize,
     /// Three running totals of the tax as written: for the whole sheet, since the last total row, and since the last
     /// title or header.
@@ -62,6 +65,8 @@ impl<'a> Pass<'a> {
             surveys: Vec::new(),
             bad_gstins: Vec::new(),
             unclaimed: None,
+            unclear_block: None,
+            cancelled: Vec::new(),
             skipped_rows: 0,
             running: Default::default(),
             can_continue: false,
@@ -161,6 +166,11 @@ impl<'a> Pass<'a> {
             return Err("the row stops before its tax columns; it may have been cut short".into());
         }
         if row.is_no_purchase(tax.is_some_and(|tax| tax != Heads::default())) {
+            if row.is_cancelled() {
+                let (name, number, (kind, _)) = (name.map(Into::into), number.map(Into::into), row.kind());
+                let (date, tax) = (date.ok().flatten(), tax.unwrap_or_default());
+                self.cancelled.push(Document { gstin, name, kind, number, date, tax, ..Document::default() });
+            }
             self.skipped_rows += 1;
             self.can_continue = false;
             return Ok(());
@@ -215,7 +225,11 @@ impl<'a> Pass<'a> {
         if self.unclaimed.is_none() && blocked.is_none() {
             self.unclaimed = row.unclaimed_under().map(|heading| (line, heading.into()));
         }
+        if self.unclear_block.is_none() && blocked.is_some() {
+            self.unclear_block = row.unclear_eligibility().map(|answer| (line, answer.into()));
+        }
         self.rows.push(Purchase {
+            has_eligibility: !layout.eligibility.is_empty(),
             document,
             blocked,
             reverse_charge: row.reverse_charge(),

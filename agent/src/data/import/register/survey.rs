@@ -58,7 +58,7 @@ impl Survey {
             Unread { column, is_named_as_tax, ..Unread::default() }
         };
         Self {
-            columns: layout.unread().into_iter().map(unread).collect(),
+            columns: layout.unread.iter().copied().map(unread).collect(),
             layout: layout.clone(),
             opening_rows: Vec::new(),
             lines: layout.line..layout.line,

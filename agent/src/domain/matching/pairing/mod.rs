@@ -45,6 +45,10 @@ pub enum Doubt {
     Withdrawn,
     /// One side calls it reverse charge, and the other says that it is not.
     ReverseCharge,
+    /// An earlier claim matched the document with another entry in the books.
+    Rewritten,
+    /// An earlier claim has a purchase with the same number, date and tax, from another supplier.
+    OtherSupplier,
 }
 
 impl Certainty {

@@ -42,8 +42,9 @@ fn check(check: &'static str, finding: Result<(Health, String), Error>) -> Check
 
 pub(crate) async fn doctor(context: &Context, columns: &ColumnArgs) -> Result<Exit, Error> {
     let mut checks = vec![check("prompt", prompt(context)), check("cases", cases(context, columns))];
+    let is_own_agent = context.settings.target.as_deref().is_none_or(|target| target == "agent");
     // Only Munshi's own agent reads these tables.
-    if context.settings.target.as_deref().is_none_or(|target| target == "agent") {
+    if is_own_agent {
         checks.extend([
             check("rates", rates(context)),
             check("duties", duties(context)),
@@ -59,6 +60,7 @@ pub(crate) async fn doctor(context: &Context, columns: &ColumnArgs) -> Result<Ex
                     None => (Health::Ok, model_name(Some(model.identity()))),
                 };
                 checks.push(check("model", context.moved(&model).map(found)));
+                checks.extend(too_weak(name).filter(|_| is_own_agent).map(|warning| check("agent", Ok(warning))));
                 checks.push(check("server", Ok(server(&model).await)));
                 checks.push(check("request", probe(&model).await));
             }
@@ -75,6 +77,12 @@ pub(crate) async fn doctor(context: &Context, columns: &ColumnArgs) -> Result<Ex
         Page::default().verbatim(lines.collect::<Vec<_>>().join("\n")),
     )?;
     Ok(if healthy { Exit::Done } else { Exit::BadSetup })
+}
+
+/// SmolLM2 was the starter model of 0.1.0, so many homes still name it.
+fn too_weak(model: &str) -> Option<(Health, String)> {
+    let advice = "SmolLM2 misunderstands far more questions than SmolLM3-3B does, which scripts/quickstart installs";
+    model.to_lowercase().contains("smollm2").then(|| (Health::Warning, advice.into()))
 }
 
 fn prompt(context: &Context) -> Result<(Health, String), Error> {
@@ -177,5 +185,13 @@ async fn server(model: &Model) -> (Health, String) {
         Api::Ollama => (Health::Warning, format!("{name} may make calls of its own; start it with OLLAMA_NO_CLOUD=1")),
         _ if identity.is_exact() => (Health::Ok, name),
         _ => (Health::Warning, format!("{name} gives no digest, so new weights may go unnoticed; pass --revision")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn warns_of_the_old_starter_alone() {
+        assert!(super::too_weak("SmolLM2-1.7B-Instruct").is_some() && super::too_weak("smollm3-starter:3b").is_none());
     }
 }

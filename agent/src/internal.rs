@@ -5,7 +5,7 @@ pub use crate::assistant::agent::AgentInternals;
 pub use crate::assistant::answer::AnswerInternals;
 pub use crate::assistant::context::Classifier;
 pub use crate::assistant::conversation::Session;
-pub use crate::assistant::right_reply::{RightReply, right_call, right_reading};
+pub use crate::assistant::right_reply::{RightReply, right_call, right_reading, right_topic};
 pub use crate::assistant::specialists::ChatReading;
 pub use crate::assistant::tools::{MISUNDERSTOOD, Signature, purposes, signatures};
 pub use crate::domain::judgment::{Judgment, PairVerdict};
@@ -13,6 +13,11 @@ pub use crate::llm::model::{Breaker, Meter, ModelInternals, Odds, Service, Usage
 pub use crate::llm::soul::{is_sent_with, mistaken_lock};
 pub use crate::llm::thinking::without_thinking;
 pub use crate::support::fingerprint::fingerprint;
+
+pub mod bills {
+    pub use crate::data::bills::*;
+    pub use crate::domain::bills::*;
+}
 
 pub mod desk {
     pub use crate::data::desk::*;

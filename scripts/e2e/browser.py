@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from playwright.sync_api import Page, expect, sync_playwright
@@ -230,7 +231,8 @@ def the_rest(owner: Owner) -> None:
     owner.click("Close Munshi")
 
 
-def main() -> None:
+def visit(stories: list[Callable[[Owner], None]]) -> None:
+    """Opens her page in a new home, and goes through the stories. The last must close Munshi."""
     munshi, shots = str(Path(sys.argv[1]).resolve()), Path(sys.argv[2]) if len(sys.argv) > 2 else None
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
     with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
@@ -243,7 +245,7 @@ def main() -> None:
             fetched: list[str] = []
             page.on("request", lambda request: fetched.append(request.url))
             page.goto(url)
-            for story in [july, august, september, change_of_prompt, sales, the_rest]:
+            for story in stories:
                 story(Owner(munshi, Path(home), page, shots))
             assert all(address.startswith(url.split("?")[0]) for address in fetched)
             assert server.wait(30) == 0
@@ -252,4 +254,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    visit([july, august, september, change_of_prompt, sales, the_rest])

@@ -11,7 +11,9 @@ use super::context::{Classifier, Context};
 use super::conversation::{self, Session};
 use super::job::Job;
 use super::specialists::{self, ChatReading, Classification};
+use crate::data::bills::{ReadDocument, Reader};
 use crate::data::sales::Rows;
+use crate::domain::bills::{DocumentKind, Topic};
 use crate::domain::gst::Document;
 use crate::domain::judgment::Judgment;
 use crate::domain::reconcile::Rules;
@@ -86,6 +88,13 @@ pub trait AgentInternals {
     /// Answers a question from the sales marts, by a query that the model writes. `None` with no model or no sales.
     async fn query(&self, question: &str, most_rows: usize) -> Traced<Option<Rows>>;
 
+    /// Finishes a document that rules have read: asks the model about a bill's failing fields, or finds an agreement's
+    /// terms. On a failure, the document keeps what was read until then. Nothing is written to the audit log.
+    async fn finish_reading(&self, document: &mut ReadDocument, reader: &Reader) -> Traced<()>;
+
+    /// Says what one clause of an agreement is about.
+    async fn topic_of(&self, clause: &str) -> Traced<Topic>;
+
     fn has_model(&self) -> bool;
 
     /// A short hash of the model and the judging prompt. It is stored with each piece of advice, so that advice from
@@ -144,6 +153,20 @@ impl AgentInternals for Agent {
         let mut job = Job::new(&self.context);
         let result = specialists::write_sql(question, most_rows, &mut job).await;
         job.finish(&format!("Munshi was asked: “{question}”"), result, |_| None)
+    }
+
+    async fn finish_reading(&self, document: &mut ReadDocument, reader: &Reader) -> Traced<()> {
+        let mut job = Job::new(&self.context);
+        let result = match document.bill.kind {
+            DocumentKind::Agreement => specialists::read_agreement(document, &mut job).await,
+            _ => specialists::repair_bill(document, reader, &mut job).await,
+        };
+        Traced { result, steps: job.steps }
+    }
+
+    async fn topic_of(&self, clause: &str) -> Traced<Topic> {
+        let mut job = Job::new(&self.context);
+        Traced { result: specialists::topic_of(clause, &mut job).await, steps: job.steps }
     }
 
     fn has_model(&self) -> bool {

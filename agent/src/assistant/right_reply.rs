@@ -52,6 +52,10 @@ pub fn right_reading(message: &str, expected: &Value) -> Option<RightReply> {
     (is_whole && ChatClues::may_matter(message)).then(|| (Role::ChatReading.heading(), reply.into()))
 }
 
+pub fn right_topic(topic: &Value) -> RightReply {
+    (Role::AgreementReading.heading(), serde_json::json!({"topic": topic}))
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;

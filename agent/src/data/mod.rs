@@ -1,5 +1,6 @@
 //! Everything that reads the owner's files or keeps something in her SQLite stores.
 
+pub(crate) mod bills;
 pub(crate) mod desk;
 pub(crate) mod import;
 pub(crate) mod sales;

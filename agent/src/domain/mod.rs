@@ -1,7 +1,9 @@
 //! The rules of money, GST, matching and trade. This layer is pure: it takes values and returns values, and never
 //! touches a file, a clock, a database or a model.
 
+pub(crate) mod bills;
 pub(crate) mod columns;
+pub(crate) mod dates;
 pub(crate) mod figures;
 pub(crate) mod gst;
 pub(crate) mod header;

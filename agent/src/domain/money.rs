@@ -25,6 +25,7 @@ pub struct NotAnAmount(pub String);
 
 impl Money {
     pub const ZERO: Self = Self(Decimal::from_parts(0, 0, 0, false, 2));
+    pub(crate) const RUPEE: Self = Self(Decimal::from_parts(100, 0, 0, false, 2));
 
     /// Rounds half up to the paisa.
     pub fn round(value: Decimal) -> Self {

@@ -1,5 +1,7 @@
 //! SOUL.md: the system prompt, in sections that can be edited one at a time.
 
+use std::sync::LazyLock;
+
 use super::examples::{Examples, without_block};
 use super::lock_mark;
 use crate::support::fingerprint::fingerprint;
@@ -31,10 +33,12 @@ pub(crate) enum Role {
     SalesToolChoice,
     ChatReading,
     SqlWriting,
+    BillReading,
+    AgreementReading,
 }
 
 impl Role {
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 10] = [
         Self::ToolChoice,
         Self::Arguments,
         Self::Answering,
@@ -43,6 +47,8 @@ impl Role {
         Self::SalesToolChoice,
         Self::ChatReading,
         Self::SqlWriting,
+        Self::BillReading,
+        Self::AgreementReading,
     ];
 
     pub(crate) fn heading(self) -> &'static str {
@@ -55,7 +61,13 @@ impl Role {
             Self::SalesToolChoice => "Sales questions",
             Self::ChatReading => "Reading chats",
             Self::SqlWriting => "Writing SQL",
+            Self::BillReading => "Reading bills",
+            Self::AgreementReading => "Reading agreements",
         }
+    }
+
+    fn is_newer_than_0_1(self) -> bool {
+        matches!(self, Self::BillReading | Self::AgreementReading)
     }
 
     /// Returns true if a request of this role includes the section for `other`. Choosing a tool and giving its
@@ -149,7 +161,15 @@ impl Soul {
 
     /// The sections that a request of `role` is sent: its own, and those that belong to no role.
     fn sections_for(&self, role: Role) -> impl Iterator<Item = &Section> {
-        self.sections.iter().filter(move |section| section.role().is_none_or(|own| role.includes_section_of(own)))
+        static BUILT_IN: LazyLock<Soul> = LazyLock::new(Soul::built_in);
+        let is_its_own = move |section: &&Section| section.role() == Some(role);
+        // A SOUL.md that has sections for roles, but was written before this role existed, borrows the built-in one.
+        let is_older = role.is_newer_than_0_1()
+            && self.sections.iter().any(|section| section.role().is_some())
+            && !self.sections.iter().any(|section| is_its_own(&section));
+        let borrowed = is_older.then(|| BUILT_IN.sections.iter().find(is_its_own)).flatten();
+        let is_sent = move |section: &&Section| section.role().is_none_or(|own| role.includes_section_of(own));
+        self.sections.iter().filter(is_sent).chain(borrowed)
     }
 
     pub(crate) fn examples_for(&self, role: Role) -> Vec<Examples> {
@@ -228,6 +248,12 @@ mod tests {
         assert_eq!(edited.system_for(Role::PairJudgment), soul.system_for(Role::PairJudgment));
         assert_ne!(edited.system_for(Role::ToolChoice), soul.system_for(Role::ToolChoice));
         assert!(soul.system_for(Role::PairJudgment).contains("Be true."));
+    }
+
+    #[test]
+    fn an_older_prompt_borrows_the_section_that_it_lacks() {
+        assert!(Soul::parse(TEXT).system_for(Role::AgreementReading).contains("governing_law"));
+        assert!(!Soul::parse("Just a line").system_for(Role::AgreementReading).contains("governing_law"));
     }
 
     #[test]

@@ -3,6 +3,7 @@
 pub(crate) mod file_error;
 pub(crate) mod fingerprint;
 pub(crate) mod interval;
+pub(crate) mod pattern;
 pub(crate) mod sqlite;
 #[cfg(test)]
 pub(crate) mod testing;

@@ -1,6 +1,8 @@
 //! Turns the owner's corrections into cases. The file follows from her memory, so writing it again
 //! after a crash loses and doubles nothing.
 
+use munshi_agent::internal::bills::{Field, Page, Shelf};
+use munshi_agent::internal::desk::Reviewed;
 use munshi_agent::internal::memory::{Fact, Remembered};
 use munshi_agent::internal::sales::Reading;
 use munshi_agent::internal::store::Store;
@@ -22,10 +24,31 @@ pub(crate) fn write_corrections(home: &Home) -> Result<(), Error> {
 
 /// Stages nothing if the file is up to date.
 pub(crate) fn stage_corrections(home: &Home, store: &Store) -> Result<StagedFiles, Error> {
-    let mut files = StagedFiles::default();
-    let lines: String =
-        store.memory()?.settled().into_iter().filter_map(case).map(|case| format!("{case}\n")).collect();
-    let path = home.join(FOLDER).join("owner.jsonl");
+    stage_cases(home, "owner.jsonl", store.memory()?.settled().into_iter().filter_map(case))
+}
+
+/// A bill that she corrected becomes a case of all its main fields, since she has then looked at them all.
+pub(crate) fn stage_bill_corrections(home: &Home, bills: &[Reviewed]) -> Result<StagedFiles, Error> {
+    let (shelf, mut cases) = (Shelf::open(home.folder())?, Vec::new());
+    for reviewed in bills.iter().filter(|it| it.is_corrected()) {
+        let (id, bill) = (&reviewed.shelved.id, reviewed.bill());
+        let mut expect = Value::from_iter(
+            Field::MAIN.into_iter().chain(reviewed.corrected()).map(|it| (it.key(), json!(bill.text(it)))),
+        );
+        expect["kind"] = json!(bill.kind);
+        // An e-invoice has no pages, and nothing in reading one can be learnt.
+        let text = Some(Page::as_text(&shelf.pages(id)?)).filter(|text| !text.is_empty());
+        cases.extend(text.map(|text| json!({
+            "id": format!("{CORRECTION}bill-{id}"), "task": "bill", "tier": "hard", "pinned": true, "split": "train",
+            "source": format!("corrected by the owner, from {}", reviewed.shelved.file.name), "input": text, "expect": expect,
+        })));
+    }
+    stage_cases(home, "bills.jsonl", cases.into_iter())
+}
+
+fn stage_cases(home: &Home, name: &str, cases: impl Iterator<Item = Value>) -> Result<StagedFiles, Error> {
+    let (mut files, path) = (StagedFiles::default(), home.join(FOLDER).join(name));
+    let lines: String = cases.map(|case| format!("{case}\n")).collect();
     if std::fs::read_to_string(&path).unwrap_or_default() != lines {
         // Her home may be a checkout, and her suppliers must never reach a repository.
         files.write(&home.join(FOLDER).join(".gitignore"), "*\n")?;

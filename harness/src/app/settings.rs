@@ -44,6 +44,7 @@ pub(crate) struct Settings {
     pub(crate) timeout: Option<NonZeroU64>,
     pub(crate) jobs: Option<NonZeroUsize>,
     spot_check_percent: Option<f64>,
+    pub(crate) gstin: Option<Gstin>,
     pub(crate) target: Option<String>,
     #[serde(default)]
     pub(crate) cases: case::Columns,
@@ -87,7 +88,8 @@ impl Settings {
                 FileError::new(&path, format!("spot_check_percent is {share}; give a number from 0 to 100")).into()
             );
         }
-        match settings.suppliers.iter().find(|(_, gstin)| !gstin.is_valid()) {
+        let suppliers = settings.suppliers.iter().map(|(name, gstin)| (name.as_str(), gstin));
+        match suppliers.chain(settings.gstin.iter().map(|own| ("your business", own))).find(|(_, it)| !it.is_valid()) {
             Some((name, gstin)) => Err(FileError::new(
                 &path,
                 format!("the GSTIN {gstin} of {name:?} fails its check character; copy it from the portal"),
@@ -103,6 +105,7 @@ impl Settings {
             columns: self.columns.clone(),
             suppliers: self.suppliers.clone(),
             spot_check_percent: self.spot_check_percent.unwrap_or(SPOT_CHECK_PERCENT),
+            own_gstin: self.gstin,
         }
     }
 }

@@ -3,7 +3,7 @@
 use clap::{Parser, Subcommand};
 
 use super::harness::{cases, diff, eval, gate, import, judge, proposals, render, report, search};
-use super::owner::{ask, audit, chat, memory, reconcile, review, sales, serve, trade};
+use super::owner::{ask, audit, bills, chat, memory, reconcile, review, sales, serve, trade};
 use super::person::By;
 use crate::app::flags::{ColumnArgs, Global};
 
@@ -43,6 +43,9 @@ pub(super) enum Command {
     /// Import exchange rates, or look up a GST rate
     #[command(subcommand, after_help = "Example: munshi rates import eurofxref.zip")]
     Rates(trade::RatesCommand),
+    /// Read bills, scans, e-invoices and agreements, and approve them
+    #[command(subcommand, after_help = "Example: munshi bills read july.pdf")]
+    Bills(bills::BillsCommand),
     /// Match purchases with GSTR-2B, and total the credit
     #[command(after_help = "Example: munshi reconcile --gstr2b july.json --books purchases.xlsx")]
     Reconcile(reconcile::ReconcileArgs),

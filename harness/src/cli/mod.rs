@@ -16,7 +16,7 @@ use commands::{Cli, Command};
 use completions::completions;
 use exit::Exit;
 use harness::{cases, diff, eval, gate, import, judge, proposals, render, report, search};
-use owner::{ask, audit, chat, memory, reconcile, review, sales, serve, trade};
+use owner::{ask, audit, bills, chat, memory, reconcile, review, sales, serve, trade};
 
 use crate::app::context::{Context, runtime};
 use crate::engine::error::Error;
@@ -99,6 +99,7 @@ async fn dispatch(context: &Context, command: Command) -> Result<Exit, Error> {
         Command::Tariff(command) => trade::tariff(context, command),
         Command::Rates(command) => trade::rates(context, command).await,
         Command::Sales(command) => sales::sales(context, command).await,
+        Command::Bills(command) => bills::bills(context, command).await,
         Command::Reconcile(args) => reconcile::reconcile(context, args).await,
         Command::Cases(command) => cases::cases(context, command),
         Command::Import(command) => import::import(context, command),

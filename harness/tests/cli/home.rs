@@ -74,6 +74,7 @@ impl Home {
             .env_remove("MUNSHI_API_KEY")
             .env_remove("MUNSHI_REVISION")
             .env_remove("MUNSHI_EMBEDDING_MODEL");
+        command.env("MUNSHI_OCR", self.path("no-ocr"));
         command.env("MUNSHI_MODEL", "scripted").env("OLLAMA_HOST", &self.server.url);
         command
     }

@@ -6,6 +6,7 @@ mod ask;
 mod audit;
 mod bad_days;
 mod baseline;
+mod bills;
 mod case_files;
 #[cfg(unix)]
 mod command;

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import ROUND_HALF_UP, Decimal
+from hashlib import sha256
 
 from businesses import Party
 
@@ -53,7 +54,6 @@ class Bill:
     transporter: Party
     eway_number: str
     bank_account: str
-    irn: str  # The hash that the government's portal gives an e-invoice.
     priced: bool = True
     rounded: bool = False
     discount: Decimal = ZERO
@@ -65,6 +65,13 @@ class Bill:
     rate_error: int = 0
     total_error: int = 0
     words_error: int = 0
+
+    @property
+    def irn(self) -> str:
+        """The hash that the government's portal gives an e-invoice."""
+        year = self.day.year - (self.day.month < 4)
+        code = {"credit_note": "CRN", "debit_note": "DBN"}.get(self.kind, "INV")
+        return sha256(f"{self.supplier.gstin}{year}-{(year + 1) % 100:02}{code}{self.number}".encode()).hexdigest()
 
     def tax_on(self, value: Decimal, rate: int) -> Decimal:
         """The tax under each one of the heads."""

@@ -69,7 +69,6 @@ def note_against(chance: Random, kind: str, supplier: Supplier, invoice: Bill) -
         freight=ZERO,
         order=None,
         original=Reference(invoice.number or "", invoice.day),
-        irn=chance.randbytes(32).hex(),
     )
     return PlannedFile(supplier.layout, [note])
 

@@ -100,7 +100,6 @@ def make_bill(
         transporter=make_party(chance, f"{chance.choice(FIRST_NAMES)} Carriers", local=chance.random() < 0.5),
         eway_number=random_digits(chance, "7###########"),
         bank_account=supplier.bank_account,
-        irn=chance.randbytes(32).hex(),
         rounded=layout.rounds and chance.random() < 0.75,
     )
     if adjusted:

@@ -11,6 +11,7 @@ mod month;
 mod no_work;
 mod output;
 mod sales;
+mod search_documents;
 mod tax;
 mod when;
 
@@ -52,6 +53,7 @@ pub(crate) const TOOLS: &[&dyn Tool] = &[
     &sales::Sales::VendorContractPrice,
     &sales::Sales::FindCustomerOrders,
     &sales::Sales::RunSql,
+    &search_documents::SearchDocuments,
     &no_work::NoWork::Decline,
     &no_work::NoWork::NeverMind,
     &no_work::NoWork::Misunderstood,

@@ -3,6 +3,7 @@
 //! The agent may only call `prepare`. Every operation that decides something takes a [`Person`], and no tool has one.
 
 mod approve;
+mod bills;
 mod month;
 mod rule;
 
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::civil::Date;
 
+pub use bills::{Reviewed, approved_in, hash_of_bills, spot_checks};
 pub use month::{Inputs, Month, Prepared, portable, reconcile};
 pub use rule::Ruling;
 

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 
 use jiff::civil::Date;
 
-use super::dates::parse_date;
 use super::decimals::DecimalMark;
 use super::table::{Sheet, check_one, sheets};
 use super::text::read_bytes;
 use super::{Limit, Row};
 use crate::domain::columns::DateOrder;
+use crate::domain::dates::parse_date;
 use crate::domain::money::{Money, UNAMBIGUOUS_AMOUNT, may_mark_thousands};
 use crate::domain::sales::{Source, order_key};
 use crate::support::file_error::FileError;

@@ -13,6 +13,8 @@ impl Limit {
     pub const CASES: Self = Self { mb: 200, rows: 1_000_000 };
     /// Exchange rates, GST rates, duties, a list of products, or a file in a case's home.
     pub const LIST: Self = Self { mb: 20, rows: 1_000_000 };
+    /// A bill or an agreement.
+    pub const BILL: Self = Self { mb: 40, rows: 100_000 };
     pub const REPORT: Self = Self { mb: 400, rows: 20_000_000 };
     pub(super) const TARIFF: Self = Self { mb: 50, rows: 500_000 };
     pub(super) const CHAT: Self = Self { mb: 50, rows: 1_000_000 };

@@ -1,7 +1,6 @@
 //! Turns files into values. A file with the quirks that real programs and people give it is read just like a clean one,
 //! or else is refused with the reason.
 
-mod dates;
 mod decimals;
 mod duties;
 mod exports;
@@ -30,5 +29,7 @@ pub use statement::read_statement;
 pub use table::{Row, read_csv, read_json_list, read_table_as_written};
 pub use tariff::{TariffTable, read_tariff};
 pub(crate) use tariff::{code_in, year_in};
-pub use text::read_text;
+pub(crate) use text::decode;
+pub use text::{read_bytes, read_text};
 pub(crate) use whatsapp::{Chat, Message as ChatMessage, read_chat};
+pub(crate) use zip::word_parts;

@@ -7,11 +7,11 @@ use jiff::civil::Date;
 use rust_decimal::Decimal;
 
 use super::Row;
-use super::dates::{detect_order, parse_date};
 use super::decimals::DecimalMark;
 use super::rates::priced_lot;
 use super::table::{Sheet, check_one};
 use crate::domain::columns::DateOrder;
+use crate::domain::dates::{detect_order, parse_date};
 use crate::domain::money::{GARBLED_RUPEE_SIGN, UNAMBIGUOUS_AMOUNT, may_mark_thousands, parse_decimal};
 use crate::support::file_error::FileError;
 use crate::support::words::heading_key;

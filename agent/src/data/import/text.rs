@@ -25,7 +25,7 @@ pub(super) fn open_within(path: &Path, limit: Limit) -> Result<(std::fs::File, u
     limit.check_size(size).map(|()| (file, size)).map_err(FileError::of(path))
 }
 
-pub(super) fn read_bytes(path: &Path, limit: Limit) -> Result<Vec<u8>, FileError> {
+pub fn read_bytes(path: &Path, limit: Limit) -> Result<Vec<u8>, FileError> {
     let (file, size) = open_within(path, limit)?;
     // A pipe reports no size, so the limit is also enforced while reading. The buffer is allocated once, because
     // growing it would hold the old and the new allocation in memory together.
@@ -36,7 +36,7 @@ pub(super) fn read_bytes(path: &Path, limit: Limit) -> Result<Vec<u8>, FileError
     limit.check_size(bytes.len() as u64).map(|()| bytes).map_err(FileError::of(path))
 }
 
-pub(super) fn decode(path: &Path, bytes: Vec<u8>) -> Result<String, FileError> {
+pub(crate) fn decode(path: &Path, bytes: Vec<u8>) -> Result<String, FileError> {
     text_of(bytes).map_err(FileError::of(path))
 }
 

@@ -8,10 +8,10 @@ use jiff::civil::DateTime;
 use regex::Regex;
 
 use super::Limit;
-use super::dates::{hour_of_day, parse_date};
 use super::text::{decode, read_bytes};
 use super::zip::Zip;
 use crate::domain::columns::DateOrder;
+use crate::domain::dates::{hour_of_day, parse_date};
 use crate::domain::figures::western_digit;
 use crate::support::file_error::FileError;
 use crate::support::fingerprint::fingerprint;

@@ -24,6 +24,19 @@ fn damaged(path: &Path, error: impl std::fmt::Display) -> FileError {
     FileError::new(path, format!("cannot be unzipped ({error}); download or save it again"))
 }
 
+/// The XML of a Word document's header, body and footer. `None` for any other kind of file.
+pub(crate) fn word_parts(path: &Path, bytes: &[u8]) -> Result<Option<Vec<Vec<u8>>>, FileError> {
+    let Some(mut zip) = Zip::open(path, bytes)?.filter(|zip| zip.has("word/document.xml")) else {
+        return Ok(None);
+    };
+    let kinds = ["word/header", "word/document.xml", "word/footer"];
+    let members = zip.members(Limit::LIST, &mut 0, &|name| kinds.iter().any(|kind| name.starts_with(kind)))?;
+    // Word keeps up to three headers, for first, odd and even pages. Those that are not used are nearly empty.
+    let fullest =
+        |kind: &str| members.iter().filter(|(name, _)| name.starts_with(kind)).max_by_key(|(_, xml)| xml.len());
+    Ok(Some(kinds.into_iter().filter_map(fullest).map(|(_, xml)| xml.clone()).collect()))
+}
+
 impl<'a> Zip<'a> {
     /// Opens `bytes` as a zip. Returns `None` if they are any other kind of file.
     pub(super) fn open(path: &'a Path, bytes: &'a [u8]) -> Result<Option<Self>, FileError> {

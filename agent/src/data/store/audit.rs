@@ -1,7 +1,10 @@
 //! The audit log: sentences that the owner can read, in a chain of hashes.
 
+use std::collections::BTreeMap;
+
 use rusqlite::OptionalExtension;
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{Decision, Store, StoreError};
@@ -141,6 +144,16 @@ impl Store {
     pub fn latest_on(&self, subject: &str) -> Result<Option<Entry>, StoreError> {
         let select = format!("SELECT {COLUMNS} FROM audit_log WHERE subject = ? ORDER BY id DESC LIMIT 1");
         Ok(self.connection.query_row(&select, [subject], Entry::read).optional()?)
+    }
+
+    /// The details of the latest entry on each subject that begins with `prefix`, by the rest of the subject.
+    pub(crate) fn latest_details<T: DeserializeOwned>(&self, prefix: &str) -> Result<BTreeMap<String, T>, StoreError> {
+        let select = "SELECT subject, details, max(id) FROM audit_log WHERE subject GLOB ? || '*' GROUP BY subject";
+        let read = |row: &rusqlite::Row| -> Result<(String, T), StoreError> {
+            let (subject, details): (String, String) = (row.get(0)?, row.get(1)?);
+            Ok((subject[prefix.len()..].into(), serde_json::from_str(&details)?))
+        };
+        self.connection.prepare(select)?.query_and_then([prefix], read)?.collect()
     }
 
     pub(super) fn entry(&self, id: i64) -> Result<Option<Entry>, StoreError> {

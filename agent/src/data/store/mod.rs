@@ -32,6 +32,8 @@ pub enum StoreError {
     Sqlite(#[from] rusqlite::Error),
     #[error("the store .munshi/munshi.sqlite holds a damaged record ({0}); run `munshi audit verify`")]
     Damaged(#[from] serde_json::Error),
+    #[error("the store .munshi/bills.sqlite failed: {0}")]
+    Bills(String),
 }
 
 impl Store {

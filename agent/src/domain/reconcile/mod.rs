@@ -54,6 +54,8 @@ pub struct Rules {
     pub suppliers: BTreeMap<String, Gstin>,
     /// The percentage of automatic matches that the owner is asked to check anyway.
     pub spot_check_percent: f64,
+    /// Her own GSTIN, to which her bills must be addressed.
+    pub own_gstin: Option<Gstin>,
 }
 
 /// Entries and purchases are referred to by their positions, in `statement` and in `books`.

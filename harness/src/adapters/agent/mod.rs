@@ -1,6 +1,7 @@
 //! The `agent` target: Munshi's own agent, with all that is special to it.
 
 mod abilities;
+mod bills;
 mod codes;
 mod conventions;
 mod errors;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use munshi_agent::internal::bills::{Page, Reader};
 use munshi_agent::internal::desk::{Desk, Person};
 use munshi_agent::internal::import::TariffTable;
 use munshi_agent::internal::money::parse_decimal;
@@ -13,7 +14,7 @@ use serde_json::{Map, Value, json};
 
 use super::conventions::{CONVENTIONS, Memory, own_memory, own_tariff};
 use super::task::{Pair, Task, pair};
-use super::{codes, sales};
+use super::{bills, codes, sales};
 use crate::engine::adapter::TrialSetup;
 use crate::engine::case::Case;
 use crate::engine::error::Error;
@@ -104,6 +105,14 @@ pub(super) async fn run(setup: &TrialSetup<'_>, classifier: &Classifier, is_exac
                 }
             })
         }
+        Task::Bill => {
+            let reader = Reader { ocr: None, own: None, today: case.as_of };
+            let mut document = reader.read_pages(Page::all_in_text(&input));
+            let traced = agent.finish_reading(&mut document, &reader).await;
+            let answer = bills::answer(&document.bill, &reader);
+            trial(traced, |(), _| (bills::score(&expected, &answer), answer))
+        }
+        Task::Clause => trial(agent.topic_of(&input).await, |topic, _| by_fields(json!({"topic": topic}))),
         Task::Match => {
             let Pair { books, portal } = pair(case)?;
             trial(agent.judge(&books, &portal).await, |judgment, _| by_fields(json!(judgment)))

@@ -2,7 +2,7 @@
 
 use munshi_agent::internal::gst::Document;
 use munshi_agent::internal::money::parse_decimal;
-use munshi_agent::internal::{RightReply, right_call, right_reading};
+use munshi_agent::internal::{RightReply, right_call, right_reading, right_topic};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -18,6 +18,8 @@ pub(super) enum Task {
     Match,
     Chat,
     Sql,
+    Bill,
+    Clause,
 }
 
 #[derive(Deserialize)]
@@ -35,8 +37,10 @@ impl Task {
             Some("match") => Ok(Self::Match),
             Some("chat") => Ok(Self::Chat),
             Some("sql") => Ok(Self::Sql),
+            Some("bill") => Ok(Self::Bill),
+            Some("clause") => Ok(Self::Clause),
             other => Err(format!(
-                "the agent's tasks are ask, hsn, match, chat and sql, not {}; set \"task\", or pass --target prompt to score a bare prompt",
+                "the agent's tasks are ask, hsn, match, chat, sql, bill and clause, not {}; set \"task\", or pass --target prompt to score a bare prompt",
                 other.map_or("none".into(), |task| format!("{task:?}"))
             )),
         }
@@ -50,6 +54,26 @@ impl Task {
             Self::Match => &["verdict", "confidence"],
             Self::Chat => &["intent", "product", "size", "quantity", "price", "doubtful"],
             Self::Sql => &["sql"],
+            Self::Bill => &[
+                "total",
+                "kind",
+                "supplier_gstin",
+                "buyer_gstin",
+                "number",
+                "date",
+                "taxable",
+                "igst",
+                "cgst",
+                "sgst",
+                "cess",
+                "supplier_name",
+                "buyer_name",
+                "place_of_supply",
+                "order_number",
+                "reverse_charge",
+                "findings",
+            ],
+            Self::Clause => &["topic"],
         }
     }
 
@@ -75,7 +99,8 @@ pub(super) fn right_step(case: &Case) -> Option<RightReply> {
     match Task::of(case).ok()? {
         Task::Ask => right_call(&case.input_text(), case.as_of, case.expect["tool"].as_str()?, &case.expect["args"]),
         Task::Chat => right_reading(&case.input_text(), &case.expect),
-        Task::Hsn | Task::Match | Task::Sql => None,
+        Task::Clause => Task::Clause.expected(case).get("topic").map(right_topic),
+        Task::Hsn | Task::Match | Task::Sql | Task::Bill => None,
     }
 }
 

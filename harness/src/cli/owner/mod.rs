@@ -2,6 +2,7 @@
 
 pub(super) mod ask;
 pub(super) mod audit;
+pub(super) mod bills;
 pub(super) mod chat;
 mod guided_review;
 pub(super) mod memory;

@@ -1,5 +1,6 @@
 //! `doctor`: says what is missing, and how to fix it.
 
+use munshi_agent::internal::bills::{Ocr, Shelf};
 use munshi_agent::internal::import::{SAMPLE_DUTIES, read_duties, read_gst_rates, read_rates};
 use munshi_agent::internal::tariff::Tariff;
 use munshi_agent::internal::{ModelInternals, object_schema, one_of};
@@ -49,6 +50,7 @@ pub(crate) async fn doctor(context: &Context, columns: &ColumnArgs) -> Result<Ex
             check("rates", rates(context)),
             check("duties", duties(context)),
             check("tariff", tariff(context)),
+            check("ocr", Ok(ocr().await)),
         ]);
     }
     checks.push(check("records", records(context)));
@@ -143,6 +145,16 @@ fn tariff(context: &Context) -> Result<(Health, String), Error> {
     })
 }
 
+async fn ocr() -> (Health, String) {
+    let Some(ocr) = Ocr::installed() else {
+        return (
+            Health::Warning,
+            format!("it is not installed, so scans and photos cannot be read; {}", Ocr::HOW_TO_INSTALL),
+        );
+    };
+    ocr.check().await.map_or_else(|why| (Health::Problem, why), |()| (Health::Ok, Ocr::folder().display().to_string()))
+}
+
 fn records(context: &Context) -> Result<(Health, String), Error> {
     let folder = context.home.state("");
     if !folder.exists() {
@@ -150,6 +162,7 @@ fn records(context: &Context) -> Result<(Health, String), Error> {
     }
     Ledger::open(&context.home)?;
     context.cache()?;
+    Shelf::existing(context.home.folder())?;
     munshi_agent::internal::store::Store::existing(context.home.folder())?;
     Ok((Health::Ok, folder.display().to_string()))
 }

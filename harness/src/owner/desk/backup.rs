@@ -9,7 +9,8 @@ use crate::engine::files::NewFolders;
 
 const FILES: [&str; 6] = ["SOUL.md", "munshi.toml", "cases", "variants", "data", "reports/baseline.json"];
 /// The caches are left out, as they can be made again.
-const STORES: [&str; 5] = ["munshi.sqlite", "harness.sqlite", "tariff.sqlite", "sales.sqlite", "marts.sqlite"];
+const STORES: [&str; 6] =
+    ["munshi.sqlite", "bills.sqlite", "harness.sqlite", "tariff.sqlite", "sales.sqlite", "marts.sqlite"];
 
 /// Copies the home to a temporary folder and then renames it, so that a failure leaves no partial backup.
 pub(crate) fn back_up(home: &Home, to: &Path) -> Result<(), Error> {

@@ -2,6 +2,7 @@
 //! The page and the terminal both call these.
 
 mod backup;
+mod bills;
 mod sales;
 
 use std::collections::HashSet;
@@ -15,6 +16,10 @@ use munshi_agent::internal::{Judgment, reconcile};
 use munshi_agent::{Agent, Failure};
 
 pub(crate) use backup::back_up;
+pub(crate) use bills::{
+    BillReader, add_bill_file, books_are_bills, decide_bills, read_waiting_bills, use_bills_as_books,
+    write_bills_register,
+};
 pub(crate) use sales::{import_sales, read_chats, settle_message};
 
 use crate::app::change::Change;

@@ -1,9 +1,12 @@
 //! What the owner and her accountant read: months, the inbox, her memory and the audit log.
 
+mod bills;
 mod desk;
 mod export;
 mod month;
+mod sheets;
 
+pub(crate) use bills::{agreement, bill, register_csv, shown, standing_of_bill, still_wrong, unseen_errors};
 pub(crate) use desk::{
     GroupedRows, action, audit, calibration, carried, deadline, documents, inbox, memory, moment, opinion, pair,
     standing, verification,

@@ -36,10 +36,18 @@ pub(super) async fn show(State(app): State<App>) -> Response {
         let Inbox { months, withdrawn, proposals, out_of_date } = Inbox::of(context, &desk).await?;
         let marts = Marts::open(context.home.folder())?;
         let exceptions = marts.map(|marts| marts.exceptions(None, None)).transpose()?.unwrap_or_default().len();
+        let bills = desk.bills()?.iter().filter(|it| it.is_waiting()).count();
         let body = html! {
             h1 { "Inbox" }
             @if is_unnamed { (name_form()) }
-            @if months.is_empty() && withdrawn.is_empty() && proposals.is_empty() && exceptions == 0 { p.lead { "Nothing waits for you." } }
+            @if months.is_empty() && withdrawn.is_empty() && proposals.is_empty() && exceptions + bills == 0 { p.lead { "Nothing waits for you." } }
+            @if bills > 0 {
+                div.card {
+                    p.eyebrow { "Bills" }
+                    p { (counted(bills, "bill")) " read, and not yet approved." }
+                    a.button.primary href="/bills" { "See the bills" }
+                }
+            }
             @for action in &months {
                 @let (request, name) = (&action.request, action.request.period.in_words());
                 div.card {

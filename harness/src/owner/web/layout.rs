@@ -12,6 +12,7 @@ use crate::report::html::{document, viewer_document};
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Tab {
     Inbox,
+    Bills,
     Months,
     Sales,
     Ask,
@@ -21,8 +22,9 @@ pub(super) enum Tab {
     Runs,
 }
 
-const TABS: [(Tab, &str, &str); 8] = [
+const TABS: [(Tab, &str, &str); 9] = [
     (Tab::Inbox, "/", "Inbox"),
+    (Tab::Bills, "/bills", "Bills"),
     (Tab::Months, "/months", "Months"),
     (Tab::Sales, "/sales", "Sales"),
     (Tab::Ask, "/ask", "Ask"),

@@ -2,6 +2,7 @@
 
 mod ask;
 mod audit;
+mod bills;
 mod columns;
 mod decided;
 mod guard;
@@ -56,6 +57,7 @@ struct Shared {
     turns: Mutex<Vec<ask::Turn>>,
     is_advising: AtomicBool,
     is_reading: AtomicBool,
+    is_reading_bills: AtomicBool,
     is_gating: AtomicBool,
     closing: Notify,
 }
@@ -89,6 +91,7 @@ impl Site {
             turns: Mutex::default(),
             is_advising: AtomicBool::new(false),
             is_reading: AtomicBool::new(false),
+            is_reading_bills: AtomicBool::new(false),
             is_gating: AtomicBool::new(false),
             closing: Notify::new(),
         };
@@ -116,6 +119,13 @@ impl Site {
             .route("/month/{id}/pair", get(unmatched::preview))
             .route("/month/{id}/rule", post(pair::rule))
             .route("/month/{id}/document/{key}", get(pair::show))
+            .route("/bills", get(bills::show).post(bills::add).layer(DefaultBodyLimit::max(bills::LIMIT_MB << 20)))
+            .route("/bills/approve", post(bills::approve_clear))
+            .route("/bills/reopen", post(bills::reopen))
+            .route("/bills/dismiss", post(bills::dismiss))
+            .route("/bills/month/{month}", get(bills::books::show).post(bills::books::use_as_books))
+            .route("/bills/month/{month}/{name}", get(bills::books::download))
+            .route("/bill/{id}", get(bills::review::show).post(bills::review::decide))
             .route("/undo", post(undo::undo))
             .route("/proposals", get(proposal::history).post(proposal::roll_back))
             .route("/proposal/{id}", get(proposal::show).post(proposal::decide))

@@ -18,6 +18,8 @@ pub(super) enum Undo {
     Entries(Vec<i64>, Option<String>),
     /// Undoes the decision on the month with this id.
     Decision(String),
+    /// Takes back her decisions on the bills with these ids.
+    Bills(Vec<String>),
 }
 
 impl Undo {
@@ -35,6 +37,7 @@ impl Undo {
                 @if let Some(id) = month { (hidden("month", id)) }
                 button.plain { "Undo" }
             },
+            Self::Bills(ids) => form method="post" action="/bills/reopen" { (hidden("ids", ids.join(" "))) button.plain { "Undo" } },
             Self::Decision(id) => form method="post" action={ "/month/" (id) } {
                 (hidden("choice", "undo")) button.plain { "Undo" }
             },

@@ -41,9 +41,9 @@ pub(super) fn form() -> Markup {
         form.card method="post" action="/months" enctype="multipart/form-data" {
             h2 { "Start a month" }
             label { "Your GSTR-2B, as downloaded from the portal" input type="file" name="statement" required multiple; }
-            label { "Your purchase register, as Excel or CSV" input type="file" name="register" required multiple; }
+            label { "Your purchase register, as Excel or CSV" input type="file" name="register" multiple; }
             button.primary { "Work out the credit" }
-            p.quiet { "The files stay on this computer." }
+            p.quiet { "The files stay on this computer. With no register, the bills that you have approved are the books." }
         }
     }
 }
@@ -79,7 +79,7 @@ pub(super) fn upload_expired() -> Error {
 }
 
 /// A browser's name for a file, with nothing in it that could lead out of a folder.
-fn plain_name(given: &str) -> String {
+pub(super) fn plain_name(given: &str) -> String {
     let name = given.rsplit(['/', '\\']).next().unwrap_or("");
     let name: String = name.chars().map(|c| if c.is_alphanumeric() || " .-()".contains(c) { c } else { '_' }).collect();
     name[name.ceil_char_boundary(name.len().saturating_sub(120))..].trim_start_matches(['.', ' ']).to_owned()
@@ -121,11 +121,22 @@ pub(super) async fn receive(State(app): State<App>, form: Multipart) -> Response
                 false => Err(FileError::new(Path::new(name), "is not a JSON, zip, Excel or CSV file").into()),
             }
         });
-        let done = save.try_for_each(|saved| saved).and_then(|()| import_upload(&shared, context, &upload, None));
+        let done = (save.try_for_each(|saved| saved))
+            .and_then(|()| add_bills_if_no_register(context, &folder))
+            .and_then(|()| import_upload(&shared, context, &upload, None));
         // The folder holds only copies of her files, so deleting it loses nothing.
         done.inspect_err(|_| drop(std::fs::remove_dir_all(&folder)))
     })
     .await
+}
+
+fn add_bills_if_no_register(context: &Context, upload: &Path) -> Result<(), Error> {
+    let (statements, books) = (data_files(&upload.join(STATEMENTS))?, upload.join(INVOICES));
+    if books.exists() || statements.is_empty() {
+        return Ok(());
+    }
+    let period = read_statement(&statements).map_err(|error| by_name(error.into()))?.period(context.as_of());
+    crate::owner::desk::write_bills_register(&context.desk()?, period, &books).map(drop)
 }
 
 fn inputs_in(statements: &Path, registers: &Path) -> Result<Inputs, Error> {

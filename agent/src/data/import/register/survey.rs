@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::cells::Cells;
 use super::columns::Layout;
-use crate::data::import::dates::parse_date;
+use crate::domain::dates::parse_date;
 use crate::domain::gst::{Document, Gstin, Purchase};
 use crate::domain::header::{Header, Resemblance};
 use crate::domain::money::Money;

@@ -12,9 +12,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::{Part, SummaryLine};
-use crate::data::import::dates::parse_date;
 use crate::data::import::json_problem;
 use crate::domain::columns::DateOrder;
+use crate::domain::dates::parse_date;
 use crate::domain::gst::{Document, Entry, Gstin, Heads, Kind, Original, Period, Source, Standing};
 use crate::domain::money::Money;
 

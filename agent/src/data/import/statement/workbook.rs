@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 
 use super::{Part, SummaryLine};
 use crate::data::import::Row;
-use crate::data::import::dates::{detect_order, parse_date};
 use crate::data::import::table::Sheet;
 use crate::domain::columns::DateOrder;
+use crate::domain::dates::{detect_order, parse_date};
 use crate::domain::gst::{Document, Entry, Gstin, Heads, Kind, Original, Period, Source, Standing};
 use crate::domain::money::{Money, UNAMBIGUOUS_AMOUNT, may_mark_thousands};
 use crate::support::file_error::FileError;

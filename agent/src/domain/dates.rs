@@ -22,7 +22,7 @@ static TIME_AND_ZONE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Works out the date order from a column of dates. It is day first if any date can only be read that way, and
 /// otherwise month first if any date can only be read that way. Returns `None` if no date decides it.
-pub(super) fn detect_order<'a>(texts: impl Iterator<Item = &'a str>) -> Option<DateOrder> {
+pub(crate) fn detect_order<'a>(texts: impl Iterator<Item = &'a str>) -> Option<DateOrder> {
     let mut order = None;
     for text in texts {
         match (parse_date(text, DateOrder::DayFirst), parse_date(text, DateOrder::MonthFirst)) {
@@ -36,7 +36,7 @@ pub(super) fn detect_order<'a>(texts: impl Iterator<Item = &'a str>) -> Option<D
 
 /// Reads `2026-04-03`, `3/4/26`, `03-Apr-2026`, `April 3rd, 2026`, `20260403` and Excel's day
 /// numbers, with or without a time of day after them.
-pub(super) fn parse_date(text: &str, order: DateOrder) -> Option<Date> {
+pub(crate) fn parse_date(text: &str, order: DateOrder) -> Option<Date> {
     // A fast path for the portal's own format, which a large statement has a million times.
     if let ([d1, d2, b'-', m1, m2, b'-', b'2', b'0', y1, y2], DateOrder::DayFirst) = (text.as_bytes(), order)
         && let [Some(day), Some(month), Some(year)] = [[d1, d2], [m1, m2], [y1, y2]]
@@ -86,7 +86,7 @@ fn day_in_india(written: Date, text: &str) -> Option<Date> {
 }
 
 /// Converts an hour to the 24-hour clock. `is_after_noon` is `None` if the time has no AM or PM.
-pub(super) fn hour_of_day(hour: i8, is_after_noon: Option<bool>) -> i8 {
+pub(crate) fn hour_of_day(hour: i8, is_after_noon: Option<bool>) -> i8 {
     is_after_noon.map_or(hour, |is_after| hour % 12 + if is_after { 12 } else { 0 })
 }
 

@@ -5,7 +5,9 @@ pub use crate::assistant::agent::AgentInternals;
 pub use crate::assistant::answer::AnswerInternals;
 pub use crate::assistant::context::Classifier;
 pub use crate::assistant::conversation::Session;
-pub use crate::assistant::right_reply::{RightReply, right_call, right_reading, right_topic};
+pub use crate::assistant::right_reply::{
+    RightReply, right_call, right_intent, right_quote, right_reading, right_topic,
+};
 pub use crate::assistant::specialists::ChatReading;
 pub use crate::assistant::tools::{MISUNDERSTOOD, Signature, purposes, signatures};
 pub use crate::domain::judgment::{Judgment, PairVerdict};
@@ -17,6 +19,10 @@ pub use crate::support::fingerprint::fingerprint;
 pub mod bills {
     pub use crate::data::bills::*;
     pub use crate::domain::bills::*;
+}
+
+pub mod closing {
+    pub use crate::domain::closing::*;
 }
 
 pub mod desk {
@@ -31,6 +37,10 @@ pub mod import {
     pub use crate::data::import::*;
     pub use crate::domain::columns::Columns;
     pub use crate::domain::header::{Column, Header, Resemblance};
+}
+
+pub mod ims {
+    pub use crate::domain::ims::*;
 }
 
 pub mod interval {
@@ -64,6 +74,10 @@ pub mod sqlite {
 
 pub mod store {
     pub use crate::data::store::*;
+}
+
+pub mod suppliers {
+    pub use crate::domain::suppliers::*;
 }
 
 pub mod tariff {

@@ -17,6 +17,7 @@ use crate::domain::bills::{DocumentKind, Topic};
 use crate::domain::gst::Document;
 use crate::domain::judgment::Judgment;
 use crate::domain::reconcile::Rules;
+use crate::domain::suppliers::{Intent, QuoteReading};
 use crate::llm::failure::Failure;
 use crate::llm::model::Model;
 use crate::llm::soul::{Role, Soul};
@@ -95,6 +96,11 @@ pub trait AgentInternals {
     /// Says what one clause of an agreement is about.
     async fn topic_of(&self, clause: &str) -> Traced<Topic>;
 
+    /// Says what a supplier's reply to a chase comes to. `None` if it was not read.
+    async fn read_reply(&self, message: &str) -> Traced<Option<Intent>>;
+
+    async fn read_quote(&self, message: &str) -> Traced<QuoteReading>;
+
     fn has_model(&self) -> bool;
 
     /// A short hash of the model and the judging prompt. It is stored with each piece of advice, so that advice from
@@ -167,6 +173,16 @@ impl AgentInternals for Agent {
     async fn topic_of(&self, clause: &str) -> Traced<Topic> {
         let mut job = Job::new(&self.context);
         Traced { result: specialists::topic_of(clause, &mut job).await, steps: job.steps }
+    }
+
+    async fn read_reply(&self, message: &str) -> Traced<Option<Intent>> {
+        let mut job = Job::new(&self.context);
+        Traced { result: specialists::read_reply(message, &mut job).await, steps: job.steps }
+    }
+
+    async fn read_quote(&self, message: &str) -> Traced<QuoteReading> {
+        let mut job = Job::new(&self.context);
+        Traced { result: specialists::read_quote(message, &mut job).await, steps: job.steps }
     }
 
     fn has_model(&self) -> bool {

@@ -56,6 +56,17 @@ pub fn right_topic(topic: &Value) -> RightReply {
     (Role::AgreementReading.heading(), serde_json::json!({"topic": topic}))
 }
 
+pub fn right_intent(intent: &Value) -> RightReply {
+    (Role::ReplyReading.heading(), serde_json::json!({"intent": intent}))
+}
+
+/// `None` unless the case gives all of a quote's fields.
+pub fn right_quote(expected: &Value) -> Option<RightReply> {
+    let price = Some(expected.get("price")?).filter(|it| !it.is_null()).map(plain_text).unwrap_or_default();
+    let reply = serde_json::json!({"price": price, "tax": expected.get("tax")?, "covers": expected.get("covers")?});
+    Some((Role::QuoteReading.heading(), reply))
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;

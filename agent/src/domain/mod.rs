@@ -2,15 +2,18 @@
 //! touches a file, a clock, a database or a model.
 
 pub(crate) mod bills;
+pub(crate) mod closing;
 pub(crate) mod columns;
 pub(crate) mod dates;
 pub(crate) mod figures;
 pub(crate) mod gst;
 pub(crate) mod header;
+pub(crate) mod ims;
 pub(crate) mod judgment;
 pub(crate) mod matching;
 pub(crate) mod memory;
 pub(crate) mod money;
 pub(crate) mod reconcile;
 pub(crate) mod sales;
+pub(crate) mod suppliers;
 pub(crate) mod trade;

@@ -35,10 +35,12 @@ pub(crate) enum Role {
     SqlWriting,
     BillReading,
     AgreementReading,
+    ReplyReading,
+    QuoteReading,
 }
 
 impl Role {
-    const ALL: [Self; 10] = [
+    const ALL: [Self; 12] = [
         Self::ToolChoice,
         Self::Arguments,
         Self::Answering,
@@ -49,6 +51,8 @@ impl Role {
         Self::SqlWriting,
         Self::BillReading,
         Self::AgreementReading,
+        Self::ReplyReading,
+        Self::QuoteReading,
     ];
 
     pub(crate) fn heading(self) -> &'static str {
@@ -63,11 +67,13 @@ impl Role {
             Self::SqlWriting => "Writing SQL",
             Self::BillReading => "Reading bills",
             Self::AgreementReading => "Reading agreements",
+            Self::ReplyReading => "Reading replies",
+            Self::QuoteReading => "Reading quotes",
         }
     }
 
     fn is_newer_than_0_1(self) -> bool {
-        matches!(self, Self::BillReading | Self::AgreementReading)
+        matches!(self, Self::BillReading | Self::AgreementReading | Self::ReplyReading | Self::QuoteReading)
     }
 
     /// Returns true if a request of this role includes the section for `other`. Choosing a tool and giving its

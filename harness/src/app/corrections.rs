@@ -29,7 +29,8 @@ pub(crate) fn stage_corrections(home: &Home, store: &Store) -> Result<StagedFile
 
 /// A bill that she corrected becomes a case of all its main fields, since she has then looked at them all.
 pub(crate) fn stage_bill_corrections(home: &Home, bills: &[Reviewed]) -> Result<StagedFiles, Error> {
-    let (shelf, mut cases) = (Shelf::open(home.folder())?, Vec::new());
+    let Some(shelf) = Shelf::existing(home.folder())? else { return Ok(StagedFiles::default()) };
+    let mut cases = Vec::new();
     for reviewed in bills.iter().filter(|it| it.is_corrected()) {
         let (id, bill) = (&reviewed.shelved.id, reviewed.bill());
         let mut expect = Value::from_iter(

@@ -1,9 +1,12 @@
 //! The list of commands. Each command's own flags sit beside its code.
 
 use clap::{Parser, Subcommand};
+use munshi_agent::internal::gst::Period;
 
 use super::harness::{cases, diff, eval, gate, import, judge, proposals, render, report, search};
-use super::owner::{ask, audit, bills, chat, memory, reconcile, review, sales, serve, trade};
+use super::owner::{
+    ask, audit, bargain, bills, chat, close, memory, reconcile, review, sales, serve, suppliers, trade,
+};
 use super::person::By;
 use crate::app::flags::{ColumnArgs, Global};
 
@@ -49,6 +52,27 @@ pub(super) enum Command {
     /// Match purchases with GSTR-2B, and total the credit
     #[command(after_help = "Example: munshi reconcile --gstr2b july.json --books purchases.xlsx")]
     Reconcile(reconcile::ReconcileArgs),
+    /// Chase suppliers, and see how they file and what is unpaid
+    #[command(subcommand, after_help = "Example: munshi suppliers chase 2026-10")]
+    Suppliers(suppliers::SuppliersCommand),
+    /// Rank suppliers' quotes, and draft counter-offers within your bounds
+    #[command(subcommand, after_help = "Example: munshi bargain show")]
+    Bargain(bargain::BargainCommand),
+    /// Propose an action for each record in IMS, and write the file to upload
+    #[command(after_help = "Example: munshi ims 2026-10 --file ims.json")]
+    Ims(close::ImsArgs),
+    /// Go through a month's close, up to its GSTR-3B worksheet and its lock
+    #[command(after_help = "Example: munshi close 2026-10")]
+    Close(close::CloseArgs),
+    /// Work out Table 8 of GSTR-9 from a year's approved months
+    #[command(after_help = "Example: munshi gstr9 2026-27")]
+    Gstr9 {
+        #[arg(value_parser = close::april_of)]
+        year: Period,
+    },
+    /// For cron: check the records, and search for a better prompt if anything is new. It adopts nothing
+    #[command(after_help = "Example: munshi nightly --budget 200 --max-seconds 7200")]
+    Nightly(search::OptimizeArgs),
     /// Import Shopify, payment, courier and WhatsApp exports, and ask about them
     #[command(subcommand, after_help = "Example: munshi sales exceptions")]
     Sales(sales::SalesCommand),

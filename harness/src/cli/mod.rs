@@ -4,6 +4,7 @@ mod commands;
 mod completions;
 mod exit;
 mod harness;
+mod nightly;
 mod owner;
 mod person;
 mod setup;
@@ -16,7 +17,7 @@ use commands::{Cli, Command};
 use completions::completions;
 use exit::Exit;
 use harness::{cases, diff, eval, gate, import, judge, proposals, render, report, search};
-use owner::{ask, audit, bills, chat, memory, reconcile, review, sales, serve, trade};
+use owner::{ask, audit, bargain, bills, chat, close, memory, reconcile, review, sales, serve, suppliers, trade};
 
 use crate::app::context::{Context, runtime};
 use crate::engine::error::Error;
@@ -47,7 +48,7 @@ async fn run(cli: Cli) -> Result<Exit, Error> {
     for (saved, meant) in context.home.misnamed() {
         terminal::warn(&format!("{} is not read; rename it to {}", saved.display(), meant.display()));
     }
-    let hears_ctrl_c = matches!(cli.command, Command::Optimize(_));
+    let hears_ctrl_c = matches!(cli.command, Command::Optimize(_) | Command::Nightly(_));
     let result = tokio::select! {
         result = dispatch(&context, cli.command) => result,
         () = interrupted(&context, hears_ctrl_c) => Ok(Exit::Interrupted),
@@ -100,6 +101,12 @@ async fn dispatch(context: &Context, command: Command) -> Result<Exit, Error> {
         Command::Rates(command) => trade::rates(context, command).await,
         Command::Sales(command) => sales::sales(context, command).await,
         Command::Bills(command) => bills::bills(context, command).await,
+        Command::Suppliers(command) => suppliers::suppliers(context, command).await,
+        Command::Bargain(command) => bargain::bargain(context, command).await,
+        Command::Ims(args) => close::ims(context, args),
+        Command::Close(args) => close::close(context, args),
+        Command::Gstr9 { year } => close::gstr9(context, year),
+        Command::Nightly(args) => nightly::nightly(context, args).await,
         Command::Reconcile(args) => reconcile::reconcile(context, args).await,
         Command::Cases(command) => cases::cases(context, command),
         Command::Import(command) => import::import(context, command),

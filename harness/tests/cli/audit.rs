@@ -95,14 +95,14 @@ fn a_backup_is_a_whole_home_and_an_export_holds_no_formula() {
 }
 
 /// Runs the command, and kills it after a random share of `usual`. Says whether it had answered.
-fn killed(home: &Home, words: &str, usual: std::time::Duration, random: &mut fastrand::Rng) -> bool {
+pub(crate) fn killed(home: &Home, words: &str, usual: std::time::Duration, random: &mut fastrand::Rng) -> bool {
     let mut child = home.command(words).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     std::thread::sleep(usual.mul_f64(random.f64() * 1.3));
     child.kill().unwrap();
     !child.wait_with_output().unwrap().stdout.is_empty()
 }
 
-fn timed(home: &Home, words: &str) -> std::time::Duration {
+pub(crate) fn timed(home: &Home, words: &str) -> std::time::Duration {
     let started = Instant::now();
     home.run(words, 0);
     started.elapsed()

@@ -8,6 +8,7 @@ mod bad_days;
 mod baseline;
 mod bills;
 mod case_files;
+mod close;
 #[cfg(unix)]
 mod command;
 mod conversation;
@@ -42,6 +43,8 @@ mod servers;
 mod setup;
 mod shards;
 mod shop;
+mod simulated_supplier;
+mod suppliers;
 mod text_stays_text;
 mod thinking;
 mod trade;

@@ -223,3 +223,25 @@ fn with_no_gate_the_finalist_is_saved_and_the_holdout_is_not_run() {
     let gated = home.json(&format!("gate --target prompt --variant {}", result["variant"].as_str().unwrap()), 0);
     assert_eq!([&gated["verdict"], &gated["holdout_looks"]], [&json!("better"), &json!(1)]);
 }
+
+#[test]
+fn nightly_proposes_once_adopts_nothing_and_tries_again_after_a_failure() {
+    let is_down = std::sync::Arc::new(std::sync::atomic::AtomicBool::new(true));
+    let seen_down = is_down.clone();
+    let home = market(move |chat| match seen_down.load(std::sync::atomic::Ordering::SeqCst) {
+        true => Says::Status(400, "scripted failure"),
+        false => thought(&helpful(chat)),
+    });
+    home.run("nightly --target prompt", 3);
+    assert!(home.read("SOUL.md") == SEED && !home.path(".munshi/nightly.json").exists());
+    is_down.store(false, std::sync::atomic::Ordering::SeqCst);
+    assert_eq!(home.json("nightly --target prompt", 0)["proposal"]["verdict"], "better");
+    let calls = home.server.chats().len();
+    assert_eq!(home.json("nightly --target prompt", 0)["searched"], false);
+    assert_eq!((home.server.chats().len(), home.read("SOUL.md").as_str()), (calls, SEED));
+    assert_eq!(home.json("review list", 0)["proposals"].as_array().unwrap().len(), 1);
+
+    home.run("tax 100 --rate 5", 0);
+    home.store().execute_batch("DROP TRIGGER audit_log_no_update; UPDATE audit_log SET text = 'x'").unwrap();
+    home.run("nightly --target prompt", 1).says("failed their check");
+}

@@ -1,6 +1,6 @@
 //! What each release stored still opens, whole. The homes under `tests/releases/` are never edited.
 //!
-//! To add today's: `KEEP_RELEASE=0.2.0 cargo test --test cli what_this_version_stores`.
+//! To add today's: `KEEP_RELEASE=0.3.0 cargo test --test cli what_this_version_stores`.
 
 use std::path::{Path, PathBuf};
 
@@ -19,13 +19,17 @@ const CLAIMED: Bill = (0, "KA/1", "03-07-2026", 1000);
 const LATE: Bill = (3, "PL/9", "28-07-2026", 30);
 
 /// Each reads something that was stored. The last two add to the audit log, so they are checked last and recorded first.
-const QUESTIONS: [&str; 13] = [
+const QUESTIONS: [&str; 17] = [
     "audit",
     "audit verify",
     "memory",
     "review list",
     "review show 2026-07",
     "review calibration",
+    "bills list",
+    "suppliers letters",
+    "bargain show",
+    "close 2026-07",
     "proposals list",
     "history",
     "tariff list",
@@ -35,7 +39,7 @@ const QUESTIONS: [&str; 13] = [
     "sales exceptions",
 ];
 /// Worded afresh by each version, or particular to one folder.
-const UNSTORED: [&str; 3] = ["answer", "freshness", "path"];
+const UNSTORED: [&str; 8] = ["answer", "freshness", "path", "findings", "doubts", "detail", "draft", "standing"];
 
 fn releases() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/releases")
@@ -102,6 +106,26 @@ fn store_months(home: &Home) {
     home.approved("2026-07");
     let again = (2, "VP/8", "05-08-2026", 50_000);
     home.month("2026-08", &[again, LATE, CLAIMED], &[again, CLAIMED]).reconciled("2026-08");
+}
+
+fn store_bills_and_a_close(home: &Home) {
+    home.write("bill.txt", crate::bills::bill_text(0, "KA/1", "03-07-2026", 1000));
+    let bill = home.json("bills add bill.txt --model none", 0)["documents"][0]["id"].as_str().unwrap().to_owned();
+    let drafts = home.json("suppliers chase 2026-07", 0);
+    let letters =
+        drafts.as_array().unwrap().iter().map(|it| format!("suppliers approve 2026-07 {}", it["id"].as_str().unwrap()));
+    let first = drafts[0]["id"].as_str().unwrap();
+    for words in letters.chain([
+        format!("bills approve {bill} --set order_number=PO-1"),
+        format!("suppliers sent {first}"),
+        format!("suppliers reply {first} 'Will_file --model none"),
+        "bargain start cups --floor 90".into(),
+        "bargain quote cups Kalpa --price 120 --tax extra".into(),
+        "bargain offer cups Kalpa".into(),
+        "close 2026-07 --opening 0 0 0 --seen --lock".into(),
+    ]) {
+        home.run(&format!("{words} --by owner"), 0);
+    }
 }
 
 fn store_proposals(home: &Home) {
@@ -178,6 +202,7 @@ fn what_this_version_stores_opens_in_another_folder() {
     let home = empty();
     store_sales_and_trade(&home);
     store_months(&home);
+    store_bills_and_a_close(&home);
     store_proposals(&home);
     let answers: Value =
         QUESTIONS.into_iter().rev().map(|words| (words, without_unstored(home.json(words, 0)))).collect();

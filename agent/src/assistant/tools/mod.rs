@@ -8,6 +8,7 @@ mod convert_currency;
 mod gst_rate;
 mod landed_cost;
 mod month;
+mod month_end;
 mod no_work;
 mod output;
 mod sales;
@@ -53,6 +54,7 @@ pub(crate) const TOOLS: &[&dyn Tool] = &[
     &sales::Sales::VendorContractPrice,
     &sales::Sales::FindCustomerOrders,
     &sales::Sales::RunSql,
+    &month_end::MonthEnd,
     &search_documents::SearchDocuments,
     &no_work::NoWork::Decline,
     &no_work::NoWork::NeverMind,

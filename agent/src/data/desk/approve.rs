@@ -115,6 +115,7 @@ impl Desk {
         self.store.atomically(|| {
             let (action, mut claims) = (self.action(id)?, self.store.months()?);
             claims.retain(|claim| claim.is(Decision::Approved) && claim.request.is_of(action.request.registration));
+            self.refuse_if_locked(action.request.period)?;
             let name = action.request.period.in_words();
             match claims.last() {
                 _ if !action.is(Decision::Approved) => Err(refused(format!("{id} is not an approved claim"))),

@@ -3,15 +3,25 @@
 //! The agent may only call `prepare`. Every operation that decides something takes a [`Person`], and no tool has one.
 
 mod approve;
+mod bargains;
 mod bills;
+mod close;
+mod history;
+mod ims;
+mod letters;
 mod month;
+mod month_end;
 mod rule;
 
 use std::path::{Path, PathBuf};
 
 use jiff::civil::Date;
 
+pub use bargains::{BargainView, Ranked};
 pub use bills::{Reviewed, approved_in, hash_of_bills, spot_checks};
+pub use close::{Checklist, Lock, StepState};
+pub use ims::{IMS, IMS_IS_UNTRIED, ImsList};
+pub use letters::{Draft, Tracked, Verdict};
 pub use month::{Inputs, Month, Prepared, portable, reconcile};
 pub use rule::Ruling;
 

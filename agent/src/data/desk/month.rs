@@ -189,7 +189,7 @@ impl Desk {
         let asked_on =
             claim.at.get(..10).and_then(|day| day.parse().ok()).map_or(self.as_of, |day| self.as_of.min(day));
         let month = reconcile(Some(&self.store), &self.inputs_of(claim), &self.rules, asked_on)?;
-        let record = || serde_json::from_str(&Record::text_of(&month.summary, month.rows())?);
+        let record = || Record::of(&month.summary, month.rows());
         Ok((month.summary.claimable == claim.request.total).then(record).transpose().map_err(StoreError::from)?)
     }
 

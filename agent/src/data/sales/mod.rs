@@ -5,6 +5,7 @@ mod build;
 mod chats;
 mod land;
 mod marts;
+mod output_tax;
 mod reexport;
 mod sql;
 

@@ -18,6 +18,10 @@ pub struct Record {
 }
 
 impl Record {
+    pub(crate) fn of<'a>(summary: &Summary, rows: impl Iterator<Item = Row<'a>>) -> serde_json::Result<Self> {
+        serde_json::from_str(&Self::text_of(summary, rows)?)
+    }
+
     pub(crate) fn text_of<'a>(summary: &Summary, rows: impl Iterator<Item = Row<'a>>) -> serde_json::Result<String> {
         let rows = rows.map(|row| serde_json::to_string(&row)).collect::<Result<Vec<_>, _>>()?.join(",");
         Ok(format!(r#"{{"summary":{},"rows":[{rows}]}}"#, serde_json::to_string(summary)?))

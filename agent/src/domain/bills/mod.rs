@@ -29,4 +29,5 @@ pub use finding::{Finding, Severity};
 pub use page::{Page, Spot};
 pub(crate) use page::{Phrase, TextSource};
 pub(crate) use register::against_register;
+pub(crate) use states::code_in as state_code_in;
 pub use tally::tally_vouchers;

@@ -46,7 +46,7 @@ const STATES: [(u8, &str); 39] = [
 
 /// The two-digit code of the state that `text` names. A code counts only if it stands alone or in brackets, since an
 /// address is full of other numbers.
-pub(super) fn code_in(text: &str) -> Option<String> {
+pub(crate) fn code_in(text: &str) -> Option<String> {
     let key = heading_key(&text.replace('&', "and"));
     let named = STATES.iter().find(|(_, name)| key.contains(&heading_key(name)));
     let numbered = || {

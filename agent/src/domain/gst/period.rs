@@ -29,6 +29,19 @@ impl Period {
         Self(self.0.saturating_sub(1.month()))
     }
 
+    pub(crate) fn next(self) -> Self {
+        Self(self.0.saturating_add(1.month()))
+    }
+
+    pub(crate) fn months_since(self, earlier: Self) -> i32 {
+        i32::from(self.0.year() - earlier.0.year()) * 12 + i32::from(self.0.month() - earlier.0.month())
+    }
+
+    /// The first month of its financial year.
+    pub fn april(self) -> Self {
+        self.latest(4).unwrap_or(self)
+    }
+
     pub(crate) fn last_day(self) -> Date {
         self.0.last_of_month()
     }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Document, Gstin, Heads, Kind, Period};
 use crate::domain::header::Header;
+use crate::domain::money::Money;
 use crate::support::file_error::FileError;
 
 /// The row of GSTR-3B Table 4A under which credit is claimed.
@@ -83,6 +84,9 @@ pub struct Purchase {
     pub reverse_charge: Option<bool>,
     /// Booked as a "debit note", which is usually the buyer's name for a supplier's credit note.
     pub either_note: bool,
+    /// What she still owes on it, if the books say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub balance: Option<Box<Money>>,
     /// Where it was read from: its file's index in [`Books::files`], and its first row in that file.
     #[serde(skip)]
     pub origin: (u32, u32),

@@ -38,6 +38,10 @@ impl Heads {
         }
     }
 
+    pub(crate) fn map(self, change: impl Fn(Money) -> Money) -> Self {
+        self.each().map(change).into()
+    }
+
     pub(crate) fn zip(self, other: Self, combine: impl Fn(Money, Money) -> Money) -> Self {
         Self {
             igst: combine(self.igst, other.igst),
@@ -65,6 +69,12 @@ impl Heads {
     pub(crate) fn within(&self, other: &Self, tolerance: Money) -> bool {
         let close = |(a, b): (Money, Money)| (a.paise() - b.paise()).abs() <= tolerance.paise();
         self.each().into_iter().zip(other.each()).all(close)
+    }
+}
+
+impl From<[Money; 4]> for Heads {
+    fn from([igst, cgst, sgst, cess]: [Money; 4]) -> Self {
+        Self { igst, cgst, sgst, cess }
     }
 }
 

@@ -49,6 +49,10 @@ pub enum Fact {
         document: Key,
         period: Period,
     },
+    /// Paid in full, whatever balance her books last showed.
+    Paid {
+        document: Key,
+    },
     Layout {
         columns: Box<Columns>,
     },
@@ -113,6 +117,7 @@ impl Fact {
             Self::Product { product, .. } => product_subject(product),
             Self::Pair { books, portal, .. } => format!("pair {books} {portal}"),
             Self::Blocked { document, .. } | Self::Held { document, .. } => format!("document {document}"),
+            Self::Paid { document } => format!("payment {document}"),
             Self::Layout { columns } if !columns.header.is_empty() => {
                 format!("layout {}", Key::of(&columns.header.0.join("|")))
             }

@@ -175,6 +175,7 @@ impl EarlierPurchase {
                 ..old.document.clone()
             };
         }
+        new.balance = new.balance.take().or_else(|| old.balance.clone());
         new.reverse_charge = new.reverse_charge.or(old.reverse_charge);
         // An export without the column for eligibility lifts no block.
         if old.has_eligibility && !new.has_eligibility && new.blocked.is_none() {

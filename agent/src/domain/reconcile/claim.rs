@@ -70,6 +70,7 @@ impl Reconciliation {
             blocked: None,
             either_note: false,
             is_ruled_blocked: false,
+            balance: None,
         });
         let is_open = |(index, Purchase { document, .. }): &(usize, &Purchase)| {
             let is_settled_by = |entry: usize| self.pairs.matched(entry).is_some() && self.has_account(entry);
@@ -87,6 +88,7 @@ impl Reconciliation {
             source: if purchase.is_reverse_charge() { Source::ReverseCharge } else { Source::Other },
             blocked: Some(self.blocked_part(index)).filter(|blocked| !blocked.is_zero()),
             either_note: purchase.either_note,
+            balance: purchase.balance.clone(),
             is_ruled_blocked: self.rulings.blocked_purchases.contains_key(&index) && purchase.blocked.is_none(),
         });
         on_portal.chain(in_books).collect()

@@ -53,6 +53,8 @@ impl Reconciliation {
                 !is_amended && shrank(Treatment::Blocked) && is_released,
                 "It was blocked while credit from this supplier was unclaimed, and that credit is now claimed.",
             ),
+            (grew(Treatment::Unpaid), "It is unpaid after 180 days. Interest may be due on credit that you had used."),
+            (shrank(Treatment::Unpaid), "You have now paid."),
             (grew(Treatment::Held), "You have left it for next month."),
             (shrank(Treatment::Held), "You had left it for this month."),
         ];

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::account::{Account, Kept, Line};
 use super::format1::{self, Hashed};
 use crate::domain::gst::{Document, Gstin, Heads, Key, Period, Purchase, Source};
+use crate::domain::money::Money;
 
 #[derive(Debug, Default)]
 pub(crate) struct EarlierClaims {
@@ -41,6 +42,8 @@ pub struct Carried {
     /// True if `blocked` comes from her ruling, which she can take back, and not from the books.
     #[serde(default)]
     pub(super) is_ruled_blocked: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) balance: Option<Box<Money>>,
 }
 
 impl EarlierClaims {
@@ -71,6 +74,7 @@ impl Carried {
             blocked: self.blocked.filter(|_| !self.is_ruled_blocked).map(Box::new),
             reverse_charge: (self.source == Source::ReverseCharge).then_some(true),
             either_note: self.either_note,
+            balance: self.balance.clone(),
             has_eligibility: self.blocked.is_some() && !self.is_ruled_blocked,
             ..Purchase::default()
         }

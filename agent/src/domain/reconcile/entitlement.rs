@@ -23,9 +23,9 @@ impl Reconciliation {
                 Shares::whole(Treatment::ToReverse, tax.at_most(most))
             }
             Standing::Available if entry.document.kind != Kind::CreditNote && entry.document.is_late(self.as_of) => {
-                past_the_deadline(&self.split(index, tax), &self.reported(index))
+                self.less_unpaid(index, past_the_deadline(&self.split(index, tax), &self.reported(index)))
             }
-            Standing::Available => self.split(index, tax),
+            Standing::Available => self.less_unpaid(index, self.split(index, tax)),
         }
     }
 

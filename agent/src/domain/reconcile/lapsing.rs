@@ -33,7 +33,8 @@ impl Reconciliation {
         };
         let entries = self.statement.entries.iter().enumerate().filter(|(_, entry)| near(&entry.document).is_some());
         let on_portal = entries.filter_map(|(at, entry)| {
-            let (obstacle, _) = self.movement(at).now.iter().find(|(treatment, _)| treatment.is_waiting())?;
+            let (obstacle, _) =
+                self.movement(at).now.iter().find(|(it, _)| it.is_waiting() && *it != Treatment::Unpaid)?;
             lapsing(&entry.document, self.waiting(at)?, obstacle)
         });
         let unfiled = self.lone(Treatment::NotOnPortal);

@@ -23,6 +23,7 @@ mod rulings;
 mod summary;
 mod suppliers;
 mod treatment;
+mod unpaid;
 mod versions;
 
 use std::collections::BTreeMap;
@@ -39,6 +40,7 @@ pub use rows::{Row, RowOf, Status};
 pub use summary::{AtRisk, Summary, Table4Row};
 pub(crate) use suppliers::resolve_suppliers;
 pub use treatment::Treatment;
+pub use unpaid::Unpaid;
 
 use crate::domain::columns::Columns;
 use crate::domain::gst::{Books, Entry, Gstin, Heads, Period, Statement};

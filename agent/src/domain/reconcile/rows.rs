@@ -10,6 +10,7 @@ use crate::domain::gst::{Document, Heads, Key, Kind, Period, Source, Standing};
 use crate::domain::judgment::Judgment;
 use crate::domain::matching::{Assessment, Certainty, Closest, Doubt};
 use crate::domain::memory::Level;
+use crate::domain::money::Money;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -42,6 +43,9 @@ pub struct RowOf<D> {
     pub claimable: Heads,
     /// What it adds to each row of Table 4, where that is not zero.
     pub table4: BTreeMap<String, Heads>,
+    /// For a bill that the portal does not show, its tax less any that is blocked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at_risk: Option<Money>,
     pub reasons: Vec<String>,
     /// For a pair in review, the doubt in a few words, if other pairs with that doubt can be settled together with it.
     pub doubt: Option<String>,
@@ -76,6 +80,7 @@ impl RowOf<Document> {
             treatment: self.treatment,
             claimable: self.claimable,
             table4: self.table4.clone(),
+            at_risk: self.at_risk,
             reasons: self.reasons.clone(),
             doubt: self.doubt.clone(),
             advice: self.advice.clone(),
@@ -188,6 +193,7 @@ impl Reconciliation {
             treatment: self.treatment(index, &movement),
             claimable: movement.claimable(),
             table4: table4.map(|((_, number, _), tax)| ((*number).into(), tax)).collect(),
+            at_risk: None,
             reasons,
             doubt: None,
             advice: None,
@@ -247,7 +253,7 @@ impl Reconciliation {
     }
 
     fn books_row(&self, books: usize, closest: Option<usize>) -> Row<'_> {
-        let (purchase, (treatment, _)) = (&self.books.purchases[books], self.lone_share(books));
+        let (purchase, (treatment, share)) = (&self.books.purchases[books], self.lone_share(books));
         let mut reasons = if treatment == Treatment::AlreadyClaimed {
             vec!["It is in a claim that you approved for an earlier month.".into()]
         } else if let Some(first) = self.entered_twice.get(&books) {
@@ -275,6 +281,7 @@ impl Reconciliation {
             treatment,
             claimable: Heads::default(),
             table4: BTreeMap::new(),
+            at_risk: (treatment == Treatment::NotOnPortal).then(|| share.total()),
             reasons,
             doubt: None,
             advice: None,

@@ -24,6 +24,7 @@ pub(super) struct Rulings {
     pub(super) blocked_entries: FxHashMap<usize, i64>,
     pub(super) blocked_purchases: FxHashMap<usize, i64>,
     pub(super) held: FxHashSet<usize>,
+    pub(super) paid: FxHashSet<usize>,
 }
 
 impl Rulings {
@@ -62,6 +63,7 @@ impl Rulings {
                             .for_each(|at| _ = rulings.blocked_purchases.entry(at).or_insert(remembered.entry));
                     }
                 }
+                Fact::Paid { document } => rulings.paid.extend(on_portal.at(document)),
                 Fact::Held { document, period: held } if *held == period => rulings.held.extend(on_portal.at(document)),
                 _ => {}
             }

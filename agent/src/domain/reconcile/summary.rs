@@ -9,17 +9,18 @@ use serde::{Deserialize, Serialize};
 
 use super::movement::{Movement, RETURN_ROWS, ReturnRow, Table4};
 use super::treatment::Shares;
-use super::{Correction, Lapsing, Reconciliation, Treatment};
+use super::{Correction, Lapsing, Reconciliation, Treatment, Unpaid};
 use crate::domain::gst::{Document, Entry, Gstin, Heads, Kind, Period, Source};
 use crate::domain::money::Money;
 use crate::support::file_error::FileError;
 
 /// Entries whose purchases are fetched from memory together.
 const BATCH: usize = 128;
+const UNPAID: &str = "suppliers unpaid after 180 days (Rule 37)";
 const NOT_CHECKED: [&str; 5] = [
     "whether the goods and services were received",
     "blocked credit that the books do not mark (section 17(5))",
-    "suppliers unpaid after 180 days (Rule 37)",
+    UNPAID,
     "whether a document was claimed in a return that was not approved here, or the year's annual return is already filed",
     "reverse charge that neither the statement nor the books show",
 ];
@@ -44,6 +45,9 @@ pub struct Summary {
     pub at_risk: Vec<AtRisk>,
     pub corrections: Vec<Correction>,
     pub lapsing: Vec<Lapsing>,
+    /// The bills that are near or past 180 days unpaid.
+    #[serde(default)]
+    pub unpaid: Vec<Unpaid>,
     pub not_checked: Vec<String>,
     pub notes: Vec<String>,
     #[serde(skip_deserializing)]
@@ -68,7 +72,7 @@ pub struct Counts {
     pub portal_only: usize,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Table4Row {
     pub row: String,
     pub title: String,
@@ -95,6 +99,13 @@ struct Totals {
     table4: Table4,
 }
 
+impl Summary {
+    /// Whether her books say what is unpaid.
+    pub fn knows_balances(&self) -> bool {
+        self.not_checked.iter().all(|what| what != UNPAID)
+    }
+}
+
 impl Totals {
     fn add(&mut self, movement: &Movement, is_note: bool) {
         self.shares.extend(movement.shares().iter());
@@ -114,6 +125,7 @@ impl Reconciliation {
         let mut apart: BTreeMap<Treatment, Heads> = totals.shares.iter().collect();
         let claimable = apart.remove(&Treatment::Claimable).unwrap_or_default();
         let mut not_checked: Vec<String> = NOT_CHECKED.map(str::to_owned).into();
+        not_checked.retain(|what| what != UNPAID || !self.has_balances());
         if let unknown @ 1.. = self.unknown_amendments {
             not_checked.insert(0, format!("the effect of {unknown} amendments, as neither their originals nor a summary were given; they are left out"));
         }
@@ -144,6 +156,7 @@ impl Reconciliation {
             at_risk,
             corrections: self.corrections(),
             lapsing: self.lapsing(),
+            unpaid: self.unpaid(),
             not_checked,
             notes: doubts.chain(statement.notes.iter().chain(&books.notes).chain(&self.cautions).cloned()).collect(),
             unreadable: books.unreadable.clone(),

@@ -20,6 +20,8 @@ pub enum Treatment {
     TimeBarred,
     /// Held back by the owner for a later month.
     Held,
+    /// Reversed because the supplier is unpaid after 180 days.
+    Unpaid,
     AlreadyClaimed,
     /// An increase by amendment that the books do not confirm.
     AmendedUp,
@@ -42,7 +44,10 @@ impl Treatment {
 
     /// Whether it is reversed for now, in 4B(2), and can still become credit.
     pub(super) fn is_waiting(self) -> bool {
-        matches!(self, Self::InReview | Self::NotInBooks | Self::AboveBooks | Self::Held | Self::AmendedUp)
+        matches!(
+            self,
+            Self::InReview | Self::NotInBooks | Self::AboveBooks | Self::Held | Self::Unpaid | Self::AmendedUp
+        )
     }
 
     /// Whether it is in the net credit of 4C.
@@ -59,6 +64,7 @@ impl Treatment {
             Self::ReverseCharge => "Reverse charge: pay it, then claim",
             Self::Blocked => "Blocked, by you or in your books",
             Self::Held => "Left for next month",
+            Self::Unpaid => "Unpaid after 180 days (Rule 37)",
             Self::AlreadyClaimed => "Dealt with in an earlier claim",
             Self::TimeBarred => "Past the deadline",
             Self::AmendedUp => "Amended, beyond what your books support",

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use munshi_agent::internal::bills::{Page, Reader};
 use munshi_agent::internal::desk::{Desk, Person};
 use munshi_agent::internal::import::TariffTable;
-use munshi_agent::internal::money::parse_decimal;
+use munshi_agent::internal::money::{Money, parse_decimal};
 use munshi_agent::internal::sales::{Marts, Warehouse, files_in};
+use munshi_agent::internal::suppliers::Reply;
 use munshi_agent::internal::tariff::Tariff;
 use munshi_agent::internal::{AgentInternals, AnswerInternals, Classifier, Session};
 use munshi_agent::{Agent, Answer, Ending, Failure, Step, StepKind, Traced};
@@ -113,6 +114,22 @@ pub(super) async fn run(setup: &TrialSetup<'_>, classifier: &Classifier, is_exac
             trial(traced, |(), _| (bills::score(&expected, &answer), answer))
         }
         Task::Clause => trial(agent.topic_of(&input).await, |topic, _| by_fields(json!({"topic": topic}))),
+        Task::Reply => trial(agent.read_reply(&input).await, |intent, _| {
+            by_fields(
+                json!({"intent": intent, "goes_to_her": Reply::new(&input, *intent, case.as_of).problem.is_some()}),
+            )
+        }),
+        Task::Quote => trial(agent.read_quote(&input).await, |read, _| {
+            let answer = json!({"price": read.price, "tax": read.tax, "covers": read.covers, "goes_to_her": read.problem().is_some()});
+            // 120 is 120.00, however a case writes it.
+            let mut expected = Value::from(expected.clone());
+            if let Some(price) = expected.get_mut("price")
+                && let Ok(amount) = plain_text(price).parse::<Money>()
+            {
+                *price = json!(amount);
+            }
+            (exact(&expected, &answer), answer)
+        }),
         Task::Match => {
             let Pair { books, portal } = pair(case)?;
             trial(agent.judge(&books, &portal).await, |judgment, _| by_fields(json!(judgment)))

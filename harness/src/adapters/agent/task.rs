@@ -2,7 +2,7 @@
 
 use munshi_agent::internal::gst::Document;
 use munshi_agent::internal::money::parse_decimal;
-use munshi_agent::internal::{RightReply, right_call, right_reading, right_topic};
+use munshi_agent::internal::{RightReply, right_call, right_intent, right_quote, right_reading, right_topic};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -20,6 +20,8 @@ pub(super) enum Task {
     Sql,
     Bill,
     Clause,
+    Reply,
+    Quote,
 }
 
 #[derive(Deserialize)]
@@ -39,8 +41,10 @@ impl Task {
             Some("sql") => Ok(Self::Sql),
             Some("bill") => Ok(Self::Bill),
             Some("clause") => Ok(Self::Clause),
+            Some("reply") => Ok(Self::Reply),
+            Some("quote") => Ok(Self::Quote),
             other => Err(format!(
-                "the agent's tasks are ask, hsn, match, chat, sql, bill and clause, not {}; set \"task\", or pass --target prompt to score a bare prompt",
+                "the agent's tasks are ask, hsn, match, chat, sql, bill, clause, reply and quote, not {}; set \"task\", or pass --target prompt to score a bare prompt",
                 other.map_or("none".into(), |task| format!("{task:?}"))
             )),
         }
@@ -74,6 +78,8 @@ impl Task {
                 "findings",
             ],
             Self::Clause => &["topic"],
+            Self::Reply => &["intent", "goes_to_her"],
+            Self::Quote => &["price", "tax", "covers", "goes_to_her"],
         }
     }
 
@@ -100,6 +106,8 @@ pub(super) fn right_step(case: &Case) -> Option<RightReply> {
         Task::Ask => right_call(&case.input_text(), case.as_of, case.expect["tool"].as_str()?, &case.expect["args"]),
         Task::Chat => right_reading(&case.input_text(), &case.expect),
         Task::Clause => Task::Clause.expected(case).get("topic").map(right_topic),
+        Task::Reply => Task::Reply.expected(case).get("intent").map(right_intent),
+        Task::Quote => right_quote(&case.expect),
         Task::Hsn | Task::Match | Task::Sql | Task::Bill => None,
     }
 }

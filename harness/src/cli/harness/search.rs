@@ -41,7 +41,7 @@ pub(crate) struct OptimizeArgs {
     #[command(flatten)]
     stopping: StoppingArgs,
     #[command(flatten)]
-    learn: LearnArgs,
+    pub(crate) learn: LearnArgs,
 }
 
 #[derive(Args)]
@@ -54,18 +54,27 @@ pub(crate) struct ReflectArgs {
 }
 
 #[derive(Args)]
-struct LearnArgs {
+pub(crate) struct LearnArgs {
     /// The model that writes edits, and whose passing runs may become examples [default: --model]
     #[arg(long, value_name = "NAME")]
     reflect_model: Option<String>,
     /// Learn from this task only; may be repeated. The gate still judges by every task
     #[arg(long, value_delimiter = ',')]
-    task: Vec<String>,
+    pub(crate) task: Vec<String>,
     #[command(flatten)]
-    run: RunArgs,
+    pub(crate) run: RunArgs,
 }
 
 pub(crate) async fn optimize(context: &Context, args: OptimizeArgs) -> Result<Exit, Error> {
+    optimize_and_add(context, args, json!({})).await
+}
+
+/// The keys of `more` are added to the JSON that is printed.
+pub(crate) async fn optimize_and_add(
+    context: &Context,
+    args: OptimizeArgs,
+    more: serde_json::Value,
+) -> Result<Exit, Error> {
     let stopping = args.stopping.chosen();
     let usual = SearchSettings::default().budget;
     // Whoever asks for the test that may stop early wants few calls, and a search spends more of them than its gate.
@@ -114,6 +123,7 @@ pub(crate) async fn optimize(context: &Context, args: OptimizeArgs) -> Result<Ex
         "worth": record.worth, "budget": budget, "seed": args.seed, "seconds": searched.seconds,
         "prompt_hash": searched.seed_hash, "model": searched.model, "reflect_model": searched.reflector, "search": record,
     });
+    more.as_object().into_iter().flatten().for_each(|(key, value)| result[key] = value.clone());
     if let Some((evidence, looks)) = &searched.gate {
         warn_of(context, evidence);
         result["warnings"] = json!(report::warnings(evidence));

@@ -200,6 +200,7 @@ fn add_figures(result: &mut Value, summary: &Summary) {
     let Summary { table4, at_risk, lapsing, corrections, .. } = summary;
     [result["table4"], result["at_risk"]] = [json!(table4), json!(at_risk)];
     [result["lapsing"], result["corrections"]] = [json!(lapsing), json!(corrections)];
+    result["unpaid"] = json!(summary.unpaid);
 }
 
 /// Applies a ruling to the earliest waiting month that holds `document`.

@@ -3,12 +3,15 @@
 
 mod backup;
 mod bills;
+mod closing;
 mod sales;
+mod suppliers;
 
 use std::collections::HashSet;
 
 use munshi_agent::internal::AgentInternals;
 use munshi_agent::internal::desk::{Desk, Month, Person, Prepared, Ruling};
+use munshi_agent::internal::gst::Period;
 use munshi_agent::internal::memory::{Fact, Level};
 use munshi_agent::internal::sales::Warehouse;
 use munshi_agent::internal::store::{Action, Decision, Entry, Record, Store, StoreError, Verification};
@@ -20,7 +23,9 @@ pub(crate) use bills::{
     BillReader, add_bill_file, books_are_bills, decide_bills, read_waiting_bills, use_bills_as_books,
     write_bills_register,
 };
+pub(crate) use closing::{locked_files, replace_month_file, write_locked_files};
 pub(crate) use sales::{import_sales, read_chats, settle_message};
+pub(crate) use suppliers::{read_quote, read_reply};
 
 use crate::app::change::Change;
 use crate::app::context::Context;
@@ -137,6 +142,12 @@ pub(crate) fn undo(home: &Home, desk: &Desk, entries: &[i64], person: &Person) -
     change_memory(home, desk, || {
         let is_undone = desk.undo(entries, person)?;
         renew_waiting(desk).map(|()| is_undone)
+    })
+}
+
+pub(crate) fn mark_paid(home: &Home, desk: &Desk, month: Period, id: &str, person: &Person) -> Result<(), Error> {
+    change_memory(home, desk, || {
+        desk.mark_paid(month, id, person).map_err(Error::from).and_then(|()| renew_waiting(desk))
     })
 }
 

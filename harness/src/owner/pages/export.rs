@@ -6,7 +6,7 @@ use std::path::Path;
 use munshi_agent::internal::gst::{Document, Heads};
 use munshi_agent::internal::reconcile::{Correction, Lapsing, Row, Summary};
 use munshi_agent::internal::store::Entry;
-use rust_xlsxwriter::{DocProperties, ExcelDateTime, Workbook};
+use rust_xlsxwriter::{DocProperties, ExcelDateTime, Workbook, XlsxError};
 
 use super::month::{credit_lines, qualifications, title};
 use super::sheets::{Cell, Line, fill, text, titles, with_heads, write_csv};
@@ -132,6 +132,19 @@ pub(crate) fn audit_csv(out: &mut dyn io::Write, entries: &[Entry]) -> io::Resul
     write_csv(out, [header].into_iter().chain(entries.iter().map(line)))
 }
 
+pub(super) fn add_month<'a>(
+    workbook: &mut Workbook,
+    summary: &Summary,
+    rows: impl Iterator<Item = Row<'a>>,
+) -> Result<(), XlsxError> {
+    // Dated by the month's own day and not by the clock, an approved month gives the same bytes every time.
+    let day = ExcelDateTime::parse_from_str(&summary.as_of.to_string())?;
+    workbook.set_properties(&DocProperties::new().set_creation_datetime(&day));
+    fill(workbook.add_worksheet().set_name("Summary")?, summary_lines(summary).into_iter())?;
+    fill(workbook.add_worksheet().set_name("Documents")?, document_lines(rows))?;
+    fill(workbook.add_worksheet().set_name("At risk")?, risk_lines(summary))
+}
+
 pub(crate) fn to_xlsx<'a>(
     out: &mut dyn io::Write,
     summary: &Summary,
@@ -139,12 +152,7 @@ pub(crate) fn to_xlsx<'a>(
 ) -> io::Result<()> {
     let mut workbook = Workbook::new();
     let write = || {
-        // Dated by the month's own day and not by the clock, an approved month gives the same bytes every time.
-        let day = ExcelDateTime::parse_from_str(&summary.as_of.to_string())?;
-        workbook.set_properties(&DocProperties::new().set_creation_datetime(&day));
-        fill(workbook.add_worksheet().set_name("Summary")?, summary_lines(summary).into_iter())?;
-        fill(workbook.add_worksheet().set_name("Documents")?, document_lines(rows))?;
-        fill(workbook.add_worksheet().set_name("At risk")?, risk_lines(summary))?;
+        add_month(&mut workbook, summary, rows)?;
         workbook.save_to_buffer()
     };
     out.write_all(&write().map_err(|error| io::Error::other(format!("{error}; try --out with a .csv name")))?)

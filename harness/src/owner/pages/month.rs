@@ -164,6 +164,7 @@ pub(crate) fn corrections(summary: &Summary, most: usize) -> Page {
     page
 }
 
+/// The credit that time is running out on: by the yearly deadline, or by 180 days unpaid.
 pub(crate) fn lapsing(summary: &Summary) -> Page {
     let (mut page, all) = (Page::default(), &summary.lapsing);
     let row = |it: &Lapsing| [it.document.clone(), it.tax.rupees(), it.obstacle.in_words().into()];
@@ -171,6 +172,10 @@ pub(crate) fn lapsing(summary: &Summary) -> Page {
         let deadline = short_date(first.deadline);
         page.heading(format!("Credit that may lapse on {deadline}{}", first_of(all.len(), LAPSING_SHOWN)))
             .table(["Document", "Tax", "In the way"], all.iter().take(LAPSING_SHOWN).map(row));
+    }
+    if !summary.unpaid.is_empty() {
+        page.heading(format!("Unpaid bills{}", first_of(summary.unpaid.len(), LAPSING_SHOWN)));
+        summary.unpaid.iter().take(LAPSING_SHOWN).for_each(|bill| _ = page.text(bill.to_string()));
     }
     page
 }

@@ -37,15 +37,23 @@ pub(super) async fn show(State(app): State<App>) -> Response {
         let marts = Marts::open(context.home.folder())?;
         let exceptions = marts.map(|marts| marts.exceptions(None, None)).transpose()?.unwrap_or_default().len();
         let bills = desk.bills()?.iter().filter(|it| it.is_waiting()).count();
+        let letters = desk.tracked()?.iter().filter(|it| it.needs_her).count();
         let body = html! {
             h1 { "Inbox" }
             @if is_unnamed { (name_form()) }
-            @if months.is_empty() && withdrawn.is_empty() && proposals.is_empty() && exceptions + bills == 0 { p.lead { "Nothing waits for you." } }
+            @if months.is_empty() && withdrawn.is_empty() && proposals.is_empty() && exceptions + bills + letters == 0 { p.lead { "Nothing waits for you." } }
             @if bills > 0 {
                 div.card {
                     p.eyebrow { "Bills" }
                     p { (counted(bills, "bill")) " read, and not yet approved." }
                     a.button.primary href="/bills" { "See the bills" }
+                }
+            }
+            @if letters > 0 {
+                div.card {
+                    p.eyebrow { "Suppliers" }
+                    p { (counted(letters, "letter")) " to send, to send again, or with a reply for you to read." }
+                    a.button href="/suppliers" { "See the letters" }
                 }
             }
             @for action in &months {

@@ -14,6 +14,7 @@ pub(super) enum Tab {
     Inbox,
     Bills,
     Months,
+    Suppliers,
     Sales,
     Ask,
     Changes,
@@ -22,10 +23,11 @@ pub(super) enum Tab {
     Runs,
 }
 
-const TABS: [(Tab, &str, &str); 9] = [
+const TABS: [(Tab, &str, &str); 10] = [
     (Tab::Inbox, "/", "Inbox"),
     (Tab::Bills, "/bills", "Bills"),
     (Tab::Months, "/months", "Months"),
+    (Tab::Suppliers, "/suppliers", "Suppliers"),
     (Tab::Sales, "/sales", "Sales"),
     (Tab::Ask, "/ask", "Ask"),
     (Tab::Changes, "/proposals", "Changes"),

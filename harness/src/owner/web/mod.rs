@@ -2,10 +2,13 @@
 
 mod ask;
 mod audit;
+mod bargains;
 mod bills;
+mod closing;
 mod columns;
 mod decided;
 mod guard;
+mod ims;
 mod inbox;
 mod layout;
 mod memory;
@@ -15,6 +18,7 @@ mod pair;
 mod proposal;
 mod runs;
 mod sales;
+mod suppliers;
 mod undo;
 mod unmatched;
 mod upload;
@@ -126,6 +130,22 @@ impl Site {
             .route("/bills/month/{month}", get(bills::books::show).post(bills::books::use_as_books))
             .route("/bills/month/{month}/{name}", get(bills::books::download))
             .route("/bill/{id}", get(bills::review::show).post(bills::review::decide))
+            .route("/suppliers", get(suppliers::show))
+            .route("/letter/{id}", post(suppliers::act))
+            .route("/letter/{id}/letter.eml", get(suppliers::email))
+            .route("/bargains", get(bargains::show).post(bargains::act))
+            .route("/closing/{month}", get(closing::show).post(closing::act))
+            .route(
+                "/closing/{month}/sales",
+                post(closing::take_sales).layer(DefaultBodyLimit::max(upload::LIMIT_MB << 20)),
+            )
+            .route("/closing/{month}/{file}", get(closing::download))
+            .route("/ims/{month}", get(ims::show).post(ims::approve))
+            .route(
+                "/ims/{month}/upload",
+                get(ims::upload_file).post(ims::take_download).layer(DefaultBodyLimit::max(upload::LIMIT_MB << 20)),
+            )
+            .route("/year/{month}", get(closing::year))
             .route("/undo", post(undo::undo))
             .route("/proposals", get(proposal::history).post(proposal::roll_back))
             .route("/proposal/{id}", get(proposal::show).post(proposal::decide))

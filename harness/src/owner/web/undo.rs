@@ -20,6 +20,8 @@ pub(super) enum Undo {
     Decision(String),
     /// Takes back her decisions on the bills with these ids.
     Bills(Vec<String>),
+    /// Makes the letter with this id a draft again.
+    Letter(String),
 }
 
 impl Undo {
@@ -38,6 +40,7 @@ impl Undo {
                 button.plain { "Undo" }
             },
             Self::Bills(ids) => form method="post" action="/bills/reopen" { (hidden("ids", ids.join(" "))) button.plain { "Undo" } },
+            Self::Letter(id) => form method="post" action={ "/letter/" (id) } { (hidden("choice", "reopen")) button.plain { "Undo" } },
             Self::Decision(id) => form method="post" action={ "/month/" (id) } {
                 (hidden("choice", "undo")) button.plain { "Undo" }
             },

@@ -59,7 +59,7 @@ pub(super) async fn show(State(app): State<App>) -> Response {
                 } } }
             }
             @for action in months.iter().rev() {
-                tr { td { a href={ "/month/" (action.id) } { (action.request.period.in_words()) } } td { (standing(action)) @if let Some(gstin) = action.request.registration { " " span.quiet { (gstin) } } } }
+                tr { td { a href={ "/month/" (action.id) } { (action.request.period.in_words()) } } td { (standing(action)) @if let Some(gstin) = action.request.registration { " " span.quiet { (gstin) } } " " a href={ "/closing/" (action.request.period) } { "Close the month" } } }
             }
         };
         let is_first = months.is_empty() && held.is_empty();

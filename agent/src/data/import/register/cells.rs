@@ -252,6 +252,12 @@ impl<'a> Cells<'a> {
         None
     }
 
+    /// What is still owed on the bill. A cell that holds no amount, such as a yes under "Paid", says nothing.
+    pub(super) fn balance(&self, total: Option<Money>) -> Option<Money> {
+        let amount = |columns: &[usize]| self.amount(columns, Money::abs).ok().flatten();
+        amount(&self.layout.balance).or_else(|| Some((total? - amount(&self.layout.paid)?).max(Money::ZERO)))
+    }
+
     /// `None` if the row does not say.
     pub(super) fn reverse_charge(&self) -> Option<bool> {
         self.text(&self.layout.reverse_charge).map(|flag| is_any(flag, &["y", "yes", "true", "1", "rcm", "applicable"]))

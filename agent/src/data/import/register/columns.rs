@@ -24,6 +24,9 @@ const REVERSE_CHARGE: &str = "reversecharge supplyattractreversecharge reversech
 /// A heading with any other word may be an expense ledger, such as "Freight IGST 18%".
 const TAX_WORDS: &str = "igst cgst sgst utgst cess gst i c s integrated central state ut tax input paid amount amt total \
     itc a ac receivable credit on at rs inr rcm";
+const BALANCE: &str =
+    "balance balancedue balanceamount outstanding outstandingamount amountdue dueamount pendingamount unpaid";
+const PAID: &str = "amountpaid paidamount paid paymentmade";
 const STATUS: &str = "billstatus status";
 const CANCELLED: &str = "cancelled canceled iscancelled void";
 /// The words, besides "number" or "date", of which a heading for a credit note's own number or date is made.
@@ -68,6 +71,9 @@ pub(super) struct Layout {
     pub(super) narration: Vec<usize>,
     pub(super) reverse_charge: Vec<usize>,
     pub(super) eligibility: Vec<(usize, EligibilityColumn)>,
+    /// What is still owed on the bill, or failing that, what has been paid of it.
+    pub(super) balance: Vec<usize>,
+    pub(super) paid: Vec<usize>,
     pub(super) status: Vec<usize>,
     /// Columns in which a yes marks a bill as cancelled.
     pub(super) cancelled: Vec<usize>,
@@ -127,8 +133,17 @@ impl Layout {
     }
 
     fn find_unread(&self) -> Vec<usize> {
-        let known =
-            || self.availed.iter().flatten().chain(&self.status).chain(&self.cancelled).chain(&self.ignored).copied();
+        let known = || {
+            self.availed
+                .iter()
+                .flatten()
+                .chain(&self.status)
+                .chain(&self.balance)
+                .chain(&self.paid)
+                .chain(&self.cancelled)
+                .chain(&self.ignored)
+                .copied()
+        };
         let is_unread = |column: &usize| !known().chain(self.fields().map(|(it, _)| it)).any(|it| it == *column);
         (0..self.headings.len()).filter(is_unread).collect()
     }
@@ -224,6 +239,8 @@ impl Layout {
             reverse_charge: usual(&map.reverse_charge, REVERSE_CHARGE),
             eligibility: marks.into_iter().map(|column| (column, question(column))).collect(),
             availed: std::array::from_fn(|head| availed_columns(&free, head)),
+            balance: first(usual(&Headings::default(), BALANCE), &Headings::default()),
+            paid: first(usual(&Headings::default(), PAID), &Headings::default()),
             status: usual(&Headings::default(), STATUS),
             is_tax_mapped: tax_maps.iter().any(|given| !mapped(given).is_empty()),
             ignored: mapped(&map.ignore),
@@ -283,7 +300,7 @@ fn bare_key(heading: &str) -> String {
 }
 
 /// The columns that hold one head's tax: a single total if there is one, or else every ledger.
-fn tax_columns(headings: &[String], head: usize) -> Vec<usize> {
+pub(in crate::data::import) fn tax_columns(headings: &[String], head: usize) -> Vec<usize> {
     // Beside "IGST Amount", a bare "IGST" is the rate.
     let has_amounts = headings
         .iter()

@@ -17,6 +17,7 @@ use rustc_hash::FxHashSet;
 use cells::Notation;
 use columns::Layout;
 pub use columns::Unknown;
+pub(super) use columns::tax_columns;
 use pass::{MAX_UNREADABLE, Pass};
 use tables::Table;
 use titles::RowKind;
@@ -25,8 +26,8 @@ use super::Limit;
 use super::decimals::DecimalMark;
 use super::table::{Sheet, read_sheets};
 use crate::domain::columns::{Columns, DateOrder};
-use crate::domain::gst::{Books, Gstin};
-use crate::domain::money::{UNAMBIGUOUS_AMOUNT, may_mark_thousands};
+use crate::domain::gst::{Books, Gstin, Purchase};
+use crate::domain::money::{Money, UNAMBIGUOUS_AMOUNT, may_mark_thousands};
 use crate::support::file_error::FileError;
 use crate::support::words::{counted, heading_key};
 
@@ -194,6 +195,17 @@ fn add_sheet(books: &mut Books, file: &Path, sheet: &Sheet, tables: &[Table], ma
     books.notes.append(&mut best.notes);
     books.cancelled.append(&mut best.cancelled);
     let mut purchases = join::purchases(best.rows);
+    // A ledger's running balance is not what is owed on each bill, and gives itself away by exceeding a bill's total.
+    let is_running = |it: &Purchase| {
+        it.balance.as_deref().zip(it.document.total).is_some_and(|(owed, total)| *owed > total + Money::RUPEE)
+    };
+    if purchases.iter().any(is_running) {
+        purchases.iter_mut().for_each(|purchase| purchase.balance = None);
+        books.notes.push(format!(
+            "The balances in {} exceed their bills, so they were not read as amounts unpaid.",
+            file.display()
+        ));
+    }
     for survey in best.surveys {
         let (header, problems) = survey.conclude(file.display().to_string(), &purchases);
         books.unreadable.extend(problems.into_iter().map(|(line, problem)| FileError::at(file, line, problem)));

@@ -230,6 +230,7 @@ impl<'a> Pass<'a> {
         }
         self.rows.push(Purchase {
             has_eligibility: !layout.eligibility.is_empty(),
+            balance: row.balance(document.total).map(Box::new),
             document,
             blocked,
             reverse_charge: row.reverse_charge(),

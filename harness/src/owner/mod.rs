@@ -2,6 +2,7 @@
 
 mod apology;
 pub(crate) mod desk;
+pub(crate) mod inbox;
 pub(crate) mod mcp;
 pub(crate) mod pages;
 pub(crate) mod web;

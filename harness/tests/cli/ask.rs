@@ -56,7 +56,7 @@ fn the_model_chooses_among_all_tools_and_then_gives_one_tools_arguments() {
     assert_eq!(kinds(&home.json(TAX, 0)), "model model tool");
     let chats = home.server.chats();
     let offered = |at: usize, key: &str| chats[at].0["format"]["properties"][key]["enum"].clone();
-    assert_eq!(offered(0, "tool").as_array().unwrap().len(), 19);
+    assert_eq!(offered(0, "tool").as_array().unwrap().len(), 21);
     assert_eq!([offered(1, "tool"), offered(1, "amount")], [json!(["compute_tax"]), json!(["47500", ""])]);
     assert_eq!(chats[0].0["messages"], chats[1].0["messages"], "the server must be able to reuse what it has read");
     assert!(chats.len() == 4 && !home.path(".munshi/cache.sqlite").exists(), "her words are never cached");

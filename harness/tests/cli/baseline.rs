@@ -95,11 +95,18 @@ fn a_baseline_that_measured_something_else_is_refused() {
 }
 
 #[test]
-fn the_committed_baseline_covers_the_committed_cases() {
+fn the_committed_baseline_covers_the_committed_cases_of_its_files() {
     let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let home = Home::knowing_words();
-    let mut gate = home.command("gate --model none --json --cases");
-    gate.arg(root.join("cases")).arg("--baseline").arg(root.join("reports/baseline.json"));
+    let mut gate = home.command("gate --model none --json --baseline");
+    gate.arg(root.join("reports/baseline.json"));
+    // The cases that read documents and suppliers' messages are not in it, as docs/developer/ci.md says.
+    let is_left_out = |name: &str| ["bills", "clauses", "documents", "suppliers"].iter().any(|it| name.starts_with(it));
+    for file in std::fs::read_dir(root.join("cases")).unwrap().map(Result::unwrap) {
+        if file.path().is_file() && !is_left_out(&file.file_name().to_string_lossy()) {
+            gate.arg("--cases").arg(file.path());
+        }
+    }
     let result: Value = serde_json::from_str(&Ran::of(&mut gate, 1).stdout).unwrap();
     assert_eq!(result["uncompared"]["added"], json!([]));
 }

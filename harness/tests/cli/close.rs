@@ -98,10 +98,10 @@ fn the_next_month_starts_from_the_lock_and_says_what_moved() {
 #[test]
 fn shopify_gives_the_sales_by_state_and_says_what_it_cannot_know() {
     let home = shop();
-    let header = "Name,Financial Status,Fulfillment Status,Currency,Taxes,Total,Created at,Lineitem quantity,Lineitem name,Lineitem price,Shipping Province Name,Refunded Amount";
+    let header = "Name,Financial Status,Fulfillment Status,Currency,Taxes,Total,Created at,Lineitem quantity,Lineitem name,Lineitem price,Shipping Province Name,Refunded Amount,Cancelled at";
     let orders = |state| {
         format!(
-            "{header}\n#1,paid,fulfilled,INR,50,1050,2026-07-02,1,Cup,1050,Maharashtra,0\n#2,partially_refunded,fulfilled,INR,100,2100,2026-07-03,2,Cup,1050,{state},1050\n"
+            "{header}\n#1,paid,fulfilled,INR,50,1050,2026-07-02,1,Cup,1050,Maharashtra,0,\n#2,partially_refunded,fulfilled,INR,100,2100,2026-07-03,2,Cup,1050,{state},1050,\n"
         )
     };
     home.month("2026-07", &[FILED], &[FILED]).write("o.csv", orders("Goa")).run("sales import --shopify o.csv", 0);

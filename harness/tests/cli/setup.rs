@@ -21,9 +21,11 @@ fn the_shipped_cases_and_variants_are_sound() {
     let cases = load_cases(&[home.path("cases")]).unwrap();
     assert!(cases.len() >= 200 && cases.iter().filter(|case| case.tier == Tier::Hard).count() >= 120);
     assert!(cases.iter().filter(|case| case.split == Split::Holdout).count() >= 80);
-    // Rules read no prompt, so only a changed Charter could make this regress.
+    assert!(!home.run("cases check", 0).stderr.contains("warning"));
+    // Rules read no prompt, so only a changed Charter could make this regress, and one file of cases shows that.
     for variant in ["terse", "checklist", "by-example"] {
-        assert!(!home.run(&format!("gate --model none --variant variants/{variant}.md"), 0).stderr.contains("warning"));
+        let gate = format!("gate --model none --cases cases/hsn.jsonl --variant variants/{variant}.md");
+        assert!(!home.run(&gate, 0).stderr.contains("warning"));
     }
 }
 

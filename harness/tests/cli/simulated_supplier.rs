@@ -38,7 +38,7 @@ const BEHAVIOURS: [Behaviour; 10] = [
         quotes: &["120 plus GST", "150 plus GST", "170 plus GST"],
     },
     Behaviour {
-        name: "near the floor",
+        name: "thin margin",
         reply: ("Will amend it", "promises", false),
         quotes: &["104 plus GST", "101 plus GST", "99 plus GST"],
     },

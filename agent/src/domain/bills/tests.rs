@@ -58,7 +58,7 @@ fn reads_a_sound_bill_with_no_doubt() {
 
 #[test]
 fn each_check_can_fail_and_the_value_stays_as_printed() {
-    let irn = format!("IRN: {}\nMoradabad", "ab".repeat(32));
+    let irn = format!("IRN: {}\nINR", "ab".repeat(32));
     for (from, to, code, field, value) in [
         ("4410R1Z5", "4410R1Z6", "gstin_check", Field::SupplierGstin, Some("09ZZBFD4410R1Z6")),
         ("4410R1Z5", "4410R1Z", "gstin_check", Field::SupplierGstin, Some("09ZZBFD4410R1Z")),
@@ -68,7 +68,7 @@ fn each_check_can_fail_and_the_value_stays_as_printed() {
         ("IGST @ 5%", "CGST     ", "halves", Field::Cgst, Some("100.25")),
         ("One Hundred", "Nine Hundred", "words", Field::Total, Some("2105.00")),
         ("3-Oct-26", "3-Oct-27", "date", Field::Date, Some("2027-10-03")),
-        ("Moradabad", &irn, "irn", Field::Number, Some("DB/451")),
+        ("INR", &irn, "irn", Field::Number, Some("DB/451")),
         ("DB/451", "      ", "missing_particular", Field::Number, None),
         ("GSTIN/UIN: 08AAKFK4821M1ZY", "                          ", "missing_particular", Field::BuyerGstin, None),
         (HERS, "08ZZTFS7302M1ZF", "not_hers", Field::BuyerGstin, Some("08ZZTFS7302M1ZF")),

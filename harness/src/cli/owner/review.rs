@@ -13,7 +13,8 @@ use crate::app::proposals::in_brief;
 use crate::cli::exit::Exit;
 use crate::cli::person::By;
 use crate::engine::error::Error;
-use crate::owner::desk::{self, Inbox};
+use crate::owner::desk;
+use crate::owner::inbox::Inbox;
 use crate::owner::pages;
 use crate::report::Page;
 

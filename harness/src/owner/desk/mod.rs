@@ -7,14 +7,12 @@ mod closing;
 mod sales;
 mod suppliers;
 
-use std::collections::HashSet;
-
 use munshi_agent::internal::AgentInternals;
 use munshi_agent::internal::desk::{Desk, Month, Person, Prepared, Ruling};
 use munshi_agent::internal::gst::Period;
 use munshi_agent::internal::memory::{Fact, Level};
 use munshi_agent::internal::sales::Warehouse;
-use munshi_agent::internal::store::{Action, Decision, Entry, Record, Store, StoreError, Verification};
+use munshi_agent::internal::store::{Action, Entry, Record, Store, StoreError, Verification};
 use munshi_agent::internal::{Judgment, reconcile};
 use munshi_agent::{Agent, Failure};
 
@@ -28,43 +26,10 @@ pub(crate) use sales::{import_sales, read_chats, settle_message};
 pub(crate) use suppliers::{read_quote, read_reply};
 
 use crate::app::change::Change;
-use crate::app::context::Context;
 use crate::app::corrections::stage_corrections;
 use crate::app::home::Home;
-use crate::app::proposals::{self, Freshness, History, Stale, StoredProposal};
+use crate::app::proposals::History;
 use crate::engine::error::Error;
-
-/// The months and proposals that wait for the owner's decision.
-pub(crate) struct Inbox {
-    pub(crate) months: Vec<Action>,
-    /// Months whose claim she has withdrawn, and that no later claim has closed.
-    pub(crate) withdrawn: Vec<Action>,
-    pub(crate) proposals: Vec<StoredProposal>,
-    /// Proposals that she cannot approve until they are tested again. They do not count as waiting.
-    pub(crate) out_of_date: Vec<(StoredProposal, Stale)>,
-}
-
-impl Inbox {
-    pub(crate) async fn of(context: &Context, desk: &Desk) -> Result<Self, Error> {
-        let (all, mut freshness) = (proposals::all(&History::open(&context.home)?.ledger)?, Freshness::new(context));
-        let mut withdrawn = desk.store.months()?;
-        withdrawn.retain(|it| {
-            it.is(Decision::Withdrawn) && matches!(desk.closing(it.request.period, it.request.registration), Ok(None))
-        });
-        let mut inbox = Self { months: desk.waiting()?, withdrawn, proposals: Vec::new(), out_of_date: Vec::new() };
-        // There is no point in testing again a text that has been tested since.
-        let mut tested_later = HashSet::new();
-        for stored in all.into_iter().rev() {
-            let is_latest = tested_later.insert(stored.proposal.evidence.after.prompt_hash.clone());
-            match freshness.of(&stored).await? {
-                Some(stale) if is_latest => inbox.out_of_date.insert(0, (stored, stale)),
-                None if stored.waits_for_approval() => inbox.proposals.insert(0, stored),
-                _ => {}
-            }
-        }
-        Ok(inbox)
-    }
-}
 
 /// Reconciles a waiting month again. If its files or figures have changed, the returned action is a new one.
 pub(crate) fn renew(home: &Home, desk: &Desk, action: &Action) -> Result<(Action, Month), Error> {

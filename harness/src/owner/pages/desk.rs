@@ -7,7 +7,7 @@ use munshi_agent::internal::reconcile::{Carried, Row, Side, Treatment};
 use munshi_agent::internal::store::{Action, Decision, Entry, Verification};
 
 use super::month::described;
-use crate::owner::desk::Inbox;
+use crate::owner::inbox::Inbox;
 use crate::report::{Page, in_a_sentence};
 
 pub(crate) fn inbox(inbox: &Inbox) -> Page {

@@ -11,7 +11,8 @@ use serde::Deserialize;
 use super::layout::{self, Tab};
 use super::{App, Done, locked, upload};
 use crate::engine::error::Error;
-use crate::owner::desk::{Inbox, renew_waiting};
+use crate::owner::desk::renew_waiting;
+use crate::owner::inbox::Inbox;
 use crate::report::in_a_sentence;
 
 #[derive(Deserialize)]

@@ -47,7 +47,8 @@ def score(munshi: str, labels: Path, flags: list[str], shows_misses: bool) -> Js
         is_scan = file.suffix != ".pdf" or truths[0].get("scanned")
         seconds["scan" if is_scan else "text"].append(time.monotonic() - started)
         counts["documents too many"] += max(len(documents) - len(truths), 0)
-        for truth, read in zip_longest(truths, documents[: len(truths)], fillvalue={}):
+        unread: Json = {}
+        for truth, read in zip_longest(truths, documents[: len(truths)], fillvalue=unread):
             doubtful, codes = read.get("doubtful", []), [finding["code"] for finding in read.get("findings", [])]
             wrong = [key for key in FIELDS if plain(read.get("fields", {}).get(key)) != plain(truth[key])]
             printed = [key for key in FIELDS if plain(truth[key])]

@@ -6,6 +6,8 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use crate::domain::columns::DateOrder;
+use crate::domain::dates::parse_date;
 use crate::domain::gst::{Document, Gstin, Heads, Key, Kind, Period};
 use crate::domain::money::Money;
 
@@ -69,10 +71,23 @@ impl ImsRecord {
         self.as_given.get("action").and_then(Value::as_str).unwrap_or("N")
     }
 
+    fn is_amendment(&self) -> bool {
+        self.section.ends_with('a')
+    }
+
+    /// For an amendment, its document under the number and date that it had before.
+    pub(crate) fn original(&self) -> Option<Document> {
+        let text = |keys: [&str; 2]| keys.iter().find_map(|key| self.as_given.get(*key)?.as_str());
+        let date = text(["oidt", "ont_dt"]).and_then(|it| parse_date(it, DateOrder::DayFirst)).or(self.document.date);
+        Some(Document { number: Some(text(["oinum", "ont_num"])?.into()), date, ..self.document.clone() })
+    }
+
     pub(crate) fn propose(&self, in_books: InBooks, today: Date) -> ImsProposal {
         use ImsAction::{Accept, Pending, Reject};
         let (document, was_pending) = (&self.document, self.status() == "P");
         let is_note = document.kind == Kind::CreditNote;
+        // An amendment may be of a bill from before Munshi, whose credit she has rightly claimed.
+        let may_be_rejected = !is_note && !self.is_amendment();
         // A credit note may be kept pending for one period only.
         let may_be_pending =
             self.as_given.get("ispendactblocked").is_none_or(|it| it != "Y") && !(is_note && was_pending);
@@ -96,7 +111,7 @@ impl ImsRecord {
             InBooks::Absent if self.status() == "R" => {
                 (Reject, "It is not in your books, and you have already rejected it.".into())
             }
-            InBooks::Absent if !is_note && (was_pending && is_old || document.is_late(today)) => {
+            InBooks::Absent if may_be_rejected && (was_pending && is_old || document.is_late(today)) => {
                 (Reject, "It is months old, and still not in your books.".into())
             }
             InBooks::Absent => (Pending, "It is not in your books. Left alone, it would count as accepted.".into()),
@@ -104,7 +119,7 @@ impl ImsRecord {
         // Accepting a credit note lowers the claim, and so is the safe side. A bill is accepted only if it may be hers.
         let (action, reason) = match wish {
             Pending if !may_be_pending => {
-                let is_unknown = matches!(in_books, InBooks::Absent) && !is_note;
+                let is_unknown = matches!(in_books, InBooks::Absent) && may_be_rejected;
                 (if is_unknown { Reject } else { Accept }, format!("{reason} The portal does not let it stay pending."))
             }
             action => (action, reason),

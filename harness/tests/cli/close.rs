@@ -95,6 +95,69 @@ fn the_next_month_starts_from_the_lock_and_says_what_moved() {
     home.run("ask 'cash_to_pay --model none", 0).says("₹480.00");
 }
 
+fn worksheet(home: &Home, month: &str) -> Value {
+    home.json(&format!("close {month} --opening 0 0 0 --by owner"), 0)["closing"]["worksheet"].clone()
+}
+
+#[test]
+fn a_sale_counts_once_and_only_a_credit_note_lowers_it() {
+    let home = shop();
+    let sales = "Invoice Date,Invoice Number,GST Status,SubTotal,Item Total,IGST\n\
+        05-07-2026,S1,Included in return,3000,1000,180\n05-07-2026,S1,Included in return,3000,2000,360\n";
+    let notes = "Associated Invoice Date,Credit Note Date,Credit Note Number,Item Total,IGST\n05-06-2026,09-07-2026,C1,500,90\n";
+    home.month("2026-07", &[FILED], &[FILED]).write("data/sales-register/2026-07/sales.csv", sales);
+    let sheet = worksheet(home.write("data/sales-register/2026-07/notes.csv", notes), "2026-07");
+    assert_eq!([&sheet["taxable_sales"], &sheet["output_tax"]["igst"]], ["2500.00", "450.00"]);
+    home.write("s.csv", sales.replace("Item Total", "Other"))
+        .run("close 2026-07 --sales s.csv", 2)
+        .says("repeats the value");
+}
+
+#[test]
+fn a_claim_for_two_months_is_set_against_the_sales_of_both() {
+    let (home, next) = (shop(), (0, "KA/2", "03-08-2026", 100));
+    home.month("2026-07", &[FILED], &[FILED]).month("2026-08", &[next], &[next]);
+    home.run("reconcile --gstr2b data/gstr2b/2026-07 --gstr2b data/gstr2b/2026-08 --books data/invoices/2026-07 --books data/invoices/2026-08", 0);
+    home.write("data/sales-register/2026-08/s.csv", SALES.replace("-07-", "-08-"));
+    assert_eq!(worksheet(&home, "2026-08")["complete"], false);
+    assert_eq!(
+        worksheet(home.write("data/sales-register/2026-07/s.csv", SALES), "2026-08")["output_tax"]["igst"],
+        "720.00"
+    );
+}
+
+#[test]
+fn reverse_charge_is_owed_once_and_a_file_added_later_counts() {
+    let (home, lorry) = (shop(), (1, "MG/5", "09-07-2026", 90));
+    home.month("2026-07", &[FILED], &[FILED]).run("close 2026-07", 0);
+    let more = format!(
+        "Supplier,GSTIN,Bill No,Date,Total,IGST,Reverse Charge\nMira Glass,{},MG/5,09-07-2026,990,90,Yes\n",
+        gstin(1)
+    );
+    assert_eq!(
+        worksheet(home.write("data/invoices/2026-07/more.csv", more), "2026-07")["reverse_charge"]["igst"],
+        "90.00"
+    );
+    home.approved("2026-07");
+    let next = (0, "KA/2", "03-08-2026", 100);
+    let mut statement: Value =
+        serde_json::from_str(&home.month("2026-08", &[lorry, next], &[next]).read("data/gstr2b/2026-08/2b.json"))
+            .unwrap();
+    statement["data"]["docdata"]["b2b"][0]["inv"][0]["rev"] = "Y".into();
+    let sheet = worksheet(home.write("data/gstr2b/2026-08/2b.json", statement.to_string()), "2026-08");
+    let credit = sheet["table4"].as_array().unwrap().iter().find(|it| it["row"] == "4A(3)").unwrap();
+    assert_eq!([&credit["amount"]["igst"], &sheet["reverse_charge"]["igst"]], ["90.00", "0.00"]);
+}
+
+#[test]
+fn an_amendment_of_a_claimed_bill_is_found_by_its_old_number() {
+    let (home, next) = (shop(), (0, "KA/2", "03-08-2026", 100));
+    home.month("2026-07", &[FILED], &[FILED]).approved("2026-07");
+    let amended = json!({"stin": gstin(0), "inum": "X-77", "idt": "03-07-2026", "oinum": "KA/1", "oidt": "03-07-2026", "val": 11000, "iamt": 1000});
+    home.month("2026-08", &[next], &[next]).write("ims.json", json!({"b2ba": [amended]}).to_string());
+    assert_eq!(home.json("ims 2026-08 --file ims.json", 0)["records"][0]["reason"], "It matches your books.");
+}
+
 #[test]
 fn shopify_gives_the_sales_by_state_and_says_what_it_cannot_know() {
     let home = shop();
@@ -107,8 +170,9 @@ fn shopify_gives_the_sales_by_state_and_says_what_it_cannot_know() {
     home.month("2026-07", &[FILED], &[FILED]).write("o.csv", orders("Goa")).run("sales import --shopify o.csv", 0);
     let sheet = |home: &Home| home.json("close 2026-07 --opening 0 0 0 --by owner", 0)["closing"]["worksheet"].clone();
     assert_eq!(sheet(&home)["output_tax"], json!({"igst": "50.00", "cgst": "25.00", "sgst": "25.00", "cess": "0.00"}));
+    assert!(sheet(&home)["missing"].to_string().contains("Export again"));
     home.write("o.csv", orders("Bavaria")).run("sales import --shopify o.csv", 0);
-    assert_eq!(sheet(&home)["complete"], false);
+    assert!(sheet(&home)["missing"].to_string().contains("has no head"));
 }
 
 #[test]
@@ -151,7 +215,8 @@ fn unpaid_credit_is_warned_of_reversed_in_proportion_and_restored() {
     };
     for (period, day, balance, expected) in [
         ("2026-07", "2026-08-14", Some(5500), json!(["1010.00", "0.00", null, null])),
-        ("2026-11", "2026-12-30", None, json!(["10.00", "0.00", "0.00", false])),
+        // The 180th day, 30 December, has just passed, but it falls after November.
+        ("2026-11", "2026-12-31", None, json!(["10.00", "0.00", "0.00", false])),
         ("2026-12", "2026-12-31", None, json!(["-490.00", "500.00", "0.00", true])),
         // A payment restores the credit even after the yearly deadline.
         ("2027-12", "2028-01-14", Some(1100), json!(["410.00", "0.00", "400.00", true])),

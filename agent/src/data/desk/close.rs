@@ -92,14 +92,14 @@ impl Desk {
         self.lock_on(month)?.map(refusal).map_or(Ok(()), Err)
     }
 
-    /// The balance that she gave, or else what last month's lock carried forward.
-    fn opening_credit(&self, month: Period) -> Result<Option<Heads>, StoreError> {
+    /// The balance that she gave, or else what was carried forward by the lock before `first`, the claim's first month.
+    fn opening_credit(&self, month: Period, first: Period) -> Result<Option<Heads>, StoreError> {
         let given = self
             .store
             .latest_on(&format!("opening {month}"))?
             .map(|it| serde_json::from_value(it.detail("credit")))
             .transpose()?;
-        Ok(given.or(self.lock_on(month.previous())?.and_then(|it| Some(it.closing.worksheet.set_off?.credit_left))))
+        Ok(given.or(self.lock_on(first.previous())?.and_then(|it| Some(it.closing.worksheet.set_off?.credit_left))))
     }
 
     /// Puts the month's credit in her inbox, if it has its files and she has not decided on it.
@@ -143,7 +143,8 @@ impl Desk {
                 .chain(STEPS[2..].iter().copied().map(later));
             return Ok(Checklist { steps: steps.collect(), closing: None, action, lock: None });
         };
-        let closing = self.work_out_closing(month, &record, &bills, self.opening_credit(month)?)?;
+        let first = record.summary.statement.periods.iter().copied().min().unwrap_or(month);
+        let closing = self.work_out_closing(month, &record, &bills, self.opening_credit(month, first)?)?;
         let drafts = self
             .drafts_from(&record, &bills, month, LetterLanguage::English)?
             .iter()

@@ -23,8 +23,13 @@ impl Desk {
         let [statements, registers] =
             [STATEMENTS, INVOICES].map(|side| data_files(&self.home.join(format!("{side}/{month}"))));
         let in_folders = Inputs { statements: statements?, registers: registers? };
-        let used = self.action_for(month)?.map(|action| self.inputs_of(&action));
-        Ok(used.filter(|it| it.statements.iter().chain(&it.registers).all(|path| path.exists())).unwrap_or(in_folders))
+        let Some(action) = self.action_for(month)? else { return Ok(in_folders) };
+        let used = self.inputs_of(&action);
+        let paths = || used.statements.iter().chain(&used.registers);
+        // Until the claim is approved, a file that she adds to the month's folders counts too.
+        let follows_folders = !action.is(Decision::Approved)
+            && paths().all(|path| in_folders.statements.contains(path) || in_folders.registers.contains(path));
+        Ok(if follows_folders || !paths().all(|path| path.exists()) { in_folders } else { used })
     }
 
     /// `None` if the month has no approved claim and lacks one of its files.

@@ -1,6 +1,6 @@
 //! Holds her IMS download against her books, and keeps the actions that she approves.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -11,7 +11,7 @@ use crate::data::store::{EntryKind, Note};
 use crate::domain::gst::{Document, Period};
 use crate::domain::ims::{ImsAction, ImsProposal, ImsRecord, InBooks, upload};
 use crate::domain::matching::{Certainty, pair_up};
-use crate::domain::reconcile::{Side, Status};
+use crate::domain::reconcile::Status;
 use crate::support::fingerprint::fingerprint;
 
 pub const IMS: &str = "data/ims";
@@ -60,14 +60,19 @@ impl Desk {
         }
         let reconciled: BTreeMap<_, _> =
             standing.iter().flat_map(|it| it.rows()).filter_map(|row| Some((row.portal_id?, row))).collect();
-        let carried = self.store.earlier(own, month)?.carried;
-        let open = carried.iter().filter(|it| it.side == Side::Books).map(|it| &it.document);
+        let earlier = self.store.earlier(own, month)?;
         let mut ours: Vec<&Document> = books.purchases.iter().map(|it| &it.document).collect();
-        ours.extend(open.filter(|it| !ours.contains(it)).collect::<Vec<_>>());
+        let mut listed: HashSet<_> = ours.iter().map(|it| it.stable_key()).collect();
+        ours.extend(earlier.purchases().filter(|it| it.stable_key().is_none() || listed.insert(it.stable_key())));
         let first_cancelled = ours.len();
         ours.extend(&books.cancelled);
-        let pairs =
-            pair_up(&ours, &Vec::from_iter(download.records.iter().map(|it| &it.document)), &self.rules.matching);
+        // Her books know an amended bill by its original number, unless she has corrected them.
+        let originals = Vec::from_iter(
+            download.records.iter().map(|it| it.original().filter(|_| !listed.contains(&it.document.stable_key()))),
+        );
+        let theirs =
+            download.records.iter().zip(&originals).map(|(it, original)| original.as_ref().unwrap_or(&it.document));
+        let pairs = pair_up(&ours, &Vec::from_iter(theirs), &self.rules.matching);
         let pairs: BTreeMap<_, _> = pairs.into_iter().map(|pair| (pair.portal, pair)).collect();
 
         let propose = |(at, record): (usize, &ImsRecord)| {

@@ -31,6 +31,22 @@ impl Desk {
         }
     }
 
+    /// A claim that covers several months, as a quarter's does, is set against the sales of them all.
+    fn sales_to_declare(&self, months: &[Period], marts: Option<&Marts>) -> Result<Option<Sales>, DeskError> {
+        if let [only] = months {
+            return self.sales(*only, marts);
+        }
+        let names = Vec::from_iter(months.iter().map(|it| it.in_words())).join(", ");
+        let mut all = Sales { notes: vec![format!("These figures cover {names} together.")], ..Sales::default() };
+        for month in months {
+            match self.sales(*month, marts)? {
+                Some(own) => all.add(own),
+                None => all.missing.push(format!("The claim covers {}, whose sales are not known.", month.in_words())),
+            }
+        }
+        Ok(Some(all))
+    }
+
     pub(super) fn work_out_closing(
         &self,
         month: Period,
@@ -74,11 +90,15 @@ impl Desk {
                 .map(|finding| format!("{}: {}.", it.bill().document().described(), finding.evidence))
         });
         let forecast = |name, of: fn(&Sales) -> Money| Forecast::of(name, &Vec::from_iter(sales.iter().rev().map(of)));
+        let declared = self.sales_to_declare(&record.summary.statement.periods, marts.as_ref())?;
+        let earlier_claims = self.store.earlier(self.own_gstin()?, month)?;
+        // Her books may only be out of date, so she sees each such reversal before the month is locked.
+        let reversed = record.summary.unpaid.iter().filter(|it| it.is_reversed).map(ToString::to_string);
         Ok(Closing {
             month,
-            worksheet: Worksheet::of(&record.summary, &rows, sales.first().cloned(), opening),
+            worksheet: Worksheet::of(&record.summary, &rows, declared, opening, &earlier_claims.reverse_charge_paid()),
             changes: changes(&kinds, &read_budget(&self.home, month)?),
-            unusual: unusual_entries(&rows, month, &earlier).into_iter().chain(of_bills).collect(),
+            unusual: unusual_entries(&rows, month, &earlier).into_iter().chain(of_bills).chain(reversed).collect(),
             forecasts: vec![
                 forecast("sales before tax", |it| it.taxable + it.untaxed),
                 forecast("tax on sales", |it| it.tax.total()),

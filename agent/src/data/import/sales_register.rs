@@ -1,5 +1,6 @@
 //! Totals a month of her sales register, and reads her budget.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::decimals::DecimalMark;
@@ -22,8 +23,15 @@ struct Layout {
     taxable: Option<usize>,
     total: Option<usize>,
     tax: [Vec<usize>; 4],
-    /// The columns that may call a row a credit note, or cancelled.
+    /// Whether the value is for one line of a bill. Otherwise a bill with several rows may repeat its whole value on each.
+    is_by_line: bool,
+    number: Option<usize>,
+    /// The columns for a credit note's own date and number. A row that fills one is a credit note.
+    note_date: Option<usize>,
+    note_number: Option<usize>,
+    /// The columns that may call a row a credit note, and those that may call it cancelled.
     kinds: Vec<usize>,
+    states: Vec<usize>,
 }
 
 impl Layout {
@@ -38,12 +46,20 @@ impl Layout {
             .iter()
             .map(|it| it.to_lowercase().replace("output", "input").replace("sales", "purchase"))
             .collect();
+        let of_notes =
+            |phrases| with(phrases).into_iter().find(|at| !Words::of(header.cell(*at)).has("invoice|bill|debit"));
+        let of_line = first(&["taxable|assessable", "item total|line total"]);
         let layout = Self {
             date: first(&["invoice date|bill date", "date"])?,
-            taxable: first(&["taxable|assessable", "sub total|subtotal|item total"]),
+            taxable: of_line.or(first(&["sub total|subtotal"])),
+            is_by_line: of_line.is_some(),
+            number: first(&["invoice no|invoice number|bill no|bill number|voucher no|vch no"]),
+            note_date: of_notes("credit note date"),
+            note_number: of_notes("credit note no|credit note number"),
             total: first(&["invoice value|gross total|grand total|invoice amount|bill amount|total amount", "total"]),
             tax: std::array::from_fn(|head| tax_columns(&headings, head)),
-            kinds: with("type|status|kind"),
+            kinds: with("type|kind"),
+            states: with("type|kind|status"),
         };
         (layout.tax.iter().any(|it| !it.is_empty()) && layout.taxable.or(layout.total).is_some()).then_some(layout)
     }
@@ -79,12 +95,18 @@ pub fn check_sales(path: &Path, month: Period) -> Result<(), FileError> {
     read_sales(&[path.into()], month).map(drop)
 }
 
+fn names_a_credit_note(kind: &str) -> bool {
+    let words = Words::of(kind);
+    words.has("credit note|sales return|sale return")
+        || words.as_slice().len() == 1 && words.has("return|cn|refund|crn")
+}
+
 fn add_rows(sales: &mut Sales, path: &Path, layout: &Layout, rows: &[Row], month: Period) -> Result<(), FileError> {
     let order = detect_order(rows.iter().map(|row| row.cell(layout.date))).unwrap_or_default();
     let columns = || layout.tax.iter().flatten().chain(&layout.taxable).chain(&layout.total);
     let mark =
         rows.iter().flat_map(|row| columns().map(|at| row.cell(*at))).fold(DecimalMark::default(), DecimalMark::after);
-    let (mut own, mut elsewhere) = (0, 0);
+    let (mut own, mut elsewhere, mut seen) = (0, 0, BTreeSet::new());
     for row in rows {
         let problem = |problem: String| FileError::at(path, row.line, problem);
         let amount = |column: usize| match mark.with_point(row.cell(column).trim_end_matches(" Cr")) {
@@ -94,8 +116,11 @@ fn add_rows(sales: &mut Sales, path: &Path, layout: &Layout, rows: &[Row], month
                 text.parse::<Money>().map_err(|_| problem(format!("{text:?} is not an amount; write it like 1,250.50")))
             }
         };
-        let says = |phrases: &str| layout.kinds.iter().any(|at| Words::of(row.cell(*at)).has(phrases));
-        let date = match parse_date(row.cell(layout.date), order) {
+        let filled = |column: Option<usize>| column.map(|at| row.cell(at)).filter(|it| !["", "-"].contains(it));
+        let is_a_note = filled(layout.note_date).or(filled(layout.note_number)).is_some()
+            || layout.kinds.iter().any(|at| names_a_credit_note(row.cell(*at)));
+        let is_cancelled = layout.states.iter().any(|at| Words::of(row.cell(*at)).has("cancelled|canceled|void|draft"));
+        let date = match parse_date(filled(layout.note_date).unwrap_or(row.cell(layout.date)), order) {
             Some(date) => date,
             None if row.cells.iter().any(|cell| Words::of(cell).has("total"))
                 || columns().all(|at| !row.cell(*at).contains(|c: char| c.is_ascii_digit())) =>
@@ -109,7 +134,7 @@ fn add_rows(sales: &mut Sales, path: &Path, layout: &Layout, rows: &[Row], month
                 )));
             }
         };
-        if Period::of(date) != month || says("cancelled|canceled|void|draft") {
+        if Period::of(date) != month || is_cancelled {
             elsewhere += usize::from(Period::of(date) != month);
             continue;
         }
@@ -125,7 +150,14 @@ fn add_rows(sales: &mut Sales, path: &Path, layout: &Layout, rows: &[Row], month
                 .missing
                 .push(format!("Row {} of {file} has no tax, yet its total is not its taxable value.", row.line));
         }
-        let signed = |amount: Money| if says("credit note|return|cn|refund") { -amount.abs() } else { amount };
+        if let Some(number) = filled(layout.number).filter(|_| !layout.is_by_line && !is_a_note)
+            && !seen.insert((number, taxable, total))
+        {
+            return Err(problem(format!(
+                "repeats the value of bill {number:?}; export one row for each bill, or a column with each line's taxable value"
+            )));
+        }
+        let signed = |amount: Money| if is_a_note { -amount.abs() } else { amount };
         *(if tax.is_zero() { &mut sales.untaxed } else { &mut sales.taxable }) += signed(value);
         sales.tax += tax.map(signed);
         own += 1;

@@ -1,5 +1,6 @@
 //! A month's Shopify orders as the sales of a GST return.
 
+use jiff::ToSpan;
 use rust_decimal::Decimal;
 
 use super::{Marts, SalesError};
@@ -10,6 +11,8 @@ use crate::domain::money::Money;
 use crate::support::words::counted;
 
 const STANDING: &str = "month = ? AND status NOT IN ('cancelled', 'returned')";
+/// Exports that end longer than this before the month does are taken to be incomplete.
+const QUIET_DAYS: i32 = 7;
 
 impl Marts {
     /// `None` if the month has no order. Tax is as Shopify charged it, and its head goes by where the parcel went.
@@ -62,8 +65,9 @@ impl Marts {
         sales.missing = missing.into_iter().flatten().collect();
         sales.notes.push("Sales are Shopify's, by the day of the order. A later return or refund lowers the order's own month, so declare one that comes after filing by hand.".into());
         if let Some(last) = last.filter(|last| *last < month.last_day().to_string()) {
-            sales.notes.push(format!(
-                "The last order in your exports is of {last}. If there were later ones this month, export again."
+            let is_cut_short = last < month.last_day().saturating_sub(QUIET_DAYS.days()).to_string();
+            (if is_cut_short { &mut sales.missing } else { &mut sales.notes }).push(format!(
+                "The last order in your exports is of {last}. Export again, so that they reach past the end of the month."
             ));
         }
         Ok(Some(sales).filter(|_| !orders.is_empty()))

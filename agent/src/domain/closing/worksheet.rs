@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::SetOff;
-use crate::domain::gst::Heads;
+use crate::domain::gst::{Document, Heads};
 use crate::domain::money::Money;
 use crate::domain::reconcile::{Row, Summary, Table4Row, Treatment};
 
@@ -18,6 +18,16 @@ pub(crate) struct Sales {
     /// What keeps these figures from being whole.
     pub(crate) missing: Vec<String>,
     pub(crate) notes: Vec<String>,
+}
+
+impl Sales {
+    pub(crate) fn add(&mut self, other: Self) {
+        self.taxable += other.taxable;
+        self.tax += other.tax;
+        self.untaxed += other.untaxed;
+        self.missing.extend(other.missing);
+        self.notes.extend(other.notes.into_iter().filter(|it| !self.notes.contains(it)).collect::<Vec<_>>());
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,7 +49,14 @@ pub struct Worksheet {
 }
 
 impl Worksheet {
-    pub(crate) fn of(summary: &Summary, rows: &[Row], sales: Option<Sales>, opening_credit: Option<Heads>) -> Self {
+    /// `paid_before` are the purchases whose reverse charge fell due in an earlier month, when only her books showed them.
+    pub(crate) fn of(
+        summary: &Summary,
+        rows: &[Row],
+        sales: Option<Sales>,
+        opening_credit: Option<Heads>,
+        paid_before: &[&Document],
+    ) -> Self {
         let lacks = [
             (sales.is_none(), "There is no sales register for the month, and no Shopify order in it."),
             (opening_credit.is_none(), "The opening balance of your credit ledger is not known."),
@@ -51,8 +68,14 @@ impl Worksheet {
         let mut notes: Vec<String> = sales.iter().flat_map(|it| it.notes.clone()).collect();
 
         // Credit that is reclaimed passes through 4A(3) again, but its tax was paid when it was first reported.
-        let newly_owed =
-            |row: &Row| Some(*row.table4.get("4A(3)")? - row.table4.get("4D(1)").copied().unwrap_or_default());
+        let newly_owed = |row: &Row| {
+            let reported = *row.table4.get("4A(3)")? - row.table4.get("4D(1)").copied().unwrap_or_default();
+            let is_it = |old: &&&Document| {
+                row.books
+                    .is_some_and(|it| (&it.number, it.date, it.supplier()) == (&old.number, old.date, old.supplier()))
+            };
+            Some(reported - paid_before.iter().find(is_it).map_or_else(Heads::default, |old| old.tax.at_most(reported)))
+        };
         let only_in_books = summary.apart.get(&Treatment::ReverseChargeInBooks).copied().unwrap_or_default();
         let reverse_charge = rows.iter().filter_map(newly_owed).sum::<Heads>() + only_in_books;
         if !only_in_books.is_zero() {

@@ -47,6 +47,18 @@ pub struct Carried {
 }
 
 impl EarlierClaims {
+    /// The purchases under reverse charge that only her books have shown so far.
+    pub(crate) fn reverse_charge_paid(&self) -> Vec<&Document> {
+        let is_paid = |it: &&Carried| it.side == Side::Books && it.source == Source::ReverseCharge;
+        self.carried.iter().filter(is_paid).map(|it| &it.document).collect()
+    }
+
+    /// Every purchase in her earlier books: those left open, and those matched.
+    pub(crate) fn purchases(&self) -> impl Iterator<Item = &Document> {
+        let open = self.carried.iter().filter(|it| it.side == Side::Books).map(|it| &it.document);
+        open.chain(self.accounts.values().filter_map(|it| Some(&it.paired.as_ref()?.purchase.document)))
+    }
+
     /// Adds the lines of the next claim.
     pub(crate) fn add(&mut self, period: Period, lines: Vec<Line>) {
         for Line { books, history, .. } in lines {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::treatment::Shares;
 use super::{Reconciliation, Treatment};
-use crate::domain::gst::{Heads, Key, Kind, short_date};
+use crate::domain::gst::{Heads, Key, Kind, Period, short_date};
 use crate::domain::money::Money;
 
 const DAYS_TO_PAY: i32 = 180;
@@ -36,9 +36,15 @@ impl Reconciliation {
         (document.kind != Kind::CreditNote && !self.rulings.paid.contains(&index)).then_some((balance, total, pay_by))
     }
 
+    /// A return that is prepared on time is not touched by a 180th day that falls after its own month has ended.
+    fn is_overdue(&self, pay_by: Date) -> bool {
+        let filing = self.period.next();
+        self.as_of > pay_by && !(Period::of(pay_by) == filing && Period::of(self.as_of) == filing)
+    }
+
     /// Moves the unpaid share of what would be claimable. Reverse charge is outside the rule, and is not in that share.
     pub(super) fn less_unpaid(&self, index: usize, mut shares: Shares) -> Shares {
-        if let Some(owed) = self.owed(index).filter(|(_, _, pay_by)| self.as_of > *pay_by) {
+        if let Some(owed) = self.owed(index).filter(|(_, _, pay_by)| self.is_overdue(*pay_by)) {
             let unpaid = unpaid_share(&shares, owed);
             shares.extend([(Treatment::Claimable, -unpaid), (Treatment::Unpaid, unpaid)]);
         }
@@ -54,7 +60,7 @@ impl Reconciliation {
         let unpaid = |index: usize| {
             let owed @ (balance, _, pay_by) = self.owed(index).filter(|_| self.versions.is_current(index))?;
             let (entry, shares, is_reversed) =
-                (&self.statement.entries[index], self.entitlement(index), self.as_of > pay_by);
+                (&self.statement.entries[index], self.entitlement(index), self.is_overdue(pay_by));
             let tax = if is_reversed { shares.of(Treatment::Unpaid) } else { unpaid_share(&shares, owed) }.total();
             let is_near = self.as_of >= pay_by.saturating_sub(DAYS_OF_WARNING.days());
             (is_near && !tax.is_zero()).then(|| Unpaid {
@@ -84,7 +90,10 @@ impl std::fmt::Display for Unpaid {
             (&self.document, self.balance.rupees(), self.tax.rupees(), short_date(self.pay_by));
         match self.is_reversed {
             true => {
-                write!(f, "{document} had {balance} unpaid on {day}, so {tax} of credit is reversed until you pay.")
+                write!(
+                    f,
+                    "Your books last showed {balance} unpaid on {document}, whose 180 days ended on {day}. So {tax} of credit is reversed, until they show it paid or you say that it is."
+                )
             }
             false => write!(f, "Pay {balance} on {document} by {day}, or {tax} of credit must be reversed."),
         }

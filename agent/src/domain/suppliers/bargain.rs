@@ -14,6 +14,9 @@ const MOST_ROUNDS: usize = 2;
 /// An offer is at least this share of the quote.
 const LEAST_SHARE: Decimal = Decimal::from_parts(9, 0, 0, false, 1);
 const ABOUT_TAX: &str = "gst|tax|taxes|vat|incl|inclusive|including|excl|exclusive|plus|extra|all in|mrp|जीएसटी|टैक्स|कर";
+/// How an offer says that its price excludes or includes tax, in English and in Hindi.
+const TERMS: [[&str; 2]; 2] = [["plus GST", "including GST"], ["GST अलग", "GST सहित"]];
+const TAX_IN_AN_OFFER: &str = "gst|tax|taxes|incl|inclusive|included|including|all in|जीएसटी|टैक्स|सहित";
 /// Words by which an edit would tell of her limits, or give a price that no check can read.
 const ABOUT_LIMITS: &str = "floor|limit|minimum|maximum|lowest|highest|budget|at most|up to|सीमा|बजट";
 const NUMBER_WORDS: &str =
@@ -162,13 +165,13 @@ impl Bargain {
         let is_included = quote.reading.tax == TaxTerms::Included;
         match language {
             LetterLanguage::English => {
-                let terms = if is_included { "including GST" } else { "plus GST" };
+                let terms = TERMS[0][usize::from(is_included)];
                 format!(
                     "Dear {name},\n\nThank you for your price of {asked} for {product}. Could you do {price} a piece, {terms}?\n\nThank you."
                 )
             }
             LetterLanguage::Hindi => {
-                let terms = if is_included { "GST सहित" } else { "GST अलग" };
+                let terms = TERMS[1][usize::from(is_included)];
                 format!(
                     "नमस्ते {name},\n\n{product} के लिए {asked} का भाव देने के लिए धन्यवाद। क्या आप {price} प्रति नग ({terms}) में दे सकते हैं?\n\nधन्यवाद।"
                 )
@@ -197,6 +200,19 @@ impl Bargain {
         let is_added = |phrases: &str| {
             phrases.split('|').find(|it| Words::of(&text).has(it) && !Words::of(draft).has(it)).map(str::to_owned)
         };
+        // Names may hold figures and words of tax, which must not lend themselves to another offer.
+        let terms = TERMS.into_iter().flatten().find(|it| draft.contains(it)).unwrap_or_default();
+        let rest =
+            [self.product.as_str(), &quote.supplier, terms].iter().fold(text.clone(), |rest, it| rest.replace(it, " "));
+        if !text.contains(terms) || Words::of(&rest).has(TAX_IN_AN_OFFER) {
+            return Err(format!("the letter must say “{terms}”, and nothing else about tax"));
+        } else if let Some(figure) =
+            Figures::in_text(&format!("{} {}", price.rupees(), asked.rupees())).first_invented(&rest)
+        {
+            return Err(format!(
+                "your letter has a figure that is neither the quote nor your offer ({figure}); take it out"
+            ));
+        }
         match (is_added(ABOUT_LIMITS), is_added(NUMBER_WORDS)) {
             (Some(word), _) => Err(format!("“{word}” would tell them of your limits; take it out")),
             (_, Some(word)) => Err(format!("“{word}” is a number in words, which cannot be checked; take it out")),
@@ -213,6 +229,23 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn an_edit_cannot_change_the_terms_or_borrow_a_figure_from_a_name() {
+        let reading =
+            QuoteReading { price: Some(Money::from_paise(12_000)), tax: TaxTerms::Extra, covers: Covers::All };
+        let quote = Quote { supplier: "Kalpa 7".into(), text: String::new(), reading };
+        let (product, floor, price) = ("pack of 50 cups".into(), Money::from_paise(10_000), Money::from_paise(10_800));
+        let bargain =
+            Bargain { id: "b".into(), product, floor, rate: None, quotes: vec![quote.clone()], is_ended: false };
+        let draft = bargain.offer_text(&quote, price, LetterLanguage::English);
+        let is_allowed = |edit: &str| bargain.check_offer(&quote, &[], price, &draft, Some(edit)).is_ok();
+        assert!(is_allowed("Kalpa 7, would 108 plus GST do for a pack of 50 cups?"));
+        for edit in ["Would 108 including GST do?", "108 plus GST? No, 108 all in.", "Not 108. Rs 50 plus GST.", "108?"]
+        {
+            assert!(!is_allowed(edit), "{edit}");
+        }
+    }
 
     proptest! {
         #![proptest_config(crate::support::testing::seeded())]

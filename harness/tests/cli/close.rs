@@ -152,7 +152,8 @@ fn reverse_charge_is_owed_once_and_a_file_added_later_counts() {
 #[test]
 fn an_amendment_of_a_claimed_bill_is_found_by_its_old_number() {
     let (home, next) = (shop(), (0, "KA/2", "03-08-2026", 100));
-    home.month("2026-07", &[FILED], &[FILED]).approved("2026-07");
+    home.month("2026-07", &[FILED], &[FILED]).run("close 2026-07", 0);
+    home.approved("2026-07");
     let amended = json!({"stin": gstin(0), "inum": "X-77", "idt": "03-07-2026", "oinum": "KA/1", "oidt": "03-07-2026", "val": 11000, "iamt": 1000});
     home.month("2026-08", &[next], &[next]).write("ims.json", json!({"b2ba": [amended]}).to_string());
     assert_eq!(home.json("ims 2026-08 --file ims.json", 0)["records"][0]["reason"], "It matches your books.");

@@ -73,7 +73,7 @@ def bargain(owner: Owner) -> None:
     owner.click("Suppliers")
     owner.click("Bargain over a quote")
     page.locator("input[name=product]").fill("brass diya")
-    page.locator("input[name=floor]").fill("100")
+    page.get_by_label("Your floor").fill("100")
     owner.click("Start")
     page.get_by_label("Supplier", exact=True).fill("Kalpa Arts")
     page.get_by_label("Paste their quote").fill("120 each plus GST")

@@ -43,11 +43,16 @@ fn corrected_tasks(cases: &[Case]) -> Vec<String> {
 }
 
 pub(super) async fn nightly(context: &Context, mut args: OptimizeArgs) -> Result<Exit, Error> {
+    // Under cron, a mistyped home would otherwise pass every night.
+    if !context.home.folder().exists() {
+        return Err(Error::Usage(format!("there is no home at {}; check --home", context.home.folder().display())));
+    }
     let _one_at_a_time = context.home.lock("nightly")?;
     let without_a_search = |why: &str, problems: &[String], exit| {
+        let checked = if problems.is_empty() { "The records passed their check. " } else { "" };
         let json = json!({"problems": problems, "searched": false, "why": why, "proposal": null, "model_calls": 0});
         context
-            .show(&json, &Page::of([problems, &[format!("There was no search: {why}.")]].concat().join("\n")))
+            .show(&json, &Page::of([problems, &[format!("{checked}There was no search: {why}.")]].concat().join("\n")))
             .map(|()| exit)
     };
     let (found, _) = desk::verify(&context.home, None)?;

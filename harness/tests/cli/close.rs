@@ -108,6 +108,9 @@ fn a_sale_counts_once_and_only_a_credit_note_lowers_it() {
     home.month("2026-07", &[FILED], &[FILED]).write("data/sales-register/2026-07/sales.csv", sales);
     let sheet = worksheet(home.write("data/sales-register/2026-07/notes.csv", notes), "2026-07");
     assert_eq!([&sheet["taxable_sales"], &sheet["output_tax"]["igst"]], ["2500.00", "450.00"]);
+    home.run("close 2026-07 --sales data/invoices/2026-07/books.csv", 2).says("register of purchases");
+    home.write("s.csv", sales.replace(",2000,", ",,")).run("close 2026-07 --sales s.csv", 2).says("tax and no value");
+    home.run("nightly --home mistyped", 2).says("no home");
     home.write("s.csv", sales.replace("Item Total", "Other"))
         .run("close 2026-07 --sales s.csv", 2)
         .says("repeats the value");

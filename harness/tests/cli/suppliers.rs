@@ -100,3 +100,21 @@ fn a_letter_is_released_only_once_approved_and_closed_only_by_the_portal() {
         .clone();
     assert_eq!((&looms["late"], &looms["delayed"], &looms["cost"]), (&json!(1), &json!("300.00"), &json!("4.50")));
 }
+
+#[test]
+fn a_quote_that_is_given_again_is_not_an_answer_to_her_offer() {
+    let (home, quote) = (july(), "bargain quote cups Kalpa --price 120 --tax extra --by owner");
+    home.run("bargain start cups --floor 100 --by owner", 0);
+    for command in [quote, quote, "bargain offer cups Kalpa --by owner"] {
+        home.run(command, 0);
+    }
+    home.run("bargain offer cups Kalpa --by owner", 1).says("not answered");
+    home.run(quote, 0).says("₹114.00");
+}
+
+#[test]
+fn a_statement_alone_shows_that_a_bill_is_not_hers() {
+    let (home, bill) = (july(), bill_text(3, "PL/9", "28-07-2026", 300));
+    home.write("a.txt", bill.replace("27AAPFU0939F1ZV", "27AAPFB1037F1ZV"));
+    assert!(home.json("bills read a.txt --model none", 0)[0]["findings"].to_string().contains("not_hers"));
+}

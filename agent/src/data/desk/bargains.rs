@@ -114,9 +114,14 @@ impl Desk {
         self.store.atomically(|| {
             let mut bargain = self.bargain(name)?;
             let did = format!("gave a quote from {} for {}.", quote.supplier, bargain.product);
-            bargain
-                .quotes
-                .push(Quote { supplier: quote.supplier.split_whitespace().collect::<Vec<_>>().join(" "), ..quote });
+            let supplier = quote.supplier.split_whitespace().collect::<Vec<_>>().join(" ");
+            // A quote that she has not answered is replaced, or the new one would pass for an answer to her next offer.
+            let mut theirs =
+                (0..bargain.quotes.len()).filter(|at| bargain.quotes[*at].supplier.eq_ignore_ascii_case(&supplier));
+            if let Some(unanswered) = theirs.nth(self.offers(&bargain, &supplier)?.len()) {
+                bargain.quotes.remove(unanswered);
+            }
+            bargain.quotes.push(Quote { supplier, ..quote });
             self.keep_bargain(&bargain, person, &did)
         })
     }
@@ -165,7 +170,12 @@ impl Desk {
             let letters = self.offers(&bargain, &quote.supplier)?;
             let offer = bargain.counter(quote, &prices_of(&letters), paid.first().map(|it| it.price));
             let draft = offer.map_or_else(
-                |why| format!("No offer is drafted: {why}."),
+                |why| match bargain.before_tax(quote) {
+                    Ok(_) => format!("No offer is drafted: {why}."),
+                    Err(_) => {
+                        format!("No offer is drafted: {why}. Give the price yourself, and say whether it includes tax.")
+                    }
+                },
                 |price| bargain.offer_text(quote, price, language),
             );
             quotes.push(Ranked {

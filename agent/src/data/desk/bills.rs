@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{Desk, DeskError, Person, reason_sentence};
 use crate::data::bills::{SUBJECT, Shelf, Shelved, Standing};
-use crate::data::import::{INVOICES, data_files, read_books};
+use crate::data::import::{INVOICES, STATEMENTS, data_files, periods_in, read_books, read_statement};
 use crate::data::store::{Action, Decision, EntryKind, Note, StoreError};
 use crate::domain::bills::{
     Bill, DocumentKind, Field, Finding, Origin, Severity, Value, against_register, findings_across,
@@ -29,6 +29,11 @@ pub struct Reviewed {
 impl Reviewed {
     pub fn bill(&self) -> &Bill {
         self.shelved.bill()
+    }
+
+    /// What she approved it in spite of, which a register or a voucher cannot show.
+    pub fn cautions(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|it| it.severity == Severity::BlocksCredit || it.code == "total")
     }
 
     /// Whether it waits for a decision. Orders, agreements and the like are only kept for reference.
@@ -81,9 +86,18 @@ impl Desk {
     /// Her GSTIN: from her settings, or else from her statements, if they are all of one registration.
     pub fn own_gstin(&self) -> Result<Option<Gstin>, StoreError> {
         let mut all: Vec<Gstin> = self.store.months()?.iter().filter_map(|it| it.request.registration).collect();
+        if all.is_empty() && self.rules.own_gstin.is_none() {
+            return Ok(self.gstin_on_latest_statement());
+        }
         all.sort();
         all.dedup();
         Ok(self.rules.own_gstin.or(all.pop().filter(|_| all.is_empty())))
+    }
+
+    /// For a home in which no month is reconciled yet. A statement that cannot be read says so when it is reconciled.
+    fn gstin_on_latest_statement(&self) -> Option<Gstin> {
+        let latest = periods_in(&self.home, STATEMENTS).ok()?.into_iter().max()?;
+        read_statement(&data_files(&self.home.join(format!("{STATEMENTS}/{latest}"))).ok()?).ok()?.gstin
     }
 
     /// Every document that she has added, in the order read.

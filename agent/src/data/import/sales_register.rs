@@ -65,6 +65,12 @@ impl Layout {
     }
 }
 
+/// Goes by a register's titles and headings.
+fn is_of_purchases(top: &[Row]) -> bool {
+    let has = |phrases| top.iter().flat_map(|row| &row.cells).any(|cell| Words::of(cell).has(phrases));
+    has("purchase|supplier|vendor|itc|input") && !has("sale|output|outward|customer|buyer|recipient")
+}
+
 pub(crate) fn read_sales(paths: &[PathBuf], month: Period) -> Result<Sales, FileError> {
     let (mut sales, mut read) = (Sales::default(), Vec::new());
     for path in paths {
@@ -73,6 +79,12 @@ pub(crate) fn read_sales(paths: &[PathBuf], month: Period) -> Result<Sales, File
         for sheet in &sheets {
             let mut rows = sheet.rows(path)?;
             let found = rows.iter().take(50).enumerate().find_map(|(at, row)| Some((at, Layout::under(row)?)));
+            if found.as_ref().is_some_and(|(at, _)| is_of_purchases(&rows[..=*at])) {
+                if sheets.len() > 1 {
+                    continue;
+                }
+                return Err(FileError::new(path, "seems to be a register of purchases; give your sales register"));
+            }
             fitting.extend(found.map(|(at, layout)| (sheet, layout, rows.split_off(at + 1))));
         }
         check_one(path, fitting.iter().map(|(sheet, ..)| *sheet))?;
@@ -150,6 +162,9 @@ fn add_rows(sales: &mut Sales, path: &Path, layout: &Layout, rows: &[Row], month
                 .missing
                 .push(format!("Row {} of {file} has no tax, yet its total is not its taxable value.", row.line));
         }
+        if !tax.is_zero() && filled(layout.taxable.or(layout.total)).is_none() {
+            return Err(problem("has tax and no value; fill the value in".into()));
+        }
         if let Some(number) = filled(layout.number).filter(|_| !layout.is_by_line && !is_a_note)
             && !seen.insert((number, taxable, total))
         {
@@ -165,6 +180,7 @@ fn add_rows(sales: &mut Sales, path: &Path, layout: &Layout, rows: &[Row], month
     if own == 0 && elsewhere > 0 {
         return Err(FileError::new(path, format!("has no sale in {}; give that month's register", month.in_words())));
     }
+    sales.notes.extend((own == 0).then(|| "A sales register that you gave has no sale in it.".into()));
     sales.notes.extend(
         (elsewhere > 0).then(|| {
             format!("The sales register has {} of other months, which are left out.", counted(elsewhere, "row"))

@@ -62,7 +62,9 @@ impl QuoteReading {
     /// Why it cannot be compared or answered without her.
     pub fn problem(&self) -> Option<&'static str> {
         match self {
-            Self { price: None, .. } => Some("no price for one piece could be read in it"),
+            Self { price: None, .. } => {
+                Some("no price for one piece was read in it, which needs a model and a plain quote")
+            }
             Self { covers: Covers::Part, .. } => Some("it covers only part of what you asked for, or has a condition"),
             Self { tax: TaxTerms::Unsaid, .. } => Some("it does not say whether GST is included"),
             _ => None,

@@ -305,6 +305,12 @@ fn export(context: &Context, month: Option<Period>, out: &Path) -> Result<(Value
         Some("xml") => write_atomically(out, tally_vouchers(bills.iter().copied()))?,
         _ => return Err(Error::Usage("--out must end in .csv for a register, or in .xml for Tally".into())),
     }
+    for reviewed in approved_in(&all, month) {
+        let bill = reviewed.bill().document().described();
+        reviewed
+            .cautions()
+            .for_each(|finding| warn(&format!("{bill} is exported as it stands, though {}", finding.evidence)));
+    }
     let text = format!("Wrote {} to {}.", counted(bills.len(), "bill"), out.display());
     Ok((json!({"file": out, "bills": bills.len()}), Page::of(text)))
 }

@@ -120,6 +120,9 @@ pub(crate) fn close(context: &Context, args: CloseArgs) -> Result<Exit, Error> {
     let list = desk.checklist(month)?;
     let mut page = list.closing.as_ref().map(pages::closing).unwrap_or_default();
     page.heading(format!("Closing {}", month.in_words())).append(pages::checklist(&list));
+    if args.reopen.is_some() {
+        page.text("The month is reopened. Its report and workbook are out of date until you lock it again.");
+    }
     let files = list
         .lock
         .as_ref()

@@ -55,7 +55,7 @@ pub(crate) fn agreement(terms: &[Term]) -> Page {
         [term.topic.in_words(), quotes.chain(one_sided).chain(missing).collect::<Vec<_>>().join("\n")]
     };
     page.table(["Topic", "What it says"], terms.iter().map(said));
-    page.text("This points you to clauses. It is not legal advice.");
+    page.text("This points you to clauses, and may miss or misplace one, above all if it was read with no model. It is not legal advice.");
     page
 }
 

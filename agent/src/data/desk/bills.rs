@@ -1,6 +1,7 @@
 //! Her bills as she reviews them, and her decisions on them.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde_json::json;
 
@@ -82,22 +83,23 @@ pub fn hash_of_bills(bills: &[&Reviewed]) -> String {
     fingerprint(bills.iter().map(|it| format!("{} {}", it.shelved.id, json!(it.bill()))).collect::<String>())
 }
 
+/// Her GSTIN, for a home in which no month is reconciled yet. A statement that cannot be read says so when it is
+/// reconciled.
+pub fn gstin_on_latest_statement(home: &Path) -> Option<Gstin> {
+    let latest = periods_in(home, STATEMENTS).ok()?.into_iter().max()?;
+    read_statement(&data_files(&home.join(format!("{STATEMENTS}/{latest}"))).ok()?).ok()?.gstin
+}
+
 impl Desk {
     /// Her GSTIN: from her settings, or else from her statements, if they are all of one registration.
     pub fn own_gstin(&self) -> Result<Option<Gstin>, StoreError> {
         let mut all: Vec<Gstin> = self.store.months()?.iter().filter_map(|it| it.request.registration).collect();
         if all.is_empty() && self.rules.own_gstin.is_none() {
-            return Ok(self.gstin_on_latest_statement());
+            return Ok(gstin_on_latest_statement(&self.home));
         }
         all.sort();
         all.dedup();
         Ok(self.rules.own_gstin.or(all.pop().filter(|_| all.is_empty())))
-    }
-
-    /// For a home in which no month is reconciled yet. A statement that cannot be read says so when it is reconciled.
-    fn gstin_on_latest_statement(&self) -> Option<Gstin> {
-        let latest = periods_in(&self.home, STATEMENTS).ok()?.into_iter().max()?;
-        read_statement(&data_files(&self.home.join(format!("{STATEMENTS}/{latest}"))).ok()?).ok()?.gstin
     }
 
     /// Every document that she has added, in the order read.

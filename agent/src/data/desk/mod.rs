@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use jiff::civil::Date;
 
 pub use bargains::{BargainView, Ranked};
-pub use bills::{Reviewed, approved_in, hash_of_bills, spot_checks};
+pub use bills::{Reviewed, approved_in, gstin_on_latest_statement, hash_of_bills, spot_checks};
 pub use close::{Checklist, Lock, StepState};
 pub use ims::{IMS, IMS_IS_UNTRIED, ImsList};
 pub use letters::{Draft, Tracked, Verdict};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use munshi_agent::internal::bills::{BillFile, Ocr, ReadDocument, Reader, Shelf, ShelvedFile};
-use munshi_agent::internal::desk::{Desk, DeskError};
+use munshi_agent::internal::desk::{Desk, DeskError, gstin_on_latest_statement};
 use munshi_agent::internal::gst::Period;
 use munshi_agent::internal::import::{INVOICES, data_files, periods_in};
 use munshi_agent::internal::store::Store;
@@ -34,8 +34,12 @@ impl BillReader {
 
     /// It creates nothing in the home.
     pub(crate) fn by_rules(context: &Context) -> Result<Reader, Error> {
-        let has_records = Store::path(context.home.folder()).exists();
-        let own = if has_records { context.desk()?.own_gstin()? } else { context.settings.gstin };
+        let home = context.home.folder();
+        let own = if Store::path(home).exists() {
+            context.desk()?.own_gstin()?
+        } else {
+            context.settings.gstin.or_else(|| gstin_on_latest_statement(home))
+        };
         Ok(Reader { ocr: Ocr::installed(), own, today: context.as_of() })
     }
 

@@ -8,7 +8,7 @@ use super::language::Language;
 use super::narrate;
 use crate::data::store::{EntryKind, Store, StoreError};
 use crate::llm::failure::Failure;
-use crate::llm::model::{Message, Model, Request};
+use crate::llm::model::{Message, Model, Odds, Reply, Request};
 use crate::llm::soul::Role;
 use crate::llm::trace::{Step, StepKind, Traced};
 use crate::support::words::plain_text;
@@ -68,6 +68,24 @@ impl<'a> Job<'a> {
         schema: Value,
         max_tokens: u32,
     ) -> Result<T, Failure> {
+        let reply = model.chat(&self.request(role, turns, schema, max_tokens)).await?;
+        self.decoded(role, &reply)
+    }
+
+    /// As [`Job::consult`], with the odds of the reply's tokens if the server gives them.
+    pub(crate) async fn consult_with_odds<T: DeserializeOwned>(
+        &mut self,
+        model: &Model,
+        role: Role,
+        turns: &[Message],
+        schema: Value,
+        max_tokens: u32,
+    ) -> Result<(T, Option<Odds>), Failure> {
+        let (reply, odds) = model.chat_to_decide(self.request(role, turns, schema, max_tokens)).await?;
+        Ok((self.decoded(role, &reply)?, odds))
+    }
+
+    fn request(&self, role: Role, turns: &[Message], schema: Value, max_tokens: u32) -> Request {
         let mut messages = vec![Message::System(self.context.soul.system_for(role))];
         if let Some(Message::User(input)) = turns.first() {
             for example in self.context.soul.examples_for(role).iter().flat_map(|all| all.shown_for(input)) {
@@ -75,7 +93,10 @@ impl<'a> Job<'a> {
             }
         }
         messages.extend_from_slice(turns);
-        let reply = model.chat(&Request::new(messages, max_tokens).with_schema(schema)).await?;
+        Request::new(messages, max_tokens).with_schema(schema)
+    }
+
+    fn decoded<T: DeserializeOwned>(&mut self, role: Role, reply: &Reply) -> Result<T, Failure> {
         self.steps.push(Step { section: Some(role.heading().into()), ..Step::new(StepKind::Model, reply.text.trim()) });
         if reply.cut_off {
             return Err(Failure::CutOff);

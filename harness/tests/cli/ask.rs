@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde_json::{Value, json};
 
 use crate::home::Home;
-use crate::scripted::says;
+use crate::scripted::{Says, says};
 
 /// Worded so that the rules leave it to the model.
 const TAX: &str = "ask 'A_shop_ordered_goods_for_47,500._Add_18%_please";
@@ -107,6 +107,45 @@ fn a_bad_call_is_sent_back_at_most_twice() {
     let stubborn = replying(&[INVENTED]);
     stubborn.run(TAX, 0).says("I will not guess");
     assert_eq!(stubborn.server.chats().len(), 4);
+}
+
+/// A model that gives `probability` to the name of `tool`, the rest to `reconcile`, and little to the punctuation.
+fn choosing(tool: &'static str, probability: f64, arguments: &'static str) -> Home {
+    Home::new(move |chat| {
+        if chat.0["logprobs"] != true {
+            return says(arguments);
+        }
+        let tokens = [(r#"{"tool":""#, 0.1), (tool, probability), (r#""}"#, 0.1)];
+        let text: String = tokens.iter().map(|(token, _)| *token).collect();
+        let mut odds = tokens.map(|(token, chance)| json!({"token": token, "logprob": chance.ln()}));
+        odds[1]["top_logprobs"] = json!([{"token": "recon", "logprob": (1.0 - probability).ln()}]);
+        Says::Json(200, json!({"message": {"content": text}, "done": true, "done_reason": "stop", "logprobs": odds}))
+    })
+}
+
+#[test]
+fn a_tool_of_which_the_model_is_unsure_is_not_run() {
+    choosing("compute_tax", 0.7, CALL).run(TAX, 0).says("₹8,550.00");
+    choosing("decline", 0.3, CALL).run(TAX, 0).says("I have no tool for it");
+    let answer = choosing("compute_tax", 0.6, CALL).json(TAX, 0);
+    assert_eq!((kinds(&answer).as_str(), &answer["tool"]), ("model model guard tool", &json!("decline")));
+    assert!(answer["answer"].as_str().unwrap().contains("If you want me to work out GST on an amount"), "{answer}");
+}
+
+#[test]
+fn a_doubt_is_the_same_when_the_reply_comes_from_the_cache() {
+    let home = choosing("compute_tax", 0.6, CALL);
+    home.cases(&[("loan", 1, json!({"task": "ask", "split": "val", "expect": {"tool": "decline"}}))]);
+    assert_eq!([(); 2].map(|()| home.json("eval", 0)["correct"].clone()), [1, 1]);
+    assert_eq!(home.server.chats().len(), 2);
+}
+
+#[test]
+fn a_choice_between_the_tools_for_two_requests_is_no_doubt() {
+    const THEN_RECONCILE: &str = r#"{"tool": "compute_tax", "amount": "47500", "rate": "18", "then": "reconcile"}"#;
+    const THEN_ANOTHER: &str = r#"{"tool": "compute_tax", "amount": "47500", "rate": "18", "then": "run_sql"}"#;
+    choosing("compute_tax", 0.5, THEN_RECONCILE).run(TAX, 0).says("₹8,550.00");
+    choosing("compute_tax", 0.5, THEN_ANOTHER).run(TAX, 0).says("I am not sure");
 }
 
 #[test]

@@ -119,8 +119,19 @@ fn a_bad_query_goes_back_at_most_twice() {
     writing("SELECT max(total_paise) FROM orders").run(question, 0).says("₹").says("The model wrote this query");
     let home = writing("SELECT 42");
     home.run(question, 0).says("I will not guess");
-    assert_eq!(home.server.chats().len(), 1 + 3);
-    assert!(!home.server.chats()[1].system().contains("compute_tax"));
+    assert_eq!(home.server.chats().len(), 2 + 3);
+    assert!(!home.server.chats()[2].system().contains("compute_tax"));
+}
+
+#[test]
+fn a_tool_with_no_arguments_does_not_hide_a_second_request() {
+    let home = shop(|chat| match chat.last().starts_with("Result") {
+        false => says(json!({"tool": "exceptions_summary", "then": "compute_tax"})),
+        true => says(json!({"tool": "compute_tax", "amount": "47500", "rate": "18"})),
+    });
+    home.run("ask 'How_many_orders_went_wrong?_And_add_18%_to_47,500", 0)
+        .says("Orders affected: 7.")
+        .says("the tax is ₹8,550.00");
 }
 
 #[test]

@@ -28,6 +28,7 @@ use serde_json::Value;
 pub(crate) use arguments::{Call, Parameter, Reader};
 use arguments::{figure_schema, grounded_figure, only, unused_figures};
 pub use no_work::MISUNDERSTOOD;
+pub(crate) use no_work::declined_in_doubt;
 pub(crate) use output::ToolOutput;
 
 use crate::assistant::context::Context;

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Call, Effect, Parameter, Signature, Tool, ToolFuture, ToolOutput, offer};
+use super::{Call, Effect, Parameter, Reader, Signature, Tool, ToolFuture, ToolOutput, offer};
 use crate::assistant::job::Job;
+use crate::assistant::language::Language;
 use crate::assistant::missing_fact::MissingFact;
 use crate::assistant::said::Said;
 
@@ -17,6 +18,22 @@ pub(super) enum NoWork {
     /// She drops her request.
     NeverMind,
     Misunderstood,
+}
+
+/// A decline of a message for which the model's `guess` was too doubtful to run.
+pub(crate) fn declined_in_doubt(guess: &dyn Tool, language: Language) -> (Call, ToolOutput) {
+    let translation = language.translation([
+        "Main theek se samjha nahi, aur andaza nahi lagaunga. Doosre shabdon mein poochiye.",
+        "मैं ठीक से समझा नहीं, और अंदाज़ा नहीं लगाऊँगा। दूसरे शब्दों में पूछिए।",
+    ]);
+    let text = match translation {
+        Some(doubt) => format!("{doubt} {}", offer(language)),
+        None => format!(
+            "I am not sure that I have a tool for that, and I will not guess. If you want me to {}, please say so in other words.",
+            guess.purpose()
+        ),
+    };
+    (Call::new(&NoWork::Decline, json!({}), Reader::Model), ToolOutput::refusal(text))
 }
 
 impl Tool for NoWork {

@@ -81,7 +81,7 @@ impl Dialect {
     /// The fields that ask for a reply's odds, which both APIs spell alike. A long reply's would only fill the cache.
     pub(super) fn fields_for_odds(&self, request: &Request) -> Vec<(&'static str, Value)> {
         let is_short = self.thinking != Thinking::Always && !request.think && request.tools.is_empty();
-        match self.gives_odds && request.wants_odds && is_short {
+        match self.gives_odds && request.odds_use.is_some() && is_short {
             true => vec![("logprobs", true.into()), ("top_logprobs", ALTERNATIVES.into())],
             false => Vec::new(),
         }

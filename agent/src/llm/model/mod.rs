@@ -37,6 +37,7 @@ pub use error::ModelError;
 use fleet::Fleet;
 pub use meter::Meter;
 pub use odds::Odds;
+use request::OddsUse;
 pub use request::{Message, Reply, Request, ToolCall, Usage, object_schema, one_of};
 pub use service::Service;
 
@@ -128,14 +129,26 @@ impl Model {
         Ok(Reply { text: without_thinking(&reply.text).into_owned(), ..reply })
     }
 
+    /// As [`Model::chat`], for a caller that acts on the odds of the reply's tokens if the server gives them.
+    pub(crate) async fn chat_to_decide(&self, request: Request) -> Result<(Reply, Option<Odds>), ModelError> {
+        self.chat_using_odds(request, OddsUse::Deciding).await
+    }
+
+    async fn chat_using_odds(&self, request: Request, odds_use: OddsUse) -> Result<(Reply, Option<Odds>), ModelError> {
+        let mut reply = self.chat(&Request { odds_use: Some(odds_use), ..request }).await?;
+        let odds = reply.odds.take();
+        Ok((reply, odds))
+    }
+
     async fn stored_or_sent(&self, call: &Call<'_>) -> Result<Reply, ModelError> {
         let Some(cache) = &self.cache else {
             self.meter.charge(None)?;
             return self.send(call).await;
         };
-        // Asking for odds does not change a reply, so it is no part of the key.
-        let plain = Dialect { gives_odds: false, ..self.fleet.first_dialect.clone() };
-        let key = cache::key(call.identity, &server::chat_body(call, &plain)?, self.repeat);
+        // Asking for odds does not change a reply, so it is part of the key only where they decide something.
+        let gives_odds = call.request.odds_use == Some(OddsUse::Deciding);
+        let keyed = Dialect { gives_odds, ..self.fleet.first_dialect.clone() };
+        let key = cache::key(call.identity, &server::chat_body(call, &keyed)?, self.repeat);
         let _only_asker = cache.turn_for(&key).await;
         self.meter.charge(Some(&key))?;
         if let Some(stored) = cache.get(&key)? {
@@ -313,8 +326,6 @@ impl ModelInternals for Model {
     }
 
     async fn chat_with_odds(&self, request: Request) -> Result<(Reply, Option<Odds>), ModelError> {
-        let mut reply = self.chat(&Request { wants_odds: true, ..request }).await?;
-        let odds = reply.odds.take();
-        Ok((reply, odds))
+        self.chat_using_odds(request, OddsUse::Ranking).await
     }
 }

@@ -1,4 +1,4 @@
-//! How likely the model was to give the right answer, from the log-probabilities of its reply's tokens.
+//! How likely the model was to give an answer, from the log-probabilities of its reply's tokens.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -26,7 +26,7 @@ impl Odds {
     /// The probability of `right` where the reply has `given`. Nothing is known past the token at which the two part,
     /// so the rest is taken as certain. `None` if the reply does not have `given`.
     pub fn of(&self, right: &str, given: &str) -> Option<f64> {
-        let reply: String = self.0.iter().filter_map(|place| Some(place.first()?.0.as_str())).collect();
+        let reply = self.reply();
         let start = reply.rfind(given).filter(|_| !given.is_empty())?;
         let wanted = [&reply[..start], right, &reply[start + given.len()..]].concat().into_bytes();
         let (mut at, mut probability) = (0, 1.0);
@@ -44,6 +44,24 @@ impl Odds {
             at = end;
         }
         Some(probability.clamp(0.0, 1.0))
+    }
+
+    /// The probability of the tokens that spell `given`, where the reply first has it. The punctuation around it does
+    /// not count, since a schema may have forced that. `None` if the reply does not have `given`.
+    pub(crate) fn of_word(&self, given: &str) -> Option<f64> {
+        let start = self.reply().find(given)?;
+        let (mut at, mut probability) = (0, 1.0);
+        for (token, chance) in self.0.iter().filter_map(|place| place.first()) {
+            if at < start + given.len() && at + token.len() > start {
+                probability *= f64::from(*chance);
+            }
+            at += token.len();
+        }
+        Some(probability)
+    }
+
+    fn reply(&self) -> String {
+        self.0.iter().filter_map(|place| Some(place.first()?.0.as_str())).collect()
     }
 }
 
@@ -69,7 +87,9 @@ mod tests {
         ]));
         let percent = |right| odds.as_ref()?.of(right, "order_status").map(|it| (it * 100.0).round());
         assert_eq!(["order_status", "order", "refund", "₹"].map(percent), [30.0, 20.0, 30.0, 0.0].map(Some));
-        assert_eq!(odds.unwrap().of("order", "elsewhere"), None);
+        let odds = odds.unwrap();
+        assert_eq!((odds.of("order", "elsewhere"), odds.of_word("elsewhere")), (None, None));
+        assert_eq!(odds.of_word("order_status").map(|it| (it * 100.0).round()), Some(30.0));
         assert_eq!([json!(null), json!([{"token": 1}])].map(|it| Odds::from_json(&it)), [None, None]);
     }
 }

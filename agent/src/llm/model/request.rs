@@ -77,7 +77,16 @@ pub struct Request {
     pub think: bool,
     /// Tools that the model may call, each in OpenAI's form: `{"type": "function", "function": {…}}`.
     pub tools: Vec<Value>,
-    pub(super) wants_odds: bool,
+    pub(super) odds_use: Option<OddsUse>,
+}
+
+/// Why a request asks for the odds of its reply's tokens.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum OddsUse {
+    /// They help to rank prompts, so a stored reply that lacks them will do.
+    Ranking,
+    /// They decide what is done with the reply, so a reply that was stored without asking for them will not do.
+    Deciding,
 }
 
 impl Request {
@@ -91,7 +100,7 @@ impl Request {
             seed: 0,
             think: false,
             tools: Vec::new(),
-            wants_odds: false,
+            odds_use: None,
         }
     }
 

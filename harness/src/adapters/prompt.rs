@@ -78,7 +78,7 @@ impl Adapter for PromptAdapter {
         let mut request = self.request(chat.messages(&history));
         request.schema = self.schema(is_structured && case.expect.is_object());
         if let Some(fields) = case.expect.as_object().filter(|_| setup.demands_working) {
-            let fields = fields.keys().map(|key| (key.as_str(), json!({})));
+            let fields = fields.iter().map(|(key, value)| (key.as_str(), schema_of_type(value)));
             request.schema = Some(object_schema([(WORKING_KEY, json!({"type": "string"}))].into_iter().chain(fields)));
         }
         request.tools.clone_from(&self.settings.tools);
@@ -99,6 +99,16 @@ impl Adapter for PromptAdapter {
         };
         let chance_of_right = odds.zip(right).map(|(odds, right)| chance_of_right(&odds, right, &trial));
         Ok(Trial { chance_of_right, ..trial })
+    }
+}
+
+/// Admits any value of the same type. Left free, a model that has just worked out its answer often gives `{}` for it.
+fn schema_of_type(value: &Value) -> Value {
+    match value {
+        Value::Bool(_) => json!({"type": "boolean"}),
+        Value::Number(_) => json!({"type": "number"}),
+        Value::String(_) => json!({"type": "string"}),
+        Value::Array(_) | Value::Object(_) | Value::Null => json!({}),
     }
 }
 

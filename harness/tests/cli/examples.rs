@@ -106,6 +106,9 @@ fn working_is_learnt_from_the_teachers_runs_that_passed() {
         let working = format!("I count them one by one up to {count}");
         says(match chat.model() {
             _ if chat.is_reflection() => json!({}),
+            "old" if chat.0["format"]["properties"]["count"]["type"] != "number" => {
+                json!({"working": working, "count": {}})
+            }
             "old" => json!({"working": working, "count": count + count % 2}),
             _ if examples(chat).iter().any(|(_, reply)| reply.contains("one by one")) => {
                 json!({"working": working, "count": count})

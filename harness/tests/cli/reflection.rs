@@ -100,6 +100,19 @@ fn partial_credit_keeps_an_edit_that_flips_no_case() {
 }
 
 #[test]
+fn a_search_is_timed_by_what_its_cached_replies_first_cost() {
+    let home = Home::new(|_| {
+        let (message, ten_seconds) = (json!({"content": "yes"}), 10e9);
+        let mut reply = json!({"message": message, "done": true, "done_reason": "stop"});
+        (reply["prompt_eval_duration"], reply["eval_duration"]) = (json!(0), json!(ten_seconds));
+        Says::Json(200, reply)
+    });
+    home.write("SOUL.md", "Answer.\n").cases(&in_each_split("ask", 8, json!("yes")));
+    home.run("eval --target prompt", 0);
+    home.run("optimize --target prompt --jobs 1 --budget 60", 0).says("about 10 to 30 minutes");
+}
+
+#[test]
 fn log_probabilities_keep_an_edit_that_flips_no_case() {
     let verdict = |gives_odds: bool| {
         let home = Home::new(move |chat| {

@@ -257,12 +257,19 @@ impl<'a> Search<'a> {
             let calls = self.runner.meter.charged() - before;
             let shows_the_pace = calls > 0 && (before > 0 || batch.last() == self.val.last());
             if shows_the_pace && !std::mem::replace(&mut is_estimated, true) {
-                let seconds = started.elapsed().as_secs_f64() * self.settings.budget as f64 / calls as f64;
+                let seconds = self.seconds_for(batch, started) * self.settings.budget as f64 / calls as f64;
                 let time = Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
                 self.runner.events.emit(Event::TimeEstimated(self.settings.time_limit.map_or(time, |it| it.min(time))));
             }
         }
         Ok(())
+    }
+
+    /// How long the seed took over `batch`. A reply from the cache counts as it first cost, since a new prompt's will.
+    fn seconds_for(&self, batch: &[usize], started: Instant) -> f64 {
+        let first_cost: f64 = batch.iter().filter_map(|case| self.pool[0].trials.get(case)?.usage.seconds).sum();
+        let side_by_side = self.runner.evaluator.jobs.min(batch.len()).max(1);
+        started.elapsed().as_secs_f64().max(first_cost / side_by_side as f64)
     }
 
     /// Scores the seed and the baseline that needs no model, and finds what examples there are to be had.

@@ -22,7 +22,8 @@ pub(crate) fn changed_examples(changes: &ExampleChanges) -> Page {
         };
         let rows =
             (block.added.iter().map(|it| row("Added", it))).chain(block.dropped.iter().map(|it| row("Dropped", it)));
-        if !block.added.is_empty() || !block.dropped.is_empty() {
+        // With no example left there is nothing to choose among, and the whole list would bury the verdict.
+        if block.total > 0 && (!block.added.is_empty() || !block.dropped.is_empty()) {
             page.table(["Change", "Input", "Reply"], rows);
         }
     }
@@ -31,7 +32,7 @@ pub(crate) fn changed_examples(changes: &ExampleChanges) -> Page {
 
 fn how_shown(ChangedBlock { total, fixed, nearest, added, dropped, .. }: &ChangedBlock) -> String {
     let which = match (*fixed, *nearest) {
-        (0, 0) => return "None is left.".into(),
+        (0, 0) => return format!("None is left: it drops {}.", counted(dropped.len(), "example")),
         (fixed, 0) if fixed == *total => "them all".into(),
         (fixed, 0) => format!("the first {fixed}"),
         (0, nearest) => format!("the {nearest} most like it"),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use rust_decimal::Decimal;
 
 use crate::domain::money::parse_decimal;
@@ -13,6 +13,9 @@ const PATTERN: &str = r"(?ix)
     (?<form> \b gstr [-\s]? [0-9][abc]? \b | \b [23]b \b ) |
     (?<label> (?:\b(?:invoice|inv|bill|order|quote|po|hsn)\s*(?:no\b\.?|number|code|\#) | \bno\.|\#|\bhsn) \s*:?\s* | (?:^|\s)[-−]₹? )?
     (?<rate> (?:\brate(?:\s+(?:is|of))?|@) \s*:?\s* )?
+    (?: \b (?: (?<and_a_half> saa?[dr]he|साढ\x{93C}?े|सा\x{95D}े )
+            | (?<and_a_quarter> sa[wv]aa?|सवा )
+            | (?<less_a_quarter> paune|पौने ) ) \s+ )?
     (?<prefix> [a-z]+[-/]? )??
     (?<digits> [0-9]+ (?:[,./:-][0-9]+)* )
     (?: \s* (?<scale> k|thousand|haz+aa?r|hajaa?r|l|lakhs?|lacs?|laakh|cr|crores?|karod|million
@@ -84,7 +87,8 @@ impl Figures {
 
 /// Finds each figure in `text`, with the byte range of its digits and of any scale word such as "lakh".
 fn found_in(text: &str) -> Vec<(Range<usize>, Decimal, FigureKind)> {
-    let mut figures = Vec::new();
+    let mut figures: Vec<(Range<usize>, Decimal, FigureKind)> = Vec::new();
+    let mut previous_scale = 1;
     // The 2 of "GSTR-2B" is part of a name, so the pattern matches it without capturing any digits.
     for found in FIGURE.captures_iter(text) {
         let Some(digits) = found.name("digits") else { continue };
@@ -110,9 +114,26 @@ fn found_in(text: &str) -> Vec<(Range<usize>, Decimal, FigureKind)> {
         } else {
             FigureKind::Amount
         };
-        figures.push((place, (value * Decimal::from(scale)).normalize(), kind));
+        let value = (value + fraction_in(&found)) * Decimal::from(scale);
+        // "1 lakh 20 thousand" is one amount. A bare figure after a lakh may as well be a count, so it stays apart.
+        let is_remainder = kind == FigureKind::Amount && scale > 1 && value < Decimal::from(previous_scale);
+        match figures.last_mut() {
+            Some((start, sum, FigureKind::Amount))
+                if is_remainder && text[start.end..place.start].trim().is_empty() =>
+            {
+                (start.end, *sum) = (place.end, (*sum + value).normalize());
+            }
+            _ => figures.push((place, value.normalize(), kind)),
+        }
+        previous_scale = scale;
     }
     figures
+}
+
+/// What a Hindi word before the digits adds to them: "saadhe 3" is 3.5, "sawa 3" is 3.25, and "paune 3" is 2.75.
+fn fraction_in(found: &Captures) -> Decimal {
+    let hundredths = [("and_a_half", 50), ("and_a_quarter", 25), ("less_a_quarter", -25)];
+    hundredths.iter().find(|(name, _)| found.name(name).is_some()).map_or(Decimal::ZERO, |(_, it)| Decimal::new(*it, 2))
 }
 
 /// Returns each amount with the text before and after it, as far as the neighbouring amounts.
@@ -161,6 +182,13 @@ mod tests {
         check("५००० पर १८%", "5000", "18");
         check("1.6 लाख, 40 हज़ार, 7 हजार, 2 करोड़, 5 फ़ीसदी", "160000 40000 7000 20000000", "5");
         check("-500, 12,50 in my 2B or GSTR-3B", "", "");
+    }
+
+    #[test]
+    fn reads_an_amount_that_is_said_in_parts_as_one() {
+        check("1 lakh 20 hazaar pe 18%, 2 crore 5 lakh 40k", "120000 20540000", "18");
+        check("saadhe 3 lakh, sawa 2 lakh, paune 4 hazaar, साढ़े 7 हज़ार", "350000 225000 3750 7500", "");
+        check("2 lakh 40 lamps, 20 thousand 1 lakh, 1 lakh and 5k", "200000 40 20000 100000 100000 5000", "");
     }
 
     #[test]

@@ -29,6 +29,7 @@ const STARTERS: &[(&str, &str)] = &[
     starter!("cases/sales.jsonl"),
     starter!("cases/questions.jsonl"),
     starter!("cases/questions-holdout.jsonl"),
+    starter!("cases/questions-second.jsonl"),
     starter!("cases/questions-second-holdout.jsonl"),
     starter!("cases/messages.jsonl"),
     starter!("cases/messages-holdout.jsonl"),

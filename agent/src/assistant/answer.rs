@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::domain::figures::Figures;
+use crate::domain::spelt_amounts::in_digits;
 use crate::llm::trace::{Step, StepKind};
 
 /// How a conversation ended.
@@ -51,7 +52,7 @@ pub trait AnswerInternals {
 
 impl AnswerInternals for Answer {
     fn invented_figure(&self, message: &str, steps: &[Step]) -> Option<String> {
-        let mut known = Figures::in_text(message);
+        let mut known = Figures::in_text(&in_digits(message));
         steps.iter().filter(|step| step.kind == StepKind::Tool).for_each(|step| known.add(&step.text));
         known.first_invented(&self.text)
     }

@@ -1,6 +1,7 @@
 //! The owner's message, parsed once so that every tool can check its arguments against it.
 
 use crate::domain::figures::Figures;
+use crate::domain::spelt_amounts::in_digits;
 use crate::domain::trade::{Place, places_in};
 use crate::support::words::{Words, among};
 
@@ -12,6 +13,7 @@ const FILLER: &str = "a an the of on at in for to into is be will would it i my 
 const LINKING_WORDS: &str = "and about if instead then its that sorry percent aur agar";
 
 pub(crate) struct ParsedMessage {
+    /// Her message, with any amount that she spelt out in digits.
     pub(crate) text: String,
     /// The message's words, with currency symbols spelt out.
     pub(crate) words: Words,
@@ -21,8 +23,9 @@ pub(crate) struct ParsedMessage {
 
 impl ParsedMessage {
     pub(crate) fn new(text: &str) -> Self {
-        let (words, places) = places_in(text);
-        Self { text: text.into(), words, places, figures: Figures::in_text(text) }
+        let text = in_digits(text);
+        let (words, places) = places_in(&text);
+        Self { figures: Figures::in_text(&text), text, words, places }
     }
 
     /// Whether every word is filler, a figure, or one for which `is_known` holds. Rules answer

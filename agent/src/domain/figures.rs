@@ -15,7 +15,7 @@ const PATTERN: &str = r"(?ix)
     (?<rate> (?:\brate(?:\s+(?:is|of))?|@) \s*:?\s* )?
     (?: \b (?: (?<and_a_half> saa?[dr]he|साढ\x{93C}?े|सा\x{95D}े )
             | (?<and_a_quarter> sa[wv]aa?|सवा )
-            | (?<less_a_quarter> paune|पौने ) ) \s+ )?
+            | (?<less_a_quarter> paune|पौने ) ) \s+ (?: (?:rs\.?|₹) \s* )? )?
     (?<prefix> [a-z]+[-/]? )??
     (?<digits> [0-9]+ (?:[,./:-][0-9]+)* )
     (?: \s* (?<scale> k|thousand|haz+aa?r|hajaa?r|l|lakhs?|lacs?|laakh|cr|crores?|karod|million
@@ -187,7 +187,7 @@ mod tests {
     #[test]
     fn reads_an_amount_that_is_said_in_parts_as_one() {
         check("1 lakh 20 hazaar pe 18%, 2 crore 5 lakh 40k", "120000 20540000", "18");
-        check("saadhe 3 lakh, sawa 2 lakh, paune 4 hazaar, साढ़े 7 हज़ार", "350000 225000 3750 7500", "");
+        check("saadhe Rs 3 lakh, sawa 2 lakh, paune 4 hazaar, साढ़े 7 हज़ार", "350000 225000 3750 7500", "");
         check("2 lakh 40 lamps, 20 thousand 1 lakh, 1 lakh and 5k", "200000 40 20000 100000 100000 5000", "");
     }
 

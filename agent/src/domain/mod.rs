@@ -15,5 +15,6 @@ pub(crate) mod memory;
 pub(crate) mod money;
 pub(crate) mod reconcile;
 pub(crate) mod sales;
+pub(crate) mod spelt_amounts;
 pub(crate) mod suppliers;
 pub(crate) mod trade;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::examples::{BLOCK_NAME, Examples, read_block, without_block};
-use super::soul::{Section, Soul};
+use super::soul::{Role, Section, Soul};
 
 pub fn has_examples(soul: &Soul) -> bool {
     soul.sections().iter().any(|section| section.body().contains(BLOCK_NAME))
@@ -37,12 +37,26 @@ pub fn with_examples(soul: &Soul, section: usize, examples: &Examples) -> Soul {
     soul.with_body(section, &format!("{instructions}\n\n{examples}"))
 }
 
+/// Whether the agent would weigh the examples under this heading with the model's choices, if they were marked as hints.
+pub fn takes_hints(heading: &str) -> bool {
+    heading.eq_ignore_ascii_case(Role::ToolChoice.heading())
+}
+
 /// Finds the first line of a block of examples that cannot be read. Returns it, counted from 1, and what is wrong.
 pub fn mistaken_examples(soul: &Soul) -> Option<(usize, String)> {
     let mut first_line = 1;
-    for text in soul.sections().iter().map(Section::text) {
-        if let Err((line, problem)) = read_block(&text) {
-            return Some((first_line + line, problem));
+    for section in soul.sections() {
+        let text = section.text();
+        match read_block(&text) {
+            Err((line, problem)) => return Some((first_line + line, problem)),
+            Ok(Some((_, examples))) if examples.hints && !takes_hints(section.heading()) => {
+                let (line, heading) =
+                    (text.lines().position(|it| it.contains(BLOCK_NAME))?, Role::ToolChoice.heading());
+                let problem =
+                    format!("only Munshi's agent takes hints, under \"## {heading}\"; write nearest=N instead");
+                return Some((first_line + line, problem));
+            }
+            Ok(_) => {}
         }
         first_line += text.matches('\n').count();
     }
@@ -64,6 +78,7 @@ mod tests {
             (format!("```munshi-examples\n{good}\n{{\"input\": \"a\"}}\n```"), 7, "missing field `reply`"),
             (format!("```munshi-examples nearst=2\n{good}\n```"), 5, "nearst=2"),
             (format!("```munshi-examples fixed=0\n{good}\n```"), 5, "would show no example"),
+            (format!("```munshi-examples hints\n{good}\n```"), 5, "only Munshi's agent takes hints"),
             (format!("```munshi-examples\n{good}"), 5, "is not closed"),
             ("```munshi-examples\n```\n```munshi-examples\n```".into(), 7, "only one"),
         ] {
@@ -80,7 +95,7 @@ mod tests {
             text in r"(## A|```|<!-- locked -->|<!-- user -->|< - lock|&lt;!-- lock|\{\{x\}\}|\{% if x|[a₹\\ ]|\n|\r){0,12}",
         ) {
             let seed = Soul::parse("## One\nSort.\n\n## Two\nBe brief.\n");
-            let examples = Examples { list: [&text, "b"].map(|it| Example { input: it.into(), ..Example::default() }).to_vec(), fixed: 1, nearest: 1 };
+            let examples = Examples { list: [&text, "b"].map(|it| Example { input: it.into(), ..Example::default() }).to_vec(), fixed: 1, nearest: 1, hints: false };
             let soul = Soul::parse(&with_examples(&seed, 0, &examples).text());
             prop_assert_eq!(examples_in(&soul.sections()[0]), examples);
             prop_assert_eq!(without_examples(&soul), seed);

@@ -54,6 +54,8 @@ pub(crate) struct ChangedBlock {
     pub(crate) total: usize,
     pub(crate) fixed: usize,
     pub(crate) nearest: usize,
+    #[serde(default)]
+    pub(crate) hints: bool,
     pub(crate) added: Vec<Example>,
     pub(crate) dropped: Vec<Example>,
 }
@@ -80,6 +82,7 @@ impl ExampleChanges {
             total: after.list.len(),
             fixed: after.fixed,
             nearest: after.nearest,
+            hints: after.hints,
             added: only_in(&after, &before),
             dropped: only_in(&before, &after),
         };

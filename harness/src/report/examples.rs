@@ -30,8 +30,9 @@ pub(crate) fn changed_examples(changes: &ExampleChanges) -> Page {
     page
 }
 
-fn how_shown(ChangedBlock { total, fixed, nearest, added, dropped, .. }: &ChangedBlock) -> String {
+fn how_shown(ChangedBlock { total, fixed, nearest, hints, added, dropped, .. }: &ChangedBlock) -> String {
     let which = match (*fixed, *nearest) {
+        (0, 0) if *hints => "none of them".into(),
         (0, 0) => return format!("None is left: it drops {}.", counted(dropped.len(), "example")),
         (fixed, 0) if fixed == *total => "them all".into(),
         (fixed, 0) => format!("the first {fixed}"),
@@ -39,8 +40,9 @@ fn how_shown(ChangedBlock { total, fixed, nearest, added, dropped, .. }: &Change
         (fixed, nearest) => format!("the first {fixed}, and then the {nearest} most like it"),
     };
     let only_moved = if added.is_empty() && dropped.is_empty() { " Only that, or their order, changes." } else { "" };
+    let as_hints = if *hints { " All of them are hints, which can tip a choice when the model is unsure." } else { "" };
     format!(
-        "The prompt would hold {}. With each question, the model is shown {which}.{only_moved}",
+        "The prompt would hold {}. With each question, the model is shown {which}.{as_hints}{only_moved}",
         counted(*total, "example")
     )
 }

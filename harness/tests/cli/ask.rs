@@ -112,7 +112,7 @@ fn a_bad_call_is_sent_back_at_most_twice() {
 /// A model that gives `probability` to the name of `tool`, the rest to `reconcile`, and little to the punctuation.
 fn choosing(tool: &'static str, probability: f64, arguments: &'static str) -> Home {
     Home::new(move |chat| {
-        if chat.0["logprobs"] != true {
+        if chat.0["format"]["properties"].get("then").is_some() {
             return says(arguments);
         }
         let tokens = [(r#"{"tool":""#, 0.1), (tool, probability), (r#""}"#, 0.1)];
@@ -138,6 +138,16 @@ fn a_doubt_is_the_same_when_the_reply_comes_from_the_cache() {
     home.cases(&[("loan", 1, json!({"task": "ask", "split": "val", "expect": {"tool": "decline"}}))]);
     assert_eq!([(); 2].map(|()| home.json("eval", 0)["correct"].clone()), [1, 1]);
     assert_eq!(home.server.chats().len(), 2);
+}
+
+#[test]
+fn with_nothing_to_drop_never_mind_is_a_decline() {
+    replying(&[r#"{"tool": "never_mind"}"#]).run("ask 'Cancel_my_GST_registration", 0).says("I have no tool for it");
+}
+
+#[test]
+fn an_amount_in_words_is_computed_on_and_said_back_in_digits() {
+    replying(&["unused"]).run("ask 'GST_on_dedh_lakh_at_five_percent", 0).says("₹1,50,000.00 at 5% is ₹7,500.00");
 }
 
 #[test]

@@ -100,9 +100,10 @@ fn the_committed_baseline_covers_the_committed_cases_of_its_files() {
     let home = Home::knowing_words();
     let mut gate = home.command("gate --model none --json --baseline");
     gate.arg(root.join("reports/baseline.json"));
-    // The cases on documents and suppliers, and the second set of questions, are not in it, as docs/developer/ci.md says.
+    // The cases on documents and suppliers, and the later sets of questions, are not in it, as docs/developer/ci.md says.
     let is_left_out = |name: &str| {
-        ["bills", "clauses", "documents", "suppliers", "questions-second"].iter().any(|it| name.starts_with(it))
+        ["bills", "clauses", "documents", "suppliers", "questions-"].iter().any(|it| name.starts_with(it))
+            && name != "questions-holdout.jsonl"
     };
     for file in std::fs::read_dir(root.join("cases")).unwrap().map(Result::unwrap) {
         if file.path().is_file() && !is_left_out(&file.file_name().to_string_lossy()) {

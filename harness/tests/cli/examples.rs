@@ -229,7 +229,7 @@ fn a_case_that_the_agent_fails_becomes_an_example_of_the_right_choice() {
     });
     let case = |(number, split)| {
         let input = format!("plum matter {}", "x".repeat(number));
-        json!({"id": number, "task": "ask", "split": split, "input": input, "expect": {"tool": "never_mind"}})
+        json!({"id": number, "task": "ask", "split": split, "input": input, "expect": {"tool": "misunderstood"}})
     };
     let cases = (1..=12).map(|number| case((number, if number <= 6 { "train" } else { "val" })).to_string() + "\n");
     home.write("cases/plums.jsonl", cases.collect::<String>());

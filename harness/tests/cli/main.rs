@@ -19,6 +19,7 @@ mod eval;
 mod evidence;
 mod examples;
 mod gate;
+mod hints;
 mod home;
 mod hosted;
 mod http;

@@ -3,11 +3,13 @@
 
 mod session;
 mod understand;
+mod weigh;
 
 use serde_json::Value;
 
 pub use session::Session;
 use understand::Understanding;
+use weigh::Hints;
 
 use crate::assistant::answer::Answer;
 use crate::assistant::job::Job;
@@ -65,19 +67,23 @@ async fn by_model(
     if conversation != said.now().text {
         job.note(StepKind::Request, &conversation);
     }
-    let mut understanding = Understanding::new(model, conversation);
+    let (hints, last_tool) = (Hints::new(&job.context.soul, &said.now().text), session.last_call().map(|it| it.tool));
+    let mut understanding = Understanding::new(model, conversation, hints, last_tool);
     let tool = match meant {
         Some(tool) => tool,
         None => understanding.choose(job).await?,
     };
-    said.was_asked &= session.last_call().is_some_and(|last| last.tool.name() == tool.name());
+    // With nothing to drop, "cancel my registration" must not be answered with "I have dropped that".
+    let tool =
+        if tool.effect() == Effect::EndsTheMatter && session.messages().is_empty() { tools::DECLINE } else { tool };
+    said.was_asked &= last_tool.is_some_and(|last| last.name() == tool.name());
     let (call, output) = understanding.run(tool, said, job).await?;
     let (call, output) = noted(call, output, job);
     let Some(then) = understanding.second_tool else {
         return Ok(vec![(call, output)]);
     };
     // One question is put at a time, or her reply could be taken for a reply to the other request.
-    if output.asks.is_some() {
+    if output.asks.is_some() || understanding.may_have_imagined(then) {
         return Ok(vec![(call, output.with_caveats([left_undone(then, job.language)]))]);
     }
     understanding.turn_to_second_request(&call, output.first_line());

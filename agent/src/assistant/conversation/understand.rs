@@ -4,9 +4,11 @@
 
 use serde_json::{Map, Value, json};
 
+use super::weigh::{Chances, Hints};
 use crate::assistant::job::Job;
 use crate::assistant::said::Said;
 use crate::assistant::tools::{self, Call, CallError, Effect, Parameter, Reader, TOOLS, Tool, ToolOutput};
+use crate::llm::examples::Hint;
 use crate::llm::failure::Failure;
 use crate::llm::model::{Message, Model, Odds, object_schema, one_of};
 use crate::llm::soul::Role;
@@ -19,34 +21,64 @@ const SECOND_TOOL: &str = "then";
 /// A tool is run only if the model finds it twice as likely as all else together. A schema makes the model name a tool
 /// even when none fits, and its probability is what shows that.
 const LEAST_PROBABILITY: f64 = 2.0 / 3.0;
+/// A small model often names a second request where there is none. Hints give most of those under 2%, and real ones far more.
+const LEAST_HINT_OF_A_SECOND_REQUEST: f64 = 0.03;
 
 /// One message, while the model works out what it asks for.
 pub(super) struct Understanding<'a> {
     model: &'a Model,
     turns: Vec<Message>,
     repairs: usize,
-    /// The odds of the reply that chose the tool, until that choice has been weighed.
-    odds_of_choice: Option<Odds>,
+    hints: Hints,
+    hint_of_tool: Hint,
+    /// The tool that the conversation last used. Her message may be a follow-up to it, of which hints know nothing.
+    last_tool: Option<&'static dyn Tool>,
+    /// How likely each tool is to be the right one, until the chosen one is about to run.
+    chances: Option<Chances>,
     /// The tool that the model has named for a second request.
     pub(super) second_tool: Option<&'static dyn Tool>,
 }
 
 impl<'a> Understanding<'a> {
-    pub(super) fn new(model: &'a Model, conversation: String) -> Self {
-        Self { model, turns: vec![Message::User(conversation)], repairs: 0, odds_of_choice: None, second_tool: None }
+    pub(super) fn new(
+        model: &'a Model,
+        conversation: String,
+        hints: Hints,
+        last_tool: Option<&'static dyn Tool>,
+    ) -> Self {
+        let turns = vec![Message::User(conversation)];
+        Self {
+            model,
+            turns,
+            repairs: 0,
+            hints,
+            hint_of_tool: Hint::default(),
+            last_tool,
+            chances: None,
+            second_tool: None,
+        }
     }
 
     pub(super) async fn choose(&mut self, job: &mut Job<'_>) -> Result<&'static dyn Tool, Failure> {
-        let schema = schema_of(vec![Parameter::required("tool", one_of(TOOLS.iter().map(|tool| tool.name())))]);
+        let schema = schema_of(&[Parameter::required("tool", one_of(TOOLS.iter().map(|tool| tool.name())))]);
         loop {
-            let reply: Map<String, Value>;
-            (reply, self.odds_of_choice) =
+            let (reply, odds): (Map<String, Value>, _) =
                 job.consult_with_odds(self.model, Role::ToolChoice, &self.turns, schema.clone(), MAX_TOKENS).await?;
             match reply.get("tool").and_then(Value::as_str).and_then(tools::named) {
-                Some(tool) => return Ok(tool),
+                Some(tool) => return Ok(odds.and_then(|odds| self.weigh_choice(tool, &odds, job)).unwrap_or(tool)),
                 None => self.send_back(reply, "that is not one of the tools".into(), job)?,
             }
         }
+    }
+
+    /// Notes how likely each tool is. Returns the one that hints make likelier than the `chosen`, if there is one.
+    fn weigh_choice(&mut self, chosen: &dyn Tool, odds: &Odds, job: &mut Job<'_>) -> Option<&'static dyn Tool> {
+        self.chances = Chances::by_model(odds, "tool", chosen.name(), TOOLS.iter().map(|tool| tool.name().into()));
+        self.hint_of_tool = self.last_tool.iter().fold(self.hints.for_tool(), |hint, last| hint.favouring(last.name()));
+        let chances = self.chances.insert(self.chances.as_ref()?.with(&self.hint_of_tool, chosen.name())?);
+        let likeliest = chances.likeliest().and_then(tools::named).filter(|tool| tool.name() != chosen.name())?;
+        job.note(StepKind::Guard, format!("the examples make {} likelier than {}", likeliest.name(), chosen.name()));
+        Some(likeliest)
     }
 
     /// Has the model give the arguments of `tool`, and runs it. If the model was unsure of the tool, the message is
@@ -62,12 +94,9 @@ impl<'a> Understanding<'a> {
         let may_name_a_second = tool.effect() == Effect::Answers && self.second_tool.is_none();
         let asks_the_model = !parameters.is_empty() || may_name_a_second;
         let chosen = Parameter::required("tool", one_of([tool.name()]));
-        let schema = schema_of([chosen].into_iter().chain(parameters).chain([second_tool_parameter()]).collect());
+        let parameters = Vec::from_iter([chosen].into_iter().chain(parameters).chain([second_tool_parameter()]));
         loop {
-            let reply: Map<String, Value> = match asks_the_model {
-                true => job.consult(self.model, Role::Arguments, &self.turns, schema.clone(), MAX_TOKENS).await?,
-                false => Map::new(),
-            };
+            let reply = if asks_the_model { self.arguments(tool, &parameters, job).await? } else { Map::new() };
             self.second_tool = reply.get(SECOND_TOOL).and_then(Value::as_str).and_then(tools::named);
             if let Some(probability) = self.probability_of(tool).filter(|it| *it < LEAST_PROBABILITY) {
                 let percent = (probability * 100.0).floor();
@@ -89,14 +118,41 @@ impl<'a> Understanding<'a> {
         }
     }
 
-    /// How sure the model was of choosing `tool`. `None` if the server does not say, or if the tool does no work and
+    /// The model's reply, with any value that hints make likelier in place of its own.
+    async fn arguments(
+        &self,
+        tool: &dyn Tool,
+        parameters: &[Parameter],
+        job: &mut Job<'_>,
+    ) -> Result<Map<String, Value>, Failure> {
+        let (schema, hinted) =
+            (schema_of(parameters), Vec::from_iter(parameters.iter().filter(|it| !it.hinted.is_empty())));
+        if hinted.is_empty() || self.last_tool.is_some_and(|last| last.name() == tool.name()) {
+            return job.consult(self.model, Role::Arguments, &self.turns, schema, MAX_TOKENS).await;
+        }
+        let (mut reply, odds): (Map<String, Value>, _) =
+            job.consult_with_odds(self.model, Role::Arguments, &self.turns, schema, MAX_TOKENS).await?;
+        for parameter in hinted {
+            if let Some(value) = odds.as_ref().and_then(|odds| self.hints.likelier_value(parameter, &reply, odds)) {
+                job.note(StepKind::Guard, format!("the examples make {value} likelier as {}", parameter.name));
+                reply.insert(parameter.name.into(), value);
+            }
+        }
+        Ok(reply)
+    }
+
+    /// How likely `tool` is to be the right one. `None` if the server does not say, or if the tool does no work and
     /// so risks nothing.
     fn probability_of(&mut self, tool: &dyn Tool) -> Option<f64> {
-        let odds = self.odds_of_choice.take().filter(|_| tool.effect() == Effect::Answers)?;
+        let chances = self.chances.take().filter(|_| tool.effect() == Effect::Answers)?;
         // With two requests in the message, either tool was a right one to begin with.
         let other = self.second_tool.filter(|second| second.name() != tool.name());
-        let of_other = other.and_then(|other| odds.of(other.name(), tool.name()));
-        Some(odds.of_word(tool.name())? + of_other.unwrap_or_default())
+        Some(chances.of(tool.name()) + other.map_or(0.0, |other| chances.of(other.name())))
+    }
+
+    /// Whether hints find no sign in her words of a request for `tool`.
+    pub(super) fn may_have_imagined(&self, tool: &dyn Tool) -> bool {
+        self.hint_of_tool.of(tool.name()).is_some_and(|hint| hint < LEAST_HINT_OF_A_SECOND_REQUEST)
     }
 
     pub(super) fn turn_to_second_request(&mut self, first: &Call, result: &str) {
@@ -123,9 +179,9 @@ fn second_tool_parameter() -> Parameter {
     Parameter::optional(SECOND_TOOL, one_of(["none"].into_iter().chain(working)))
 }
 
-fn schema_of(parameters: Vec<Parameter>) -> Value {
+fn schema_of(parameters: &[Parameter]) -> Value {
     let required = json!(Vec::from_iter(parameters.iter().filter(|it| it.is_required).map(|it| it.name)));
-    let mut schema = object_schema(parameters.into_iter().map(|it| (it.name, it.schema)));
+    let mut schema = object_schema(parameters.iter().map(|it| (it.name, it.schema.clone())));
     schema["required"] = required;
     schema
 }

@@ -60,16 +60,23 @@ pub(crate) struct Parameter {
     pub(crate) name: &'static str,
     pub(crate) schema: Value,
     pub(crate) is_required: bool,
+    /// The values of which examples may give a hint. A figure or a name has none, since only her words can tell it.
+    pub(crate) hinted: Vec<Value>,
 }
 
 impl Parameter {
     pub(crate) fn required(name: &'static str, schema: Value) -> Self {
-        Self { name, schema, is_required: true }
+        Self { name, schema, is_required: true, hinted: Vec::new() }
     }
 
     /// A small model that must write a field makes up a value for it, and each field costs a second.
     pub(crate) fn optional(name: &'static str, schema: Value) -> Self {
-        Self { name, schema, is_required: false }
+        Self { name, schema, is_required: false, hinted: Vec::new() }
+    }
+
+    /// If it is optional, any value but these is taken to mean the same as leaving it out.
+    pub(crate) fn with_hints_of(self, values: impl IntoIterator<Item = impl Into<Value>>) -> Self {
+        Self { hinted: values.into_iter().map(Into::into).collect(), ..self }
     }
 }
 

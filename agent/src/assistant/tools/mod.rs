@@ -38,6 +38,8 @@ use crate::assistant::said::Said;
 use crate::llm::failure::Failure;
 use crate::support::words::plain_text;
 
+pub(crate) const DECLINE: &dyn Tool = &no_work::NoWork::Decline;
+
 pub(crate) const TOOLS: &[&dyn Tool] = &[
     &tax::ComputeTax,
     &classify_hsn::ClassifyHsn,
@@ -57,7 +59,7 @@ pub(crate) const TOOLS: &[&dyn Tool] = &[
     &sales::Sales::RunSql,
     &month_end::MonthEnd,
     &search_documents::SearchDocuments,
-    &no_work::NoWork::Decline,
+    DECLINE,
     &no_work::NoWork::NeverMind,
     &no_work::NoWork::Misunderstood,
 ];

@@ -67,7 +67,8 @@ impl Tool for MonthEnd {
     }
 
     fn parameters(&self, said: &Said) -> Vec<Parameter> {
-        vec![Parameter::required("part", one_of(PARTS.map(|(part, _)| part))), When::parameter(said)]
+        let parts = PARTS.map(|(part, _)| part);
+        vec![Parameter::required("part", one_of(parts)).with_hints_of(parts), When::parameter(said)]
     }
 
     fn by_rule(&self, said: &Said) -> Option<Value> {
@@ -101,7 +102,9 @@ impl Tool for MonthEnd {
     fn call<'a>(&'a self, args: Value, job: &'a mut Job<'_>) -> ToolFuture<'a> {
         Box::pin(async move {
             let (Args { part, period }, context) = (decode(args.clone())?, job.context);
-            let no_files = |text: String| Ok(ToolOutput::question(MissingFact::Files, text));
+            let no_files = |text: String| {
+                Ok(ToolOutput { args: json!({"part": args["part"]}), ..ToolOutput::question(MissingFact::Files, text) })
+            };
             let Some(home) = context.home.as_deref() else {
                 return no_files("I have no month's files. Could you choose them under Months?".into());
             };

@@ -13,20 +13,20 @@ use crate::domain::gst::{Period, financial_year};
 use crate::llm::model::one_of;
 use crate::support::words::month_named;
 
-/// Each month's spellings in Devanagari.
+/// Each month's spellings in Hindi, where they are not those of English.
 const HINDI_MONTHS: [&[&str]; 12] = [
-    &["जनवरी"],
-    &["फरवरी", "फ़रवरी"],
+    &["जनवरी", "janvari", "janwari"],
+    &["फरवरी", "फ़रवरी", "farvari", "farwari"],
     &["मार्च"],
     &["अप्रैल"],
     &["मई"],
     &["जून"],
-    &["जुलाई"],
-    &["अगस्त"],
-    &["सितंबर", "सितम्बर"],
-    &["अक्टूबर", "अक्तूबर"],
-    &["नवंबर", "नवम्बर"],
-    &["दिसंबर", "दिसम्बर"],
+    &["जुलाई", "julai"],
+    &["अगस्त", "agast"],
+    &["सितंबर", "सितम्बर", "sitambar", "sitamber"],
+    &["अक्टूबर", "अक्तूबर", "aktubar", "aktoobar"],
+    &["नवंबर", "नवम्बर", "navambar", "navamber"],
+    &["दिसंबर", "दिसम्बर", "disambar", "disamber"],
 ];
 /// The times that she can mean without naming them: what the model calls each, and its plain wordings.
 const UNNAMED: [(&str, &str, When); 5] = [
@@ -202,6 +202,7 @@ mod tests {
         for (message, expected) in [
             ("sales in July", "2026-07 2026-07"),
             ("सितंबर की बिक्री", "2026-09 2026-09"),
+            ("sitambar ki bikri", "2026-09 2026-09"),
             ("revenue from August to October", "2026-08 2026-10"),
             ("July 2025 and July 2026", "2025-07 2026-07"),
             ("turnover this year", "2026-04 2027-03"),

@@ -9,6 +9,7 @@ use super::{Example, Examples};
 
 /// What follows the opening fence. No prompt has this by accident.
 pub(in crate::llm) const NAME: &str = "munshi-examples";
+const HINTS: &str = "hints";
 const FENCE: &str = "```";
 const SHAPE: &str = r#"write each example on one line, like {"input": "…", "reply": "…"}"#;
 
@@ -56,31 +57,37 @@ fn list<'a>(lines: impl Iterator<Item = (usize, &'a str)>) -> Option<Result<Vec<
 }
 
 fn with_options(list: Vec<Example>, options: &str) -> Result<Examples, String> {
-    let (mut fixed, mut nearest) = (None, None);
+    let (mut fixed, mut nearest, mut hints) = (None, None, false);
     for option in options.split_whitespace() {
         match option.split_once('=').map(|(name, count)| (name, count.parse::<usize>())) {
             Some(("fixed", Ok(count))) => fixed = Some(count),
             Some(("nearest", Ok(count))) => nearest = Some(count),
-            _ => return Err(format!("{option:?} is no option of {NAME}; write fixed=N, nearest=N or both")),
+            None if option == HINTS => hints = true,
+            _ => return Err(format!("{option:?} is no option of {NAME}; it has fixed=N, nearest=N and {HINTS}")),
         }
     }
-    let fixed = fixed.unwrap_or(if nearest.is_some() { 0 } else { list.len() }).min(list.len());
-    match nearest.unwrap_or(0) {
-        0 if fixed == 0 && !list.is_empty() => Err("this block would show no example; delete it or its options".into()),
-        nearest => Ok(Examples { list, fixed, nearest }),
+    let fixed = fixed.unwrap_or(if nearest.is_some() || hints { 0 } else { list.len() }).min(list.len());
+    let examples = Examples { list, fixed, nearest: nearest.unwrap_or(0), hints };
+    if fixed == 0 && !examples.uses_all() && !examples.list.is_empty() {
+        return Err("this block would show no example; delete it or its options".into());
     }
+    Ok(examples)
 }
 
 /// The block as it stands in a prompt, which is nothing if there are no examples.
 impl fmt::Display for Examples {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let fixed = self.fixed.min(self.list.len());
-        match (fixed, self.nearest) {
-            (0, nearest) if nearest == 0 || self.list.is_empty() => return Ok(()),
-            (_, 0) if fixed == self.list.len() => writeln!(f, "{FENCE}{NAME}")?,
-            (0, nearest) => writeln!(f, "{FENCE}{NAME} nearest={nearest}")?,
-            (fixed, nearest) => writeln!(f, "{FENCE}{NAME} fixed={fixed} nearest={nearest}")?,
+        if self.list.is_empty() || fixed == 0 && !self.uses_all() {
+            return Ok(());
         }
+        let shows_all = fixed == self.list.len() && !self.uses_all();
+        let options = [
+            (fixed > 0 && !shows_all).then(|| format!(" fixed={fixed}")),
+            (self.nearest > 0).then(|| format!(" nearest={}", self.nearest)),
+            self.hints.then(|| format!(" {HINTS}")),
+        ];
+        writeln!(f, "{FENCE}{NAME}{}", options.into_iter().flatten().collect::<String>())?;
         let escaped = |found: &Captures| -> String {
             let mut parts = found.iter().skip(1).flatten().map(|part| part.as_str());
             let marks = parts.next().unwrap_or("").chars().map(|mark| format!("\\u{:04x}", u32::from(mark)));

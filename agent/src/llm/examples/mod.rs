@@ -4,6 +4,7 @@
 //! that suit a request are taken out of it, and shown as earlier turns or as text.
 
 mod block;
+mod hint;
 mod nearest;
 
 use std::borrow::Cow;
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub(super) use block::{NAME as BLOCK_NAME, read as read_block};
+pub(crate) use hint::Hint;
 pub use nearest::Likeness;
 
 use crate::support::words::plain_text;
@@ -51,6 +53,8 @@ pub struct Examples {
     pub fixed: usize,
     /// So many of the whole list are shown after those, chosen for being most like the input.
     pub nearest: usize,
+    /// Whether the whole list, shown or not, is weighed with the model's choices.
+    pub hints: bool,
 }
 
 impl Example {
@@ -71,7 +75,7 @@ impl Example {
 impl Examples {
     /// Examples that are all always shown.
     pub fn fixed(list: Vec<Example>) -> Self {
-        Self { fixed: list.len(), list, nearest: 0 }
+        Self { fixed: list.len(), list, ..Self::default() }
     }
 
     pub(super) fn in_text(text: &str) -> Self {
@@ -98,8 +102,13 @@ impl Examples {
             fixed.chunks(run).partition(|run| run.iter().any(&gives_it_away));
         let (mut list, spoilt) = (clean.concat(), spoilt.concat());
         let fixed = list.len();
-        list.extend(spoilt.iter().chain(rest).filter(|example| self.nearest > 0 && !gives_it_away(example)).cloned());
-        Self { list, fixed, nearest: self.nearest }
+        list.extend(spoilt.iter().chain(rest).filter(|example| self.uses_all() && !gives_it_away(example)).cloned());
+        Self { list, fixed, ..*self }
+    }
+
+    /// Whether the examples after the fixed ones are of any use.
+    pub fn uses_all(&self) -> bool {
+        self.nearest > 0 || self.hints
     }
 }
 
@@ -126,7 +135,7 @@ mod tests {
     #[test]
     fn the_fixed_come_first_and_the_most_alike_last() {
         let list = ["lost card", "rate of exchange", "card was stolen", "my card is lost"].map(example).to_vec();
-        let examples = Examples { list, fixed: 2, nearest: 2 };
+        let examples = Examples { list, fixed: 2, nearest: 2, hints: false };
         let shown = inputs(examples.shown_for("I think my card is lost"));
         assert_eq!(shown, ["lost card", "rate of exchange", "lost card", "my card is lost"]);
         let others = examples.without(|it| it.input == "lost card");

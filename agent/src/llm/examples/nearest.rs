@@ -41,16 +41,22 @@ impl Likeness {
 }
 
 /// Every digit counts as the same one, since a figure's form says more of a case than its value does.
-fn features(text: &str) -> BTreeSet<String> {
+pub(super) fn words_of(text: &str) -> Vec<String> {
     let folded = text.chars().flat_map(char::to_lowercase).map(|c| if c.is_numeric() { '0' } else { c });
     let mut chars: Vec<char> = folded.collect();
     if chars.len() > 2 * END_CHARS {
         chars.splice(END_CHARS..chars.len() - END_CHARS, [' ']);
     }
+    let words = chars.split(|c| c.is_whitespace() || c.is_ascii_punctuation()).filter(|word| !word.is_empty());
+    words.map(String::from_iter).collect()
+}
+
+/// A text's words and their pieces.
+pub(super) fn features(text: &str) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
-    for word in chars.split(|c| c.is_whitespace() || c.is_ascii_punctuation()).filter(|word| !word.is_empty()) {
-        let word = [&[' '], word, &[' ']].concat();
-        let size = if word.iter().all(char::is_ascii) { PIECE_CHARS } else { PIECE_CHARS / 2 };
+    for word in words_of(text) {
+        let size = if word.is_ascii() { PIECE_CHARS } else { PIECE_CHARS / 2 };
+        let word: Vec<char> = format!(" {word} ").chars().collect();
         found.extend(word.windows(size).chain([word.as_slice()]).map(String::from_iter));
     }
     found

@@ -26,8 +26,30 @@ impl Odds {
     /// The probability of `right` where the reply has `given`. Nothing is known past the token at which the two part,
     /// so the rest is taken as certain. `None` if the reply does not have `given`.
     pub fn of(&self, right: &str, given: &str) -> Option<f64> {
+        self.in_place_of(right, given, self.reply().rfind(given).filter(|_| !given.is_empty())?)
+    }
+
+    /// The probability of `choice` in the field `key` of a JSON reply that has `given` there. The punctuation around
+    /// `given` does not count, since a schema may have forced that. `None` if the reply is not such a one.
+    pub(crate) fn of_choice(&self, key: &str, choice: &str, given: &str) -> Option<f64> {
+        let (reply, key) = (self.reply(), format!("\"{key}\""));
+        let after_key = reply.find(&key)? + key.len();
+        let start = after_key + reply[after_key..].find(given)?;
+        if choice != given {
+            return self.in_place_of(choice, given, start);
+        }
+        let (mut at, mut probability) = (0, 1.0);
+        for (token, chance) in self.0.iter().filter_map(|place| place.first()) {
+            if at < start + given.len() && at + token.len() > start {
+                probability *= f64::from(*chance);
+            }
+            at += token.len();
+        }
+        Some(probability)
+    }
+
+    fn in_place_of(&self, right: &str, given: &str, start: usize) -> Option<f64> {
         let reply = self.reply();
-        let start = reply.rfind(given).filter(|_| !given.is_empty())?;
         let wanted = [&reply[..start], right, &reply[start + given.len()..]].concat().into_bytes();
         let (mut at, mut probability) = (0, 1.0);
         for place in &self.0 {
@@ -44,20 +66,6 @@ impl Odds {
             at = end;
         }
         Some(probability.clamp(0.0, 1.0))
-    }
-
-    /// The probability of the tokens that spell `given`, where the reply first has it. The punctuation around it does
-    /// not count, since a schema may have forced that. `None` if the reply does not have `given`.
-    pub(crate) fn of_word(&self, given: &str) -> Option<f64> {
-        let start = self.reply().find(given)?;
-        let (mut at, mut probability) = (0, 1.0);
-        for (token, chance) in self.0.iter().filter_map(|place| place.first()) {
-            if at < start + given.len() && at + token.len() > start {
-                probability *= f64::from(*chance);
-            }
-            at += token.len();
-        }
-        Some(probability)
     }
 
     fn reply(&self) -> String {
@@ -88,8 +96,9 @@ mod tests {
         let percent = |right| odds.as_ref()?.of(right, "order_status").map(|it| (it * 100.0).round());
         assert_eq!(["order_status", "order", "refund", "₹"].map(percent), [30.0, 20.0, 30.0, 0.0].map(Some));
         let odds = odds.unwrap();
-        assert_eq!((odds.of("order", "elsewhere"), odds.of_word("elsewhere")), (None, None));
-        assert_eq!(odds.of_word("order_status").map(|it| (it * 100.0).round()), Some(30.0));
+        assert_eq!((odds.of("order", "elsewhere"), odds.of_choice("other", "order", "order")), (None, None));
+        let as_a_label = |choice| odds.of_choice("label", choice, "order_status").map(|it| (it * 100.0).round());
+        assert_eq!(["order_status", "refund", "label"].map(as_a_label), [30.0, 30.0, 0.0].map(Some));
         assert_eq!([json!(null), json!([{"token": 1}])].map(|it| Odds::from_json(&it)), [None, None]);
     }
 }

@@ -25,7 +25,7 @@ use super::adapter::{Adapter, Description, TrialSetup, WithoutModel, filled_rubr
 use super::case::{Case, hash_of, vars_hash_of};
 use super::error::Error;
 use super::event::{Event, Events};
-use super::examples::{Shown, places_left_out};
+use super::examples::{ExampleForm, Shown, places_left_out};
 use super::scorer::judge::{Judge, Trust};
 use super::scorer::{BuiltIn, Options, Scorer};
 use super::target::Target;
@@ -274,7 +274,11 @@ impl Evaluator {
     }
 
     async fn trial(&self, (variant, is_template): (&Variant, bool), case: &Case, repeat: u32) -> Trial {
-        let shown = Shown::to(case, &variant.soul, self.description.example_form);
+        let shown = match (self.description.example_form, &self.model) {
+            // With no model the agent reads no example, and sifting a long list would be most of a trial's work.
+            (ExampleForm::Blocks, None) => Shown { prompt: variant.soul.clone(), examples: Vec::new() },
+            (form, _) => Shown::to(case, &variant.soul, form),
+        };
         let setup = TrialSetup { is_template, ..self.setup(case, &shown, repeat) };
         let mut trial = self.adapter.run(&setup).await.unwrap_or_else(|fault| Trial::unanswered(fault, Vec::new()));
         // A scored trial has its cost already, without the time that scoring took.

@@ -139,8 +139,8 @@ impl Search<'_> {
             false if labelled.is_empty() => self.examples_from_passes(parent, section),
             false => labelled,
         };
-        let materials =
-            Materials { current: &current, stock: &stock, plain_count: self.stock.plain_count, failed: &failed };
+        let (for_hints, plain_count) = (self.stock.hints_for(&soul.sections()[section]), self.stock.plain_count);
+        let materials = Materials { current: &current, stock: &stock, for_hints, plain_count, failed: &failed };
         let tries = kind.tries(&materials, &self.room).into_iter();
         tries.map(|examples| with_examples(soul, section, &examples)).find(|soul| !self.guard.has_seen(soul))
     }

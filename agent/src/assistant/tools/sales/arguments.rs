@@ -44,7 +44,8 @@ impl Sales {
                 vec![Parameter::required("order", one_of(orders(said).into_iter().chain([String::new()])))]
             }
             Self::ListExceptions => {
-                vec![Parameter::required("kind", one_of(KINDS.iter().map(|(kind, _)| *kind).chain(["all"])))]
+                let kinds = KINDS.iter().map(|(kind, _)| *kind).chain(["all"]);
+                vec![Parameter::required("kind", one_of(kinds.clone())).with_hints_of(kinds)]
             }
             Self::RevenueSummary => vec![
                 When::parameter(said),

@@ -23,6 +23,7 @@ use crate::llm::model::one_of;
 
 /// GST's highest rate. A figure with no percent sign may be a rate if it is no more than this.
 const HIGHEST_RATE: Decimal = Decimal::from_parts(40, 0, 0, false, 0);
+const STATED_SUPPLIES: [&str; 2] = ["same_state", "other_state"];
 
 pub(super) struct ComputeTax;
 
@@ -76,10 +77,13 @@ impl Tool for ComputeTax {
         let parameters = [
             Some(Parameter::required("amount", figure_schema(&amounts))),
             Some(Parameter::required("rate", figure_schema(&rates))),
-            Some(Parameter::required("includes_tax", json!({"type": "boolean"}))),
+            Some(Parameter::required("includes_tax", json!({"type": "boolean"})).with_hints_of([true, false])),
             (amounts.len() > 1).then(|| Parameter::optional("quantity", figure_schema(&amounts))),
             (rates.len() > 1).then(|| Parameter::optional("cess_rate", figure_schema(&rates))),
-            Some(Parameter::optional("supply", one_of(["same_state", "other_state", "not_said"]))),
+            Some(
+                Parameter::optional("supply", one_of(STATED_SUPPLIES.into_iter().chain(["not_said"])))
+                    .with_hints_of(STATED_SUPPLIES),
+            ),
         ];
         parameters.into_iter().flatten().collect()
     }

@@ -8,12 +8,16 @@ use crate::engine::optimize::odds::Prospect;
 /// Each of these is read afresh for every input, which takes a local model about a second.
 const NEAREST_BESIDE_FIXED: usize = 4;
 const NEAREST_ALONE: usize = 8;
+/// Fewer examples than this know too few of the ways to word a request.
+const FEWEST_FOR_HINTS: usize = 100;
 
 /// What an arrangement is made from.
 pub(in crate::engine::optimize) struct Materials<'a> {
     pub(in crate::engine::optimize) current: &'a Examples,
     /// The examples that could be added, the most useful first.
     pub(in crate::engine::optimize) stock: &'a [Example],
+    /// Every example that could be a hint. It is empty where the target takes none.
+    pub(in crate::engine::optimize) for_hints: &'a [Example],
     pub(in crate::engine::optimize) plain_count: usize,
     /// The ids of the training cases that the parent is known to fail.
     pub(in crate::engine::optimize) failed: &'a [&'a str],
@@ -34,8 +38,10 @@ const fn arrangement(name: &'static str, prior: f64, tries: fn(&Materials) -> Ve
 /// The plain baseline, with which a search opens.
 pub(in crate::engine::optimize) const PLAIN: &str = "fixed_examples";
 
-pub(in crate::engine::optimize) static ARRANGEMENTS: [Arrangement; 6] = [
+pub(in crate::engine::optimize) static ARRANGEMENTS: [Arrangement; 7] = [
     arrangement(PLAIN, 1.0, plain),
+    // It changes no request, so nearly every reply that it needs is in the cache.
+    arrangement("hints", 0.9, hints),
     arrangement("more_examples", 0.8, more),
     // This waits for the first edit of the instructions, since every trial after it is slow.
     arrangement("nearest_examples", 0.58, nearest),
@@ -46,19 +52,32 @@ pub(in crate::engine::optimize) static ARRANGEMENTS: [Arrangement; 6] = [
 
 impl Arrangement {
     pub(in crate::engine::optimize) fn tries(&self, materials: &Materials, room: &Room) -> Vec<Examples> {
-        let fitted = (self.tries)(materials).into_iter().map(|wanted| room.fit(wanted));
-        fitted.filter(|examples| examples != materials.current && examples.fixed + examples.nearest > 0).collect()
+        let fit = |wanted: Examples| if shows_the_same(&wanted, materials.current) { wanted } else { room.fit(wanted) };
+        let fitted = (self.tries)(materials).into_iter().map(fit);
+        fitted.filter(|examples| examples != materials.current && (examples.fixed > 0 || examples.uses_all())).collect()
     }
+}
+
+fn shows_the_same(one: &Examples, other: &Examples) -> bool {
+    one.nearest + other.nearest == 0 && one.shown_for("") == other.shown_for("")
 }
 
 impl Materials<'_> {
     /// The current examples, and after them the rest of the stock.
     fn showing(&self, fixed: usize, nearest: usize) -> Examples {
+        Examples { list: self.current_and(self.stock), fixed, nearest, hints: self.current.hints }
+    }
+
+    fn current_and(&self, more: &[Example]) -> Vec<Example> {
         let has =
             |new: &Example| self.current.list.iter().any(|old| (&old.input, &old.vars) == (&new.input, &new.vars));
-        let list = self.current.list.iter().chain(self.stock.iter().filter(|new| !has(new))).cloned().collect();
-        Examples { list, fixed, nearest }
+        self.current.list.iter().chain(more.iter().filter(|new| !has(new))).cloned().collect()
     }
+}
+
+fn hints(materials: &Materials) -> Vec<Examples> {
+    let with_all = Examples { list: materials.current_and(materials.for_hints), hints: true, ..*materials.current };
+    Vec::from_iter((materials.for_hints.len() >= FEWEST_FOR_HINTS).then_some(with_all))
 }
 
 fn plain(materials: &Materials) -> Vec<Examples> {
@@ -81,13 +100,14 @@ fn nearest(materials: &Materials) -> Vec<Examples> {
 
 /// Puts the cases that failed last among the fixed, in place of as many that were there.
 fn swap(materials: &Materials) -> Vec<Examples> {
-    let Examples { mut list, fixed, nearest } = materials.showing(materials.current.fixed, materials.current.nearest);
+    let Examples { mut list, fixed, nearest, hints } =
+        materials.showing(materials.current.fixed, materials.current.nearest);
     let failed = |example: &Example| example.case.as_deref().is_some_and(|id| materials.failed.contains(&id));
     let incoming: Vec<usize> = (fixed..list.len()).filter(|at| failed(&list[*at])).take(fixed / 2).collect();
     // An example with no case is one that a person wrote, and is never swapped out.
     let outgoing: Vec<usize> = (0..fixed).rev().filter(|at| list[*at].case.is_some() && !failed(&list[*at])).collect();
     incoming.into_iter().zip(outgoing).for_each(|(incoming, outgoing)| list.swap(incoming, outgoing));
-    let swapped = Examples { list, fixed, nearest };
+    let swapped = Examples { list, fixed, nearest, hints };
     Vec::from_iter((swapped.list[..fixed] != materials.current.list[..fixed]).then_some(swapped))
 }
 
@@ -101,9 +121,9 @@ fn reorder(materials: &Materials) -> Vec<Examples> {
 }
 
 fn fewer(materials: &Materials) -> Vec<Examples> {
-    let Examples { list, fixed, nearest } = materials.current;
+    let Examples { fixed, nearest, .. } = materials.current;
     let shown = [(fixed / 2, *nearest), (*fixed, nearest / 2)];
-    shown.map(|(fixed, nearest)| Examples { list: list.clone(), fixed, nearest }).to_vec()
+    shown.map(|(fixed, nearest)| Examples { fixed, nearest, ..materials.current.clone() }).to_vec()
 }
 
 #[cfg(test)]
@@ -116,7 +136,13 @@ mod tests {
         let stock: Vec<Example> = ('a'..='j').map(example).collect();
         let first = |tries: fn(&Materials) -> Vec<Examples>, fixed: usize| {
             let current = Examples::fixed(stock[..fixed].to_vec());
-            let tries = tries(&Materials { current: &current, stock: &stock, plain_count: 3, failed: &["d", "h"] });
+            let tries = tries(&Materials {
+                current: &current,
+                stock: &stock,
+                for_hints: &[],
+                plain_count: 3,
+                failed: &["d", "h"],
+            });
             let shown = |it: &Examples| it.list.iter().take(it.fixed).map(Example::question).collect::<String>();
             tries.first().map(|it| format!("{}+{}", shown(it), it.nearest)).unwrap_or_default()
         };

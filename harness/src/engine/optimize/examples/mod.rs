@@ -4,7 +4,7 @@ mod arrange;
 mod cover;
 mod room;
 
-use munshi_agent::internal::examples::Example;
+use munshi_agent::internal::examples::{Example, takes_hints};
 use munshi_agent::{Section, Soul};
 use serde_json::{Value, json};
 
@@ -19,6 +19,8 @@ use crate::engine::turns::conversation;
 
 /// Every one of them is written into a prompt that chooses the nearest, and a person must be able to read that.
 const MOST_IN_STOCK: usize = 200;
+/// The agent learns from its hints afresh for each message, which must not keep her waiting.
+const MOST_HINTS: usize = 2000;
 /// The plain baseline has this many examples, or two for each label if that is more.
 const PLAIN_EXAMPLES: usize = 16;
 /// Their `expect` describes an answer and is not one, even where it would pass.
@@ -30,7 +32,9 @@ pub(super) struct Stock {
     /// Any number from the top cover the kinds of case as evenly as so few can. For a target that takes several steps,
     /// each comes with the heading of the section that it belongs in.
     labelled: Vec<(Example, Option<&'static str>)>,
-    /// How many of them the plain baseline shows.
+    /// Each training case that says which tool to call, for a target that takes hints.
+    hints: Vec<Example>,
+    /// How many of `labelled` the plain baseline shows.
     pub(super) plain_count: usize,
 }
 
@@ -52,7 +56,11 @@ impl Stock {
         }
         let (order, labels) = cover::order(&cases, MOST_IN_STOCK);
         let labelled = order.into_iter().map(|at| examples[at].clone()).collect();
-        Self { labelled, plain_count: PLAIN_EXAMPLES.max(2 * labels) }
+        Self {
+            labelled,
+            hints: hints_among(evaluator, instructions, train),
+            plain_count: PLAIN_EXAMPLES.max(2 * labels),
+        }
     }
 
     /// The labelled examples that may go in `section`.
@@ -61,9 +69,24 @@ impl Stock {
         self.labelled.iter().filter(move |(_, heading)| belongs(heading)).map(|(example, _)| example)
     }
 
+    pub(super) fn hints_for(&self, section: &Section) -> &[Example] {
+        if takes_hints(section.heading()) { &self.hints } else { &[] }
+    }
+
     pub(super) fn has_any_for(&self, section: &Section) -> bool {
         self.for_section(section).next().is_some()
     }
+}
+
+fn hints_among(evaluator: &Evaluator, instructions: &Soul, train: &[&Case]) -> Vec<Example> {
+    let hint = |case: &&Case| {
+        let (_, reply) = (evaluator.description.right_step)(case).filter(|(heading, _)| takes_hints(heading))?;
+        is_one_question(case).then(|| Example { reply, ..question_of(case, instructions) })
+    };
+    let mut hints: Vec<Example> = train.iter().filter_map(hint).take(MOST_HINTS).collect();
+    // A person reads them more easily a tool at a time.
+    hints.sort_by_cached_key(|it| (it.reply["tool"].to_string(), it.case.clone()));
+    hints
 }
 
 /// A conversation cannot be an example, since its turns would run into those of the next.

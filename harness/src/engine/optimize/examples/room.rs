@@ -61,7 +61,7 @@ impl Room {
         costs.sort_unstable_by(|one, other| other.cmp(one));
         wanted.nearest = take(&costs, wanted.nearest);
         wanted.fixed = take(&in_order, wanted.fixed);
-        if wanted.nearest == 0 {
+        if !wanted.uses_all() {
             wanted.list.truncate(wanted.fixed);
         }
         wanted
@@ -88,7 +88,8 @@ mod tests {
         let example = |digits: usize| Example { input: "7".repeat(digits).into(), ..Example::default() };
         let (list, cost) = ([10, 10, 10, 40].map(example).to_vec(), |digits| Room::default().cost(&example(digits)));
         let fitted = |tokens, nearest| {
-            let fitted = Room { tokens, overhead: 0 }.fit(Examples { list: list.clone(), fixed: 4, nearest });
+            let fitted =
+                Room { tokens, overhead: 0 }.fit(Examples { list: list.clone(), fixed: 4, nearest, hints: false });
             (fitted.fixed, fitted.nearest, fitted.list.len())
         };
         assert_eq!(fitted(cost(40) + cost(10), 1), (1, 1, 4));

@@ -37,6 +37,9 @@ const HINDI_IN_DEVANAGARI: &str = "एक दो तीन चार पाँ�
     इक्यानवे बानवे तिरानवे चौरानवे पचानवे छियानवे सत्तानवे अट्ठानवे निन्यानवे";
 /// Numbers that are also everyday words, as "do" is in "5000 do" (give 5000). None can end an amount.
 const ALSO_EVERYDAY_WORDS: [&str; 6] = ["do", "दो", "teen", "char", "saat", "saath"];
+/// By itself, each of these is seldom the number that it sounds like.
+const MORE_OFTEN_NO_NUMBER: [&str; 9] = ["do", "दो", "tin", "saath", "sath", "sat", "bara", "terra", "bis"];
+const DOZEN: [&str; 3] = ["dozen", "darjan", "दर्जन"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Word {
@@ -101,8 +104,7 @@ fn meaning_of(word: &str) -> Word {
 
 /// `text`, with each spelt amount and percentage that has only one reading put into digits.
 pub(crate) fn in_digits(text: &str) -> String {
-    let words: Vec<(Range<usize>, Word)> =
-        WORD.find_iter(text).map(|found| (found.range(), meaning_of(found.as_str()))).collect();
+    let words = words_in(text);
     let (mut written, mut copied_to) = (String::new(), 0);
     for run in runs_of_number_words(text, &words) {
         let meaning_at = |at: usize| words.get(at).map(|(_, word)| *word);
@@ -123,6 +125,41 @@ pub(crate) fn in_digits(text: &str) -> String {
         }
     }
     written + &text[copied_to..]
+}
+
+/// The numbers above one that `text` spells out with no "hundred" or "lakh", such as the 8 of "eight lamps" and the 24 of
+/// "two dozen". Many are not counts, as in "five star hotel", so they stay in words and the model decides.
+pub(crate) fn possible_counts(text: &str) -> Vec<Decimal> {
+    let words = words_in(text);
+    let text_of = |at: usize| words.get(at).map(|(place, _)| text[place.clone()].to_lowercase()).unwrap_or_default();
+    let is_dozen = |at: usize| DOZEN.contains(&text_of(at).as_str());
+    let runs = runs_of_number_words(text, &words);
+    let spelt = runs.iter().filter_map(|run| {
+        let meanings: Vec<Word> = words[run.clone()].iter().map(|(_, word)| *word).collect();
+        let is_a_count = !MORE_OFTEN_NO_NUMBER.contains(&text_of(run.start).as_str())
+            && !is_dozen(run.end)
+            && meanings.iter().all(|word| matches!(word, Word::Spelt(_) | Word::Hundred));
+        if meanings == [Word::Hundred] {
+            Some(Decimal::ONE_HUNDRED)
+        } else {
+            value_of(&meanings).filter(|_| is_a_count)
+        }
+    });
+    let dozens = (0..words.len()).filter(|at| is_dozen(*at)).filter_map(|at| {
+        let mut before = words[..at].iter().rev().map(|(_, word)| *word).filter(|word| *word != Word::Joining);
+        let how_many = match (before.next(), before.next()) {
+            (_, Some(Word::Spelt(_) | Word::Digits(_) | Word::Fraction(_))) | (Some(Word::Unread), _) => return None,
+            (Some(Word::Spelt(number) | Word::Digits(number)), _) => number,
+            (Some(Word::Half), _) => Decimal::new(5, 1),
+            _ => Decimal::ONE,
+        };
+        Some((how_many * Decimal::from(12)).normalize())
+    });
+    spelt.chain(dozens).filter(|count| count.is_integer() && *count > Decimal::ONE).collect()
+}
+
+fn words_in(text: &str) -> Vec<(Range<usize>, Word)> {
+    WORD.find_iter(text).map(|found| (found.range(), meaning_of(found.as_str()))).collect()
 }
 
 /// The positions of each stretch of number words that only spaces and hyphens separate.
@@ -219,6 +256,14 @@ mod tests {
         ] {
             assert_eq!(in_digits(text), text);
         }
+    }
+
+    #[test]
+    fn finds_the_words_that_may_be_counts() {
+        let counts = |text| possible_counts(text).iter().map(Decimal::to_string).collect::<Vec<_>>().join(" ");
+        assert_eq!(counts("nine paintings, आठ लालटेन, twenty five rugs, सौ थैले"), "9 8 25 100");
+        assert_eq!(counts("a dozen quilts, or two dozen lamps with half a dozen clocks"), "12 24 6");
+        assert_eq!(counts("ek tin ka dibba 500 ka, bata do, GST ke saath"), "");
     }
 
     #[test]

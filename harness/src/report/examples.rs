@@ -7,6 +7,9 @@ use super::Page;
 use crate::engine::proposal::{ChangedBlock, ExampleChanges};
 use crate::engine::text::plain_text;
 
+/// Hints come by the hundred, and a list of them all would bury the verdict.
+const MOST_HINTS_LISTED: usize = 20;
+
 pub(crate) fn changed_examples(changes: &ExampleChanges) -> Page {
     let mut page = Page::default();
     for block in &changes.blocks {
@@ -20,11 +23,18 @@ pub(crate) fn changed_examples(changes: &ExampleChanges) -> Page {
                 counted(own, "new example")
             )),
         };
-        let rows =
-            (block.added.iter().map(|it| row("Added", it))).chain(block.dropped.iter().map(|it| row("Dropped", it)));
+        // Those that the model is shown come first, so what is left out here is only ever a hint.
+        let most = if block.hints && block.nearest == 0 { block.fixed.max(MOST_HINTS_LISTED) } else { usize::MAX };
+        let listed: Vec<&Example> =
+            block.added.iter().enumerate().filter(|(at, it)| *at < most || it.own_words).map(|(_, it)| it).collect();
+        let rows = (listed.iter().map(|it| row("Added", it))).chain(block.dropped.iter().map(|it| row("Dropped", it)));
         // With no example left there is nothing to choose among, and the whole list would bury the verdict.
         if block.total > 0 && (!block.added.is_empty() || !block.dropped.is_empty()) {
             page.table(["Change", "Input", "Reply"], rows);
+        }
+        if listed.len() < block.added.len() {
+            let others = counted(block.added.len() - listed.len(), "more hint");
+            page.text(format!("It adds {others} from the training cases. The proposed prompt's file has them all."));
         }
     }
     page

@@ -111,7 +111,7 @@ fn a_bad_call_is_sent_back_at_most_twice() {
 
 /// A model that gives `probability` to the name of `tool`, the rest to `reconcile`, and little to the punctuation.
 fn choosing(tool: &'static str, probability: f64, arguments: &'static str) -> Home {
-    Home::new(move |chat| {
+    let home = Home::new(move |chat| {
         if chat.0["format"]["properties"].get("then").is_some() {
             return says(arguments);
         }
@@ -120,7 +120,10 @@ fn choosing(tool: &'static str, probability: f64, arguments: &'static str) -> Ho
         let mut odds = tokens.map(|(token, chance)| json!({"token": token, "logprob": chance.ln()}));
         odds[1]["top_logprobs"] = json!([{"token": "recon", "logprob": (1.0 - probability).ln()}]);
         Says::Json(200, json!({"message": {"content": text}, "done": true, "done_reason": "stop", "logprobs": odds}))
-    })
+    });
+    // The built-in prompt has hints, which would change the odds.
+    home.write("SOUL.md", "## Choosing tools\nPick one.\n");
+    home
 }
 
 #[test]
@@ -148,6 +151,16 @@ fn with_nothing_to_drop_never_mind_is_a_decline() {
 #[test]
 fn an_amount_in_words_is_computed_on_and_said_back_in_digits() {
     replying(&["unused"]).run("ask 'GST_on_dedh_lakh_at_five_percent", 0).says("₹1,50,000.00 at 5% is ₹7,500.00");
+}
+
+#[test]
+fn a_count_that_the_model_overlooks_is_worked_out_too() {
+    const ONE: &str = r#"{"tool": "compute_tax", "amount": "6800", "rate": "5"}"#;
+    const NINE: &str = r#"{"tool": "compute_tax", "amount": "6800", "rate": "5", "quantity": "9"}"#;
+    const ASK: &str = "ask 'Nine_paintings,_6800_apiece,_5%_extra";
+    replying(&[NINE]).run(ASK, 0).says("9 × ₹6,800.00 = ₹61,200.00");
+    replying(&[ONE]).run(ASK, 0).says("meant 9 at that price: If 5% GST is added to ₹61,200.00, the tax is ₹3,060.00");
+    assert!(!replying(&[ONE]).run("ask 'A_painting_of_2024,_6800,_5%_extra", 0).stdout.contains("In case"));
 }
 
 #[test]

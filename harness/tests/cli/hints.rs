@@ -16,7 +16,7 @@ fn adding_tax(probability: f64) -> Home {
 
 /// `ending` is the rest of the reply that gives the arguments.
 fn adding_tax_and(ending: &'static str, probability: f64) -> Home {
-    Home::new(move |chat| {
+    let home = Home::new(move |chat| {
         let token = |text: &str, chance: f64| json!({"token": text, "logprob": chance.ln()});
         let choice = |text, other| {
             let mut chosen = token(text, probability);
@@ -32,7 +32,9 @@ fn adding_tax_and(ending: &'static str, probability: f64) -> Home {
         }
         let text: String = tokens.iter().filter_map(|it| it["token"].as_str()).collect();
         Says::Json(200, json!({"message": {"content": text}, "done": true, "done_reason": "stop", "logprobs": tokens}))
-    })
+    });
+    home.write("SOUL.md", "## Choosing tools\nPick one.\n");
+    home
 }
 
 fn with_hints(home: Home) -> Home {
@@ -61,6 +63,14 @@ fn hints_tip_a_doubtful_choice_of_tool_and_are_never_sent() {
         ["decline", "the examples make decline likelier than compute_tax"]
     );
     assert!(home.server.chats().iter().all(|chat| !chat.0.to_string().contains("lamp")));
+}
+
+#[test]
+fn she_is_told_of_a_tool_that_the_model_was_confident_of_and_that_was_not_run() {
+    const PARCELS: &str = "ask 'kaunse_parcel_wapas_aaye_the_bhai";
+    let mentions_tax =
+        |probability| with_hints(adding_tax(probability)).run(PARCELS, 0).stdout.contains("alag se poochiye");
+    assert_eq!([0.7, 0.6].map(mentions_tax), [true, false]);
 }
 
 #[test]
@@ -121,5 +131,7 @@ fn the_search_makes_hints_of_the_training_cases_and_of_no_others() {
     let id = result["proposal"]["id"].as_str().unwrap();
     let prompt = home.read(&format!("variants/{id}.md"));
     assert_eq!([" train ", " val ", " holdout "].map(|it| prompt.matches(it).count()), [108, 0, 0]);
-    home.run(&format!("proposals show {id}"), 0).says("shown the first 1. All of them are hints");
+    home.run(&format!("proposals show {id}"), 0)
+        .says("shown the first 1. All of them are hints")
+        .says("adds 88 more hints");
 }

@@ -80,7 +80,8 @@ async fn by_model(
     let (call, output) = understanding.run(tool, said, job).await?;
     let (call, output) = noted(call, output, job);
     let Some(then) = understanding.second_tool else {
-        return Ok(vec![(call, output)]);
+        let passed_over = understanding.passed_over.filter(|_| call.tool.effect() == Effect::Answers);
+        return Ok(vec![(call, output.with_caveats(passed_over.map(|tool| left_undone(tool, job.language))))]);
     };
     // One question is put at a time, or her reply could be taken for a reply to the other request.
     if output.asks.is_some() || understanding.may_have_imagined(then) {

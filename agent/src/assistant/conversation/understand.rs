@@ -18,7 +18,7 @@ const MAX_REPAIRS: usize = 2;
 const MAX_TOKENS: u32 = 160;
 /// The key under which the model names the tool for a second request in the same message.
 const SECOND_TOOL: &str = "then";
-/// A tool is run only if the model finds it twice as likely as all else together. A schema makes the model name a tool
+/// A tool is run only if it is twice as likely to be right as all else together. A schema makes the model name a tool
 /// even when none fits, and its probability is what shows that.
 const LEAST_PROBABILITY: f64 = 2.0 / 3.0;
 /// A small model often names a second request where there is none. Hints give most of those under 2%, and real ones far more.
@@ -35,6 +35,8 @@ pub(super) struct Understanding<'a> {
     last_tool: Option<&'static dyn Tool>,
     /// How likely each tool is to be the right one, until the chosen one is about to run.
     chances: Option<Chances>,
+    /// A tool that the model was confident of, and that hints tipped it away from. It may be for another request of hers.
+    pub(super) passed_over: Option<&'static dyn Tool>,
     /// The tool that the model has named for a second request.
     pub(super) second_tool: Option<&'static dyn Tool>,
 }
@@ -55,6 +57,7 @@ impl<'a> Understanding<'a> {
             hint_of_tool: Hint::default(),
             last_tool,
             chances: None,
+            passed_over: None,
             second_tool: None,
         }
     }
@@ -72,12 +75,15 @@ impl<'a> Understanding<'a> {
     }
 
     /// Notes how likely each tool is. Returns the one that hints make likelier than the `chosen`, if there is one.
-    fn weigh_choice(&mut self, chosen: &dyn Tool, odds: &Odds, job: &mut Job<'_>) -> Option<&'static dyn Tool> {
+    fn weigh_choice(&mut self, chosen: &'static dyn Tool, odds: &Odds, job: &mut Job<'_>) -> Option<&'static dyn Tool> {
         self.chances = Chances::by_model(odds, "tool", chosen.name(), TOOLS.iter().map(|tool| tool.name().into()));
-        self.hint_of_tool = self.last_tool.iter().fold(self.hints.for_tool(), |hint, last| hint.favouring(last.name()));
+        let was_confident = self.chances.as_ref()?.of(chosen.name()) >= LEAST_PROBABILITY;
+        let to_follow_up = self.last_tool.iter().filter(|last| last.effect() == Effect::Answers);
+        self.hint_of_tool = to_follow_up.fold(self.hints.for_tool(), |hint, last| hint.favouring(last.name()));
         let chances = self.chances.insert(self.chances.as_ref()?.with(&self.hint_of_tool, chosen.name())?);
         let likeliest = chances.likeliest().and_then(tools::named).filter(|tool| tool.name() != chosen.name())?;
         job.note(StepKind::Guard, format!("the examples make {} likelier than {}", likeliest.name(), chosen.name()));
+        self.passed_over = Some(chosen).filter(|tool| was_confident && tool.effect() == Effect::Answers);
         Some(likeliest)
     }
 

@@ -19,10 +19,13 @@ use crate::assistant::missing_fact::MissingFact;
 use crate::assistant::said::Said;
 use crate::domain::gst::{Supply, TaxOrder};
 use crate::domain::money::Money;
+use crate::domain::spelt_amounts::possible_counts;
 use crate::llm::model::one_of;
 
 /// GST's highest rate. A figure with no percent sign may be a rate if it is no more than this.
 const HIGHEST_RATE: Decimal = Decimal::from_parts(40, 0, 0, false, 0);
+/// A larger number beside a price is more often a year or a bill's number.
+const LARGEST_LIKELY_COUNT: Decimal = Decimal::ONE_THOUSAND;
 const STATED_SUPPLIES: [&str; 2] = ["same_state", "other_state"];
 
 pub(super) struct ComputeTax;
@@ -63,6 +66,10 @@ fn possible_rates(said: &Said) -> Vec<Decimal> {
     said.messages().flat_map(in_message).collect()
 }
 
+fn possible_quantities<'a>(messages: impl Iterator<Item = &'a ParsedMessage>) -> Vec<Decimal> {
+    messages.flat_map(|message| [message.figures.amounts(), possible_counts(&message.text)].concat()).collect()
+}
+
 impl Tool for ComputeTax {
     fn name(&self) -> &'static str {
         "compute_tax"
@@ -73,12 +80,12 @@ impl Tool for ComputeTax {
     }
 
     fn parameters(&self, said: &Said) -> Vec<Parameter> {
-        let (amounts, rates) = (said.amounts(), possible_rates(said));
+        let (amounts, rates, quantities) = (said.amounts(), possible_rates(said), possible_quantities(said.messages()));
         let parameters = [
             Some(Parameter::required("amount", figure_schema(&amounts))),
             Some(Parameter::required("rate", figure_schema(&rates))),
             Some(Parameter::required("includes_tax", json!({"type": "boolean"})).with_hints_of([true, false])),
-            (amounts.len() > 1).then(|| Parameter::optional("quantity", figure_schema(&amounts))),
+            (quantities.len() > 1).then(|| Parameter::optional("quantity", figure_schema(&quantities))),
             (rates.len() > 1).then(|| Parameter::optional("cess_rate", figure_schema(&rates))),
             Some(
                 Parameter::optional("supply", one_of(STATED_SUPPLIES.into_iter().chain(["not_said"])))
@@ -110,8 +117,9 @@ impl Tool for ComputeTax {
 }
 
 fn check_and_compute(call: &Call, said: &Said, language: Language) -> Result<ToolOutput, CallError> {
-    let (amounts, rates) = (said.amounts(), possible_rates(said));
-    let (price, quantity) = (grounded_figure(call, "amount", &amounts)?, grounded_figure(call, "quantity", &amounts)?);
+    let (amounts, rates, quantities) = (said.amounts(), possible_rates(said), possible_quantities(said.messages()));
+    let (price, quantity) =
+        (grounded_figure(call, "amount", &amounts)?, grounded_figure(call, "quantity", &quantities)?);
     let (rate, cess_rate) = (grounded_figure(call, "rate", &rates)?, grounded_figure(call, "cess_rate", &rates)?);
     let Some(price) = price else {
         return Ok(ToolOutput::question(
@@ -123,7 +131,7 @@ fn check_and_compute(call: &Call, said: &Said, language: Language) -> Result<Too
         return Ok(ToolOutput::question(MissingFact::Rate, "At what GST rate? Please give it as a percentage."));
     };
     for (name, second, first, stated) in
-        [("quantity", quantity, price, &amounts), ("cess_rate", cess_rate, rate, &rates)]
+        [("quantity", quantity, price, &quantities), ("cess_rate", cess_rate, rate, &rates)]
     {
         if second == Some(first) && stated.iter().filter(|figure| **figure == first).count() < 2 {
             return Err(CallError::Bad(format!("{first} is stated once, so it cannot also be the {name}")));
@@ -138,22 +146,41 @@ fn check_and_compute(call: &Call, said: &Said, language: Language) -> Result<Too
         supply: decode(call.args["supply"].clone())?,
     };
     let half_rate = Some((rate / Decimal::TWO).normalize());
-    let unused = unused_figures(call, said, &[Some(price), Some(rate), half_rate, quantity, cess_rate], language);
-    Ok(compute(&sale, call.read_by, language)?.with_caveats(unused))
+    let used = [Some(price), Some(rate), half_rate, quantity, cess_rate];
+    let unused = unused_figures(call, said, &used, language);
+    let if_a_count =
+        overlooked_count(said, price, &used).filter(|_| call.read_by == Reader::Model && quantity.is_none());
+    let if_a_count = if_a_count.and_then(|count| {
+        let order = order_of(&Sale { quantity: Some(Figure(count)), ..sale }).ok()?;
+        wording::for_a_count(count, &order, language).ok()
+    });
+    Ok(compute(&sale, call.read_by, language)?.with_caveats(unused.into_iter().chain(if_a_count)))
+}
+
+/// The one number in her message that was not `used`, if it and `price` could be a count and the price of one.
+fn overlooked_count(said: &Said, price: Decimal, used: &[Option<Decimal>]) -> Option<Decimal> {
+    let mut numbers = possible_quantities([said.now()].into_iter());
+    numbers.retain(|number| !used.contains(&Some(*number)));
+    let is_a_count = |number: Decimal| number.is_integer() && (Decimal::TWO..=LARGEST_LIKELY_COUNT).contains(&number);
+    numbers.pop().filter(|number| numbers.is_empty() && is_a_count(price.min(*number)))
+}
+
+fn order_of(sale: &Sale) -> Result<TaxOrder, CallError> {
+    let too_large = || CallError::Bad("the amount is too large".into());
+    let amount = sale.amount.0.checked_mul(sale.quantity.map_or(Decimal::ONE, |it| it.0)).ok_or_else(too_large)?;
+    Ok(TaxOrder {
+        amount: Money::round(amount).to_string().parse().map_err(|_| too_large())?,
+        rate: sale.rate.0,
+        cess_rate: sale.cess_rate.unwrap_or_default().0,
+        includes_tax: sale.includes_tax,
+        supply: sale.supply.unwrap_or(Supply::NotSaid),
+    })
 }
 
 fn compute(sale: &Sale, read_by: Reader, language: Language) -> Result<ToolOutput, CallError> {
     let (Figure(price), Figure(rate)) = (sale.amount, sale.rate);
     let [quantity, cess_rate] = [sale.quantity, sale.cess_rate].map(|figure| figure.map(|Figure(value)| value));
-    let too_large = || CallError::Bad("the amount is too large".into());
-    let amount = price.checked_mul(quantity.unwrap_or(Decimal::ONE)).ok_or_else(too_large)?;
-    let order = TaxOrder {
-        amount: Money::round(amount).to_string().parse().map_err(|_| too_large())?,
-        rate,
-        cess_rate: cess_rate.unwrap_or_default(),
-        includes_tax: sale.includes_tax,
-        supply: sale.supply.unwrap_or(Supply::NotSaid),
-    };
+    let order = order_of(sale)?;
     let working = match read_by {
         Reader::Rules => wording::one_reading(&order, language),
         // No small model has been found to tell reliably whether a price holds its tax.

@@ -1,5 +1,7 @@
 //! A tax calculation in the owner's language. Each sentence says whether the amount was taken to hold its tax.
 
+use rust_decimal::Decimal;
+
 use crate::assistant::language::Language;
 use crate::domain::gst::{Supply, TaxError, TaxOrder};
 
@@ -14,6 +16,16 @@ pub(super) fn one_reading(order: &TaxOrder, language: Language) -> Result<String
 pub(super) fn both_readings(order: &TaxOrder, language: Language) -> Result<String, TaxError> {
     let other = TaxOrder { includes_tax: !order.includes_tax, ..*order };
     Ok(format!("{} {}\n{}", supposing(order, language)?, heads(order, language)?, supposing(&other, language)?))
+}
+
+/// The tax if her price was that of one among `count`. `order` is for them all.
+pub(super) fn for_a_count(count: Decimal, order: &TaxOrder, language: Language) -> Result<String, TaxError> {
+    let opening = language.pick([
+        format!("In case you meant {count} at that price:"),
+        format!("Agar is daam ke {count} nag the:"),
+        format!("अगर इस दाम के {count} नग थे:"),
+    ]);
+    Ok(format!("{opening} {}", supposing(order, language)?))
 }
 
 fn supposing(order: &TaxOrder, language: Language) -> Result<String, TaxError> {

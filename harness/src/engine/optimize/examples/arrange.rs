@@ -65,18 +65,22 @@ fn shows_the_same(one: &Examples, other: &Examples) -> bool {
 impl Materials<'_> {
     /// The current examples, and after them the rest of the stock.
     fn showing(&self, fixed: usize, nearest: usize) -> Examples {
-        Examples { list: self.current_and(self.stock), fixed, nearest, hints: self.current.hints }
-    }
-
-    fn current_and(&self, more: &[Example]) -> Vec<Example> {
-        let has =
-            |new: &Example| self.current.list.iter().any(|old| (&old.input, &old.vars) == (&new.input, &new.vars));
-        self.current.list.iter().chain(more.iter().filter(|new| !has(new))).cloned().collect()
+        let Examples { list, hints, .. } = self.current;
+        // Hints stand a tool at a time, so those next in line would show the model only one tool.
+        let (first, last) = list.split_at(if *hints { self.current.fixed } else { list.len() });
+        Examples { list: joined(&joined(first, self.stock), last), fixed, nearest, hints: *hints }
     }
 }
 
+/// `first`, and then those of `more` that ask something else.
+fn joined(first: &[Example], more: &[Example]) -> Vec<Example> {
+    let has = |new: &Example| first.iter().any(|old| (&old.input, &old.vars) == (&new.input, &new.vars));
+    first.iter().chain(more.iter().filter(|new| !has(new))).cloned().collect()
+}
+
 fn hints(materials: &Materials) -> Vec<Examples> {
-    let with_all = Examples { list: materials.current_and(materials.for_hints), hints: true, ..*materials.current };
+    let with_all =
+        Examples { list: joined(&materials.current.list, materials.for_hints), hints: true, ..*materials.current };
     Vec::from_iter((materials.for_hints.len() >= FEWEST_FOR_HINTS).then_some(with_all))
 }
 
@@ -154,6 +158,11 @@ mod tests {
             [first(more, 4), first(more, 9), first(swap, 4), first(swap, 0)],
             ["abcdefghij+0", "", "abhd+0", ""]
         );
+        let hinted = Examples { list: "ajihb".chars().map(example).collect(), fixed: 1, nearest: 0, hints: true };
+        let materials =
+            Materials { current: &hinted, stock: &stock[..3], for_hints: &stock, plain_count: 3, failed: &[] };
+        assert_eq!(more(&materials)[0].list.iter().map(Example::question).collect::<String>(), "abcjih");
+        assert_eq!(hints(&materials), []);
         assert_eq!([first(reorder, 4), first(fewer, 4)], ["dcba+0", "ab+0"]);
     }
 }

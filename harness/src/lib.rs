@@ -4,8 +4,8 @@
 //! use munshi::{Eval, Selection, Target, Variant, load_cases, run_eval};
 //!
 //! # #[tokio::main] async fn main() -> Result<(), munshi::Error> {
-//! # let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../cases");
-//! let cases = Selection::default().apply(&load_cases(&[folder])?)?;
+//! # let file = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../cases/hsn.jsonl");
+//! let cases = Selection::default().apply(&load_cases(&[file])?)?;
 //! let eval = Eval::new(Target::Agent, None); // No model: rules alone.
 //! let run = run_eval(&eval, &Variant::built_in(), &cases).await?;
 //! assert_eq!(run.score.total, cases.len());

@@ -54,6 +54,14 @@ fn the_model_sees_the_session_and_may_use_its_figures() {
     assert!(forgotten.contains("I will not guess"), "{forgotten}");
 }
 
+#[test]
+fn a_new_rate_that_the_model_passes_over_is_worked_out_too() {
+    let home = Home::new(|_| says(json!({"tool": "compute_tax", "amount": "500", "rate": "18"})));
+    let answer = last_answer(&home, "chat", "GST on 500 at 18%?\nsuppose it were 5%");
+    assert!(answer.ends_with("If 5% GST is added to ₹500.00, the tax is ₹25.00 and the total is ₹525.00."), "{answer}");
+    assert!(!last_answer(&home, "chat", "Add 18% to 500, it had 5% off").contains("If 5%"));
+}
+
 /// It declines everything, but gives good arguments once it is told the tool.
 fn declining() -> Home {
     Home::new(|_| says(json!({"tool": "decline", "amount": "500", "rate": "5"})))

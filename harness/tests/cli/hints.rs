@@ -67,7 +67,7 @@ fn hints_tip_a_doubtful_choice_of_tool_and_are_never_sent() {
 
 #[test]
 fn she_is_told_of_a_tool_that_the_model_was_confident_of_and_that_was_not_run() {
-    const PARCELS: &str = "ask 'kaunse_parcel_wapas_aaye_the_bhai";
+    const PARCELS: &str = "ask 'kaunse_parcel_wapas_aaye_hain,_batao";
     let mentions_tax =
         |probability| with_hints(adding_tax(probability)).run(PARCELS, 0).stdout.contains("alag se poochiye");
     assert_eq!([0.7, 0.6].map(mentions_tax), [true, false]);

@@ -148,21 +148,28 @@ fn check_and_compute(call: &Call, said: &Said, language: Language) -> Result<Too
     let half_rate = Some((rate / Decimal::TWO).normalize());
     let used = [Some(price), Some(rate), half_rate, quantity, cess_rate];
     let unused = unused_figures(call, said, &used, language);
-    let if_a_count =
-        overlooked_count(said, price, &used).filter(|_| call.read_by == Reader::Model && quantity.is_none());
-    let if_a_count = if_a_count.and_then(|count| {
-        let order = order_of(&Sale { quantity: Some(Figure(count)), ..sale }).ok()?;
-        wording::for_a_count(count, &order, language).ok()
-    });
-    Ok(compute(&sale, call.read_by, language)?.with_caveats(unused.into_iter().chain(if_a_count)))
+    let others = if call.read_by == Reader::Model { other_readings(&sale, said, &used, language) } else { Vec::new() };
+    Ok(compute(&sale, call.read_by, language)?.with_caveats(unused.into_iter().chain(others)))
 }
 
-/// The one number in her message that was not `used`, if it and `price` could be a count and the price of one.
-fn overlooked_count(said: &Said, price: Decimal, used: &[Option<Decimal>]) -> Option<Decimal> {
-    let mut numbers = possible_quantities([said.now()].into_iter());
-    numbers.retain(|number| !used.contains(&Some(*number)));
+/// The tax in case a figure that the model did not use was a count, or a new rate in place of an earlier one.
+fn other_readings(sale: &Sale, said: &Said, used: &[Option<Decimal>], language: Language) -> Vec<String> {
+    let only_unused = |mut figures: Vec<Decimal>| {
+        figures.retain(|figure| !used.contains(&Some(*figure)));
+        figures.pop().filter(|_| figures.is_empty())
+    };
+    // The model may have taken the count for the price, so either of the two may be the small one.
     let is_a_count = |number: Decimal| number.is_integer() && (Decimal::TWO..=LARGEST_LIKELY_COUNT).contains(&number);
-    numbers.pop().filter(|number| numbers.is_empty() && is_a_count(price.min(*number)))
+    let count = only_unused(possible_quantities([said.now()].into_iter()))
+        .filter(|number| sale.quantity.is_none() && is_a_count(sale.amount.0.min(*number)));
+    let for_a_count = count.and_then(|count| {
+        wording::for_a_count(count, &order_of(&Sale { quantity: Some(Figure(count)), ..*sale }).ok()?, language).ok()
+    });
+    let rates_now = stated_rates(said.now());
+    let new_rate = only_unused(rates_now.clone()).filter(|_| !rates_now.contains(&sale.rate.0));
+    let at_a_new_rate = new_rate
+        .and_then(|rate| wording::supposing(&order_of(&Sale { rate: Figure(rate), ..*sale }).ok()?, language).ok());
+    for_a_count.into_iter().chain(at_a_new_rate).collect()
 }
 
 fn order_of(sale: &Sale) -> Result<TaxOrder, CallError> {

@@ -28,7 +28,7 @@ pub(super) fn for_a_count(count: Decimal, order: &TaxOrder, language: Language) 
     Ok(format!("{opening} {}", supposing(order, language)?))
 }
 
-fn supposing(order: &TaxOrder, language: Language) -> Result<String, TaxError> {
+pub(super) fn supposing(order: &TaxOrder, language: Language) -> Result<String, TaxError> {
     let result = order.compute()?;
     let [amount, tax, taxable, total] = [order.amount, result.tax, result.taxable, result.total].map(|it| it.rupees());
     let gst = match order.cess_rate.normalize() {

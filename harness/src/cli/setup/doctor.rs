@@ -83,7 +83,7 @@ pub(crate) async fn doctor(context: &Context, columns: &ColumnArgs) -> Result<Ex
 
 /// SmolLM2 was the starter model of 0.1.0, so many homes still name it.
 fn too_weak(model: &str) -> Option<(Health, String)> {
-    let advice = "SmolLM2 understands fewer questions than it did with 0.1.0; scripts/quickstart installs SmolLM3-3B";
+    let advice = "SmolLM2 is weak, and needs the hints in a new SOUL.md; scripts/quickstart installs SmolLM3-3B";
     model.to_lowercase().contains("smollm2").then(|| (Health::Warning, advice.into()))
 }
 

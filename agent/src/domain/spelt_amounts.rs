@@ -11,9 +11,9 @@ use rust_decimal::Decimal;
 use crate::domain::money::parse_decimal;
 use crate::support::pattern::pattern;
 
-const ENGLISH_TO_19: &str = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen \
+pub(crate) const ENGLISH_TO_19: &str = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen \
     sixteen seventeen eighteen nineteen";
-const ENGLISH_TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
+pub(crate) const ENGLISH_TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
 /// Hindi has a word of its own for each number from 1 to 99. A bar separates the spellings of one.
 const HINDI_IN_LATIN: &str = "ek do teen char panch|pach chhe|chhah|che saat aath nau das \
     gyarah|gyara barah|bara terah chaudah pandrah|pandra solah|sola satrah|satra atharah|athara unnis bees \

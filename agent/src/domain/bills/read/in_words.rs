@@ -2,30 +2,8 @@
 
 use super::sheet::Sheet;
 use crate::domain::money::Money;
+use crate::domain::spelt_amounts::{ENGLISH_TENS, ENGLISH_TO_19};
 
-const SMALL: [&str; 20] = [
-    "zero",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-    "thirteen",
-    "fourteen",
-    "fifteen",
-    "sixteen",
-    "seventeen",
-    "eighteen",
-    "nineteen",
-];
-const TENS: [&str; 8] = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
 const OTHERS: [(&str, Word); 16] = [
     ("hundred", Word::Hundred),
     ("thousand", Word::Scale(1_000)),
@@ -62,9 +40,9 @@ enum Word {
 impl Word {
     /// A word with one wrong letter is still read, if it is near only one known word.
     fn of(text: &str) -> Option<Self> {
-        let small = SMALL.into_iter().zip((0..).map(Self::Number));
-        let all: Vec<_> =
-            small.chain(TENS.into_iter().zip((2..).map(|it| Self::Number(it * 10)))).chain(OTHERS).collect();
+        let small = ["zero"].into_iter().chain(ENGLISH_TO_19.split_whitespace()).zip((0..).map(Self::Number));
+        let tens = ENGLISH_TENS.split_whitespace().zip((2..).map(|it| Self::Number(it * 10)));
+        let all: Vec<_> = small.chain(tens).chain(OTHERS).collect();
         let text = text.replace('l', "i");
         let within =
             |edits| all.iter().filter(move |(it, _)| strsim::levenshtein(&it.replace('l', "i"), &text) <= edits);
